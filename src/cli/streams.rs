@@ -1,0 +1,78 @@
+//! Stdin and stdout for the function, the plugin and the pipe.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use anyhow::Context as _;
+
+use crate::context::Context;
+use crate::diagnostic::{Diagnostic, Report, Result};
+use crate::files::{self, MAX_FILE_BYTES, MAX_STREAM_BYTES};
+use crate::krm::ResourceList;
+use crate::secret::SecretBytes;
+use crate::yaml::{self, Layout, Node};
+use crate::{function, pipe};
+
+/// A reader that has gone away, as `head` does, is no failure.
+pub fn write_stdout(bytes: &[u8]) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("stdout cannot be written"),
+    }
+}
+
+pub fn read_stdin() -> Result<SecretBytes> {
+    let bytes = files::read_capped(io::stdin().lock(), MAX_STREAM_BYTES);
+    Ok(bytes
+        .map_err(|error| Diagnostic::error(error.to_string()).file("stdin").fix("render less at once"))?
+        .into())
+}
+
+pub fn parse(bytes: &SecretBytes, name: &str) -> Result<Vec<Node>> {
+    files::text(bytes.expose()).and_then(|text| yaml::parse(&text)).map_err(|faults| faults.in_file(name))
+}
+
+/// `unsops` without a command.
+pub fn filter(context: &Context) -> anyhow::Result<()> {
+    let input = read_stdin()?;
+    let mut documents = parse(&input, "stdin")?;
+    documents.retain(|document| !document.is_null());
+    let Some(list) = documents.pop_if(|last| ResourceList::is_one(last)) else {
+        return write_stdout(
+            pipe::run(&files::text(input.expose())?, documents, context)?.expose().as_bytes(),
+        );
+    };
+    if !documents.is_empty() {
+        return Err(Report::from(
+            Diagnostic::error("a ResourceList must be the only document")
+                .file("stdin")
+                .fix("correct the input"),
+        )
+        .into());
+    }
+    let outcome = ResourceList::read(list).and_then(|list| function::run(list, context));
+    let mut results = context.journal.entries();
+    match outcome {
+        // kpt writes even an unchanged package back, so its anchors and styles must survive.
+        Ok(output) if !output.changed && results.is_empty() => write_stdout(input.expose()),
+        Ok(output) => write_stdout(ResourceList::write(output.items, &results).expose().as_bytes()),
+        Err(faults) => {
+            results.add(faults.clone());
+            write_stdout(ResourceList::write(Vec::new(), &results).expose().as_bytes())?;
+            Err(faults.into())
+        }
+    }
+}
+
+/// The plugin form: the config is in a file, and stdin and stdout are plain streams.
+pub fn plugin(config: &Path, context: &Context) -> anyhow::Result<()> {
+    // kustomize's temporary copy is not the repository's, so UNSOPS_ROOT does not bind it.
+    let bytes = std::fs::File::open(config).and_then(|file| files::read_capped(file, MAX_FILE_BYTES));
+    let bytes = bytes.map_err(|error| Report::from(context.loader.unreadable(config, &error)))?;
+    let function_config = parse(&bytes.into(), &context.loader.name(config))?.into_iter().find(Node::is_map);
+    let mut items = if io::stdin().is_terminal() { Vec::new() } else { parse(&read_stdin()?, "stdin")? };
+    items.retain(Node::is_map);
+    let output = function::run(ResourceList { items, function_config }, context)?;
+    write_stdout(yaml::emit_stream(&output.items, Layout::Kustomize).expose().as_bytes())
+}

@@ -1,0 +1,30 @@
+//! What every job starts from: the user's settings, the keys and the files.
+
+use crate::files::Loader;
+use crate::journal::Journal;
+use crate::keys::Keyring;
+use crate::sops::{Mac, Opener};
+
+pub struct Context {
+    pub loader: Loader,
+    /// None when redacting, so that no key can be read.
+    pub keyring: Option<Keyring>,
+    /// From `--mac` or `UNSOPS_MAC`.
+    pub mac: Option<Mac>,
+    pub journal: Journal,
+}
+
+impl Context {
+    /// `configured` is a config's `mac`, which the user's own setting outranks.
+    pub fn opener(&self, configured: Option<Mac>) -> Opener<'_> {
+        Opener {
+            keyring: self.keyring.as_ref(),
+            mac: self.mac.or(configured).unwrap_or_default(),
+            journal: &self.journal,
+        }
+    }
+
+    pub fn redacts(&self) -> bool {
+        self.keyring.is_none()
+    }
+}

@@ -1,0 +1,118 @@
+//! A data key as a file stores it: wrapped by master keys, in groups. None of this is trusted.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use sha2::{Digest, Sha256};
+
+/// The kinds of master key, in sops's default order of use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum KeyKind {
+    Age,
+    Pgp,
+    Aws,
+    Gcp,
+    Huawei,
+    Azure,
+    Vault,
+}
+
+impl KeyKind {
+    pub const ALL: [Self; 7] =
+        [Self::Age, Self::Pgp, Self::Aws, Self::Gcp, Self::Huawei, Self::Azure, Self::Vault];
+
+    /// The name of this kind's list in the metadata.
+    pub fn list_name(self) -> &'static str {
+        match self {
+            Self::Age => "age",
+            Self::Pgp => "pgp",
+            Self::Aws => "kms",
+            Self::Gcp => "gcp_kms",
+            Self::Huawei => "hckms",
+            Self::Azure => "azure_kv",
+            Self::Vault => "hc_vault",
+        }
+    }
+
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Age | Self::Pgp)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct WrappedKey {
+    pub kind: KeyKind,
+    /// `enc`, and whatever names the master key.
+    pub fields: BTreeMap<String, String>,
+    /// AWS's encryption context.
+    pub context: BTreeMap<String, String>,
+}
+
+impl WrappedKey {
+    /// A field's value; empty if it is missing.
+    pub fn field(&self, name: &str) -> &str {
+        self.fields.get(name).map_or("", String::as_str)
+    }
+
+    pub fn enc(&self) -> &str {
+        self.field("enc")
+    }
+
+    /// The master key, as `.sops.yaml` writes it.
+    pub fn recipient(&self) -> String {
+        let url = |name| self.field(name).trim_end_matches('/');
+        match self.kind {
+            KeyKind::Age => self.field("recipient").trim().to_owned(),
+            KeyKind::Pgp => self.field("fp").to_owned(),
+            KeyKind::Aws => self.field("arn").to_owned(),
+            KeyKind::Gcp => self.field("resource_id").to_owned(),
+            KeyKind::Huawei => self.field("key_id").to_owned(),
+            KeyKind::Azure => {
+                format!("{}/keys/{}/{}", url("vault_url"), self.field("name"), self.field("version"))
+            }
+            KeyKind::Vault => {
+                format!(
+                    "{}/v1/{}/keys/{}",
+                    url("vault_address"),
+                    self.field("engine_path"),
+                    self.field("key_name")
+                )
+            }
+        }
+    }
+}
+
+impl fmt::Display for WrappedKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A post-quantum recipient runs to 2,000 characters.
+        write!(f, "{} {:.200}", self.kind.list_name(), self.recipient())
+    }
+}
+
+/// One group holds the data key itself. With more, each holds a Shamir share.
+#[derive(Clone, Debug)]
+pub struct KeyGroups {
+    pub groups: Vec<Vec<WrappedKey>>,
+    pub threshold: usize,
+}
+
+impl KeyGroups {
+    pub fn keys(&self) -> impl Iterator<Item = &WrappedKey> {
+        self.groups.iter().flatten()
+    }
+
+    /// Equal for files that share a data key. It covers the addresses too, so one file cannot spoil another's.
+    pub fn digest(&self) -> [u8; 32] {
+        let mut hash = Sha256::new_with_prefix(self.threshold.to_le_bytes());
+        for group in &self.groups {
+            hash.update(group.len().to_le_bytes());
+            for (name, value) in group.iter().flat_map(|key| key.fields.iter().chain(&key.context)) {
+                for text in [name, value] {
+                    hash.update(text.len().to_le_bytes());
+                    hash.update(text);
+                }
+            }
+        }
+        hash.finalize().into()
+    }
+}

@@ -1,0 +1,10 @@
+//! Kubernetes resources as kustomize and kpt hand them around.
+
+pub mod annotation;
+mod list;
+mod resource;
+mod selector;
+
+pub use list::ResourceList;
+pub use resource::{Resource, resources_in, resources_in_mut};
+pub use selector::{Selector, Target};

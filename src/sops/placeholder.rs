@@ -1,0 +1,50 @@
+//! What `--redact` shows for a token: a value of its type that depends on the ciphertext alone.
+
+use sha2::{Digest, Sha256};
+
+use super::token::Token;
+use crate::yaml::{Scalar, encode_base64};
+
+/// With 12 hex digits after it, this is valid base64, a DNS label, a label value and a variable name.
+const WORD: &str = "redacted";
+const HEX_DIGITS: usize = 12;
+
+pub fn placeholder(token: &Token<'_>, path: &[&str]) -> Option<Scalar> {
+    let hash = Sha256::digest(token.text);
+    // A port, a replica count and a user id all accept 1 to 65535.
+    let number = u16::from_be_bytes([hash[0], hash[1]]).max(1);
+    let word = format!("{WORD}{}", base16ct::lower::encode_string(&hash[..HEX_DIGITS / 2]));
+    Some(match (token.kind, path) {
+        ("int", _) => Scalar::plain(number.to_string()),
+        ("float", _) => Scalar::plain(format!("{number}.5")),
+        ("bool", _) => Scalar::plain((number % 2 == 1).to_string()),
+        ("time", _) => Scalar::plain(format!(
+            "2000-01-01T{:02}:{:02}:{:02}Z",
+            number / 3600,
+            number / 60 % 60,
+            number % 60
+        )),
+        ("str", [.., "data", key]) if needs_json(key) => {
+            Scalar::string(encode_base64(registry_json(&word).as_bytes(), false))
+        }
+        ("str", [.., key]) if needs_json(key) => Scalar::string(registry_json(&word)),
+        ("str" | "bytes" | "comment", _) => Scalar::string(word),
+        _ => return None,
+    })
+}
+
+/// The API server parses these keys of a Secret.
+pub fn needs_json(key: &str) -> bool {
+    matches!(key, ".dockerconfigjson" | ".dockercfg")
+}
+
+pub fn registry_json(word: &str) -> String {
+    format!(r#"{{"auths":{{"{word}":{{}}}}}}"#)
+}
+
+/// The string placeholders in `text`.
+pub fn placeholders_in(text: &str) -> impl Iterator<Item = &str> {
+    let candidates =
+        text.match_indices(WORD).filter_map(|(start, _)| text.get(start..start + WORD.len() + HEX_DIGITS));
+    candidates.filter(|word| word.bytes().skip(WORD.len()).all(|byte| byte.is_ascii_hexdigit()))
+}

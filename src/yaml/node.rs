@@ -1,0 +1,326 @@
+//! The tree. Any scalar or comment may be plaintext, so all text in it is secret.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::quote::{self, Quoting};
+use super::typing::{self, Typed};
+use crate::secret::{SecretBytes, SecretString};
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub value: Value,
+    /// Where the node or its key starts, from 1. It is 0 for a node that no file holds.
+    pub line: u32,
+    comments: Option<Box<Comments>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    Scalar(Scalar),
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Scalar,
+    pub node: Node,
+}
+
+/// Comments, each as the text after its `#`.
+#[derive(Clone, Debug, Default)]
+pub struct Comments {
+    /// On the lines above the node's key or dash.
+    pub above: Vec<SecretString>,
+    /// At the end of a scalar's line.
+    pub beside: Option<SecretString>,
+    /// After the last child of a map or list.
+    pub below: Vec<SecretString>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scalar {
+    text: SecretString,
+    pub form: Form,
+}
+
+/// How a scalar's text is to be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Written without quotes: the text decides the type, and is written back as it is.
+    Plain,
+    /// A string whatever it looks like.
+    String,
+    /// Bytes that are not UTF-8, held as base64.
+    Binary,
+}
+
+impl Scalar {
+    pub fn new(text: impl Into<SecretString>, form: Form) -> Self {
+        Self { text: text.into(), form }
+    }
+
+    pub fn plain(text: impl Into<SecretString>) -> Self {
+        Self::new(text, Form::Plain)
+    }
+
+    pub fn string(text: impl Into<SecretString>) -> Self {
+        Self::new(text, Form::String)
+    }
+
+    pub fn from_bytes(bytes: SecretBytes) -> Self {
+        match bytes.into_string() {
+            Ok(text) => Self::string(text),
+            Err(bytes) => Self::new(encode_base64(bytes.expose(), true), Form::Binary),
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        self.text.expose()
+    }
+
+    pub fn to_bytes(&self) -> SecretBytes {
+        match self.form {
+            Form::Binary => decode_base64(self.text()).unwrap_or_default(),
+            _ => self.text().as_bytes().into(),
+        }
+    }
+
+    pub fn typed(&self) -> Typed {
+        match self.form {
+            Form::Plain => typing::resolve(self.text()),
+            _ => Typed::String,
+        }
+    }
+
+    /// Whether this is a string that cannot be written plain.
+    pub fn needs_quotes(&self) -> bool {
+        self.form == Form::String && quote::for_string(self.text()) != Quoting::Plain
+    }
+
+    pub fn is_string(&self) -> bool {
+        matches!(self.typed(), Typed::String)
+    }
+}
+
+impl Node {
+    pub fn new(value: Value) -> Self {
+        Self { value, line: 0, comments: None }
+    }
+
+    pub fn null() -> Self {
+        Scalar::plain("null").into()
+    }
+
+    pub fn string(text: impl Into<SecretString>) -> Self {
+        Scalar::string(text).into()
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::new(Value::List(items.into_iter().collect()))
+    }
+
+    pub fn map<K: Into<SecretString>>(entries: impl IntoIterator<Item = (K, Self)>) -> Self {
+        let entries = entries.into_iter().map(|(key, node)| Entry { key: Scalar::string(key), node });
+        Self::new(Value::Map(entries.collect()))
+    }
+
+    pub fn empty_map() -> Self {
+        Self::new(Value::Map(Vec::new()))
+    }
+
+    pub fn at_line(mut self, line: u32) -> Self {
+        self.line = line;
+        self
+    }
+
+    pub fn comments(&self) -> Option<&Comments> {
+        self.comments.as_deref()
+    }
+
+    pub fn comments_mut(&mut self) -> &mut Comments {
+        self.comments.get_or_insert_default()
+    }
+
+    pub fn above(&self) -> &[SecretString] {
+        self.comments().map_or(&[], |comments| &comments.above)
+    }
+
+    pub fn below(&self) -> &[SecretString] {
+        self.comments().map_or(&[], |comments| &comments.below)
+    }
+
+    /// Puts `earlier` before the comments that stand above this node.
+    pub fn comment_above(&mut self, earlier: Vec<SecretString>) {
+        if !earlier.is_empty() {
+            self.comments_mut().above.splice(..0, earlier);
+        }
+    }
+
+    /// Puts `earlier` before the comments that end this map or list.
+    pub fn comment_below(&mut self, earlier: Vec<SecretString>) {
+        if !earlier.is_empty() {
+            self.comments_mut().below.splice(..0, earlier);
+        }
+    }
+
+    pub fn as_scalar(&self) -> Option<&Scalar> {
+        match &self.value {
+            Value::Scalar(scalar) => Some(scalar),
+            _ => None,
+        }
+    }
+
+    /// The text of any scalar but null.
+    pub fn text(&self) -> Option<&str> {
+        self.as_scalar().filter(|_| !self.is_null()).map(Scalar::text)
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.as_scalar().is_some_and(|scalar| scalar.form == Form::Plain && typing::is_null(scalar.text()))
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
+    }
+
+    /// The items of a list; none for anything else.
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn items_mut(&mut self) -> Option<&mut Vec<Self>> {
+        match &mut self.value {
+            Value::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// The entries of a map; none for anything else.
+    pub fn entries(&self) -> &[Entry] {
+        match &self.value {
+            Value::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn entries_mut(&mut self) -> Option<&mut Vec<Entry>> {
+        match &mut self.value {
+            Value::Map(entries) => Some(entries),
+            _ => None,
+        }
+    }
+
+    /// The values of a map, or the items of a list.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.keyed_children().map(|(_, child)| child)
+    }
+
+    /// As [`Self::children`], with the key of each that has one.
+    pub fn keyed_children(&self) -> impl Iterator<Item = (Option<&str>, &Self)> {
+        let entries = self.entries().iter().map(|entry| (Some(entry.key.text()), &entry.node));
+        self.items().iter().map(|item| (None, item)).chain(entries)
+    }
+
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        let (items, entries): (&mut [Self], &mut [Entry]) = match &mut self.value {
+            Value::List(items) => (items, &mut []),
+            Value::Map(entries) => (&mut [], entries),
+            Value::Scalar(_) => (&mut [], &mut []),
+        };
+        items.iter_mut().chain(entries.iter_mut().map(|entry| &mut entry.node))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries().iter().find(|entry| entry.key.text() == key).map(|entry| &entry.node)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        self.entries_mut()?.iter_mut().find(|entry| entry.key.text() == key).map(|entry| &mut entry.node)
+    }
+
+    pub fn at(&self, keys: &[&str]) -> Option<&Self> {
+        keys.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    pub fn text_at(&self, keys: &[&str]) -> Option<&str> {
+        self.at(keys)?.text()
+    }
+
+    /// The items of the list under `key`; none if there is no such list.
+    pub fn items_at(&self, key: &str) -> &[Self] {
+        self.get(key).map_or(&[], Self::items)
+    }
+
+    /// The node under `key`, added as null if it is missing. Anything but a map first becomes one.
+    pub fn slot(&mut self, key: &str) -> &mut Self {
+        if !self.is_map() {
+            self.value = Value::Map(Vec::new());
+        }
+        let Value::Map(entries) = &mut self.value else { unreachable!("just made a map") };
+        let index = entries.iter().position(|entry| entry.key.text() == key).unwrap_or_else(|| {
+            entries.push(Entry { key: Scalar::string(key), node: Self::null() });
+            entries.len() - 1
+        });
+        &mut entries[index].node
+    }
+
+    pub fn set(&mut self, key: &str, node: Self) {
+        *self.slot(key) = node;
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Self> {
+        let entries = self.entries_mut()?;
+        let index = entries.iter().position(|entry| entry.key.text() == key)?;
+        Some(entries.remove(index).node)
+    }
+
+    /// Whether any scalar in or below this node, keys apart, passes `test`.
+    pub fn any_scalar(&self, test: &mut impl FnMut(&Scalar) -> bool) -> bool {
+        match &self.value {
+            Value::Scalar(scalar) => test(scalar),
+            _ => self.children().any(|child| child.any_scalar(test)),
+        }
+    }
+}
+
+impl From<Scalar> for Node {
+    fn from(scalar: Scalar) -> Self {
+        Self::new(Value::Scalar(scalar))
+    }
+}
+
+/// Base64. With `wrap`, 70 characters or more are cut into lines of 70, as go-yaml and kustomize cut them.
+pub fn encode_base64(bytes: &[u8], wrap: bool) -> SecretString {
+    const WIDTH: usize = 70;
+    let text = SecretString::from(BASE64_STANDARD.encode(bytes));
+    let mut rest = text.expose();
+    if !wrap || rest.len() < WIDTH {
+        return text;
+    }
+    let mut wrapped = String::with_capacity(rest.len() + rest.len() / WIDTH + 1);
+    while !rest.is_empty() {
+        let (line, after) = rest.split_at(WIDTH.min(rest.len()));
+        wrapped.extend([line, "\n"]);
+        rest = after;
+    }
+    wrapped.into()
+}
+
+/// Decodes base64 that may be cut into lines.
+pub fn decode_base64(text: &str) -> Option<SecretBytes> {
+    let decoded = if text.contains('\n') {
+        BASE64_STANDARD.decode(SecretString::from(text.lines().collect::<String>()).expose())
+    } else {
+        BASE64_STANDARD.decode(text)
+    };
+    decoded.ok().map(SecretBytes::from)
+}
