@@ -1,5 +1,6 @@
 //! A resource on its way through the function.
 
+use crate::krm::{Resource, annotation};
 use crate::yaml::Node;
 
 pub struct Item {
@@ -13,5 +14,13 @@ pub struct Item {
 impl Item {
     pub fn new(node: Node, changed: bool, added: bool) -> Self {
         Self { node, changed: changed || added, added }
+    }
+
+    pub fn mark_patched(&mut self, reshaped: bool) {
+        self.changed = true;
+        // By these the host finds the original, to copy its comments. Where shapes differ, that fails and prints the values.
+        if reshaped {
+            self.node.remove_annotations(|name| annotation::IDS.contains(&name));
+        }
     }
 }

@@ -125,7 +125,9 @@ fn apply_patches(config: &Config, own: &Opened<'_>, items: &mut [Item], opener: 
                         .fix("correct the target, or remove the patch"),
                 );
             }
-            Ok(selected) => selected.into_iter().for_each(|index| items[index].changed = true),
+            Ok(selected) => {
+                selected.into_iter().for_each(|index| items[index].mark_patched(patch.can_reshape()))
+            }
             // Under redaction its target may have been left out.
             Err(fault) if opener.redacts() && own.is_redacted(&source) => {
                 fault

@@ -18,6 +18,8 @@ pub const PREVIOUS_NAMESPACES: &str = "internal.config.kubernetes.io/previousNam
 
 /// The file that an item came from and will be written back to, and the older twin of that annotation.
 pub const PATHS: [&str; 2] = ["internal.config.kubernetes.io/path", "config.kubernetes.io/path"];
+/// What ties a function's output to its input, and the older twin.
+pub const IDS: [&str; 2] = ["internal.config.kubernetes.io/id", "config.k8s.io/id"];
 pub const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
 
 /// Either, set to `disabled`, makes a resource pass through untouched.

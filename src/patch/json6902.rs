@@ -1,7 +1,7 @@
 //! JSON Patch (RFC 6902) as kustomize has it: `replace` may add a key, and an index may count from the end.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::yaml::{self, Node, Typed, Value};
+use crate::yaml::{self, Entry, Node, Scalar, Typed, Value};
 
 /// `copy` can double a document with each operation.
 const MAX_COPIED_BYTES: usize = 64 << 20;
@@ -31,7 +31,8 @@ fn apply_one(root: &mut Node, operation: &Node, room: &mut usize) -> Result<(), 
             .ok_or("its `path` or `from` is missing, or does not start with `/`")
     };
     let path = pointer("path")?;
-    let given = operation.get("value").cloned().unwrap_or_else(Node::null);
+    let mut given = operation.get("value").cloned().unwrap_or_else(Node::null);
+    read_as_yaml_1_1(&mut given);
     match operation.text_at(&["op"]) {
         Some("add") => put(root, &path, given, true, room),
         Some("replace") => put(root, &path, given, false, room),
@@ -50,6 +51,28 @@ fn apply_one(root: &mut Node, operation: &Node, room: &mut usize) -> Result<(), 
         }
         _ => Err("its `op` is not add, remove, replace, move, copy or test"),
     }
+}
+
+/// Unlike resources, kustomize reads these patches as YAML 1.1: `yes` is true, even as a key, and a date is text.
+fn read_as_yaml_1_1(node: &mut Node) {
+    match &mut node.value {
+        Value::Scalar(scalar) if matches!(scalar.typed(), Typed::Time(_)) => {
+            *scalar = Scalar::string(scalar.text())
+        }
+        Value::Scalar(scalar) => scalar
+            .as_bool_in_yaml_1_1()
+            .into_iter()
+            .for_each(|flag| *scalar = Scalar::plain(flag.to_string())),
+        Value::Map(entries) => {
+            for Entry { key, .. } in entries {
+                key.as_bool_in_yaml_1_1()
+                    .into_iter()
+                    .for_each(|flag| *key = Scalar::string(flag.to_string()));
+            }
+        }
+        Value::List(_) => {}
+    }
+    node.children_mut().for_each(read_as_yaml_1_1);
 }
 
 fn parse_pointer(pointer: &str) -> Option<Vec<String>> {

@@ -97,11 +97,17 @@ impl<'a> Merge<'a> {
         let is_directive = |item: &&Node| item.entries().len() == 1 && item.get(DIRECTIVE).is_some();
         let (directives, new): (Vec<&Node>, Vec<&Node>) =
             patch.map_or(&[][..], Node::items).iter().partition(is_directive);
-        let old: Vec<&Node> = match self.directive(directives.first().copied())? {
+        let first_marked = patch.and_then(|patch| patch.items().iter().find(|item| item.get(DIRECTIVE).is_some()));
+        if !directives.is_empty() && (base.is_none() || !first_marked.is_some_and(|item| is_directive(&item))) {
+            let cause = "kustomize garbles a list whose `$patch` item has no list to act on, or follows another `$patch`";
+            return self.fault(cause, "remove that item, or put it first").refuse();
+        }
+        let base = match self.directive(directives.first().copied())? {
             Directive::Delete => return Ok(None),
-            Directive::Replace => Vec::new(),
-            Directive::Merge => base.map_or(&[][..], Node::items).iter().collect(),
+            Directive::Replace => None,
+            Directive::Merge => base,
         };
+        let old: Vec<&Node> = base.map_or(&[][..], Node::items).iter().collect();
         let identify = |item: &&'a Node| Some((Identity::of(item, keys)?, *item));
         let (Some(new), Some(old)) = (
             new.iter().map(identify).collect::<Option<Vec<_>>>(),
@@ -116,7 +122,11 @@ impl<'a> Merge<'a> {
                 .refuse();
         };
         let has_second_key = new.iter().chain(&old).any(|(identity, _)| identity.1.is_some());
-        let items = if has_second_key { self.join_by_two_keys(&old, &new)? } else { self.join(&old, &new)? };
+        let items = match base {
+            _ if !has_second_key => self.join(&old, &new)?,
+            Some(_) => self.join_by_two_keys(&old, &new)?,
+            None => self.alone_by_two_keys(&new)?,
+        };
         Ok(Some(Node::list(items)))
     }
 
@@ -143,16 +153,15 @@ impl<'a> Merge<'a> {
     /// same first key; it cannot be deleted, and it drives out the earlier items that have its first key.
     fn join_by_two_keys(&mut self, old: &[Item<'a>], new: &[Item<'a>]) -> Result<Vec<Node>> {
         let (bases, patches) = (first_of(old), first_of(new));
-        let qualified: HashSet<&str> =
-            new.iter().chain(old).filter_map(|(identity, _)| identity.1.map(|_| identity.0)).collect();
-        let is_shadowed = |identity: &Identity<'_>| identity.1.is_none() && qualified.contains(identity.0);
+        let qualified = qualified(new.iter().chain(old));
+        let is_shadowed =
+            |identity: &Identity<'_>| identity.1.is_none() && qualified.contains_key(identity.0);
         let (mut seen, mut deleted) = (HashSet::new(), HashSet::new());
         let mut items: Vec<(Identity<'a>, Node)> = Vec::new();
-        for &(identity, patch) in
-            new.iter().filter(|(identity, _)| !bases.contains_key(identity) && !is_shadowed(identity))
-        {
-            if seen.insert(identity) {
-                items.extend(self.item(None, Some(patch))?.map(|item| (identity, item)));
+        for &(identity, _) in new {
+            let identity = if is_shadowed(&identity) { qualified[identity.0] } else { identity };
+            if !bases.contains_key(&identity) && seen.insert(identity) {
+                items.extend(self.item(None, patches.get(&identity).copied())?.map(|item| (identity, item)));
             }
         }
         for &(identity, base) in old {
@@ -166,14 +175,26 @@ impl<'a> Merge<'a> {
                 merged => items.push((identity, merged.unwrap_or_else(|| base.clone()))),
             }
         }
-        let mut later = HashSet::new();
-        items.reverse();
-        items.retain(|(identity, _)| {
-            !later.contains(&Identity(identity.0, None))
-                && later.insert(*identity)
-                && !deleted.contains(identity)
-        });
-        Ok(items.into_iter().rev().map(|(_, item)| item).collect())
+        items.retain(|(identity, _)| !deleted.contains(identity));
+        Ok(without_driven_out(items))
+    }
+
+    /// A patch's list that has none to join.
+    fn alone_by_two_keys(&mut self, new: &[Item<'a>]) -> Result<Vec<Node>> {
+        let qualified = qualified(new.iter());
+        let mut items = Vec::new();
+        for &(identity, patch) in new {
+            let item = match identity {
+                Identity(first, None) if qualified.contains_key(first) => Some(patch.clone()),
+                Identity(_, None) => self.node(None, Some(patch))?.or_else(|| {
+                    let mut undeleted = patch.clone();
+                    undeleted.remove(DIRECTIVE).map(|_| undeleted)
+                }),
+                _ => self.node(None, Some(patch))?,
+            };
+            items.extend(item.map(|item| (identity, item)));
+        }
+        Ok(without_driven_out(items))
     }
 
     /// kustomize ignores a patch's item that says `$patch: replace`, if the base has that item.
@@ -213,6 +234,18 @@ type Item<'a> = (Identity<'a>, &'a Node);
 
 fn first_of<'a>(items: &[Item<'a>]) -> HashMap<Identity<'a>, &'a Node> {
     items.iter().rev().copied().collect()
+}
+
+/// For each first key, the last item that has a second key too.
+fn qualified<'a: 'i, 'i>(items: impl Iterator<Item = &'i Item<'a>>) -> HashMap<&'a str, Identity<'a>> {
+    items.filter_map(|(identity, _)| identity.1.map(|_| (identity.0, *identity))).collect()
+}
+
+fn without_driven_out(mut items: Vec<(Identity<'_>, Node)>) -> Vec<Node> {
+    let mut later = HashSet::new();
+    items.reverse();
+    items.retain(|(identity, _)| !later.contains(&Identity(identity.0, None)) && later.insert(*identity));
+    items.into_iter().rev().map(|(_, item)| item).collect()
 }
 
 /// kustomize keeps the quotes of the value that it replaces, so a number put there becomes a string.

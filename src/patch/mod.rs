@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::krm::{Resource, Selector, Target, annotation, resources_in};
 use crate::secret::SecretString;
-use crate::yaml::Node;
+use crate::yaml::{Node, Scalar};
 
 /// A strategic merge or JSON6902 patch. It, its target or both may be encrypted.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -92,6 +92,15 @@ impl Patch {
         Ok(selected)
     }
 
+    /// Whether it can turn a map, a list or a value into another of the three.
+    pub fn can_reshape(&self) -> bool {
+        let mut has_directive = false;
+        self.documents.iter().for_each(|document| {
+            document.visit(&mut |_, node| has_directive |= node.get(DIRECTIVE).is_some())
+        });
+        has_directive || self.documents.iter().any(Node::is_list)
+    }
+
     fn merge(&self, resource: &mut Node, patch: &Node) -> Result<()> {
         let mut patch = patch.clone();
         patch.remove("apiVersion");
@@ -100,6 +109,9 @@ impl Patch {
         }
         if let Some(metadata) = patch.get_mut("metadata") {
             metadata.remove("namespace");
+            if self.target.is_some() {
+                as_string_maps(metadata);
+            }
             if !self.options.allow_name_change {
                 metadata.remove("name");
             }
@@ -117,6 +129,16 @@ impl Patch {
             }
             Ok(())
         })
+    }
+}
+
+/// kustomize rewrites the labels and annotations of a patch that has a `target`: all become strings, even null.
+fn as_string_maps(metadata: &mut Node) {
+    for field in ["labels", "annotations"] {
+        let Some(map) = metadata.remove(field).filter(|map| !map.entries().is_empty()) else { continue };
+        let text = |node: &Node| Node::string(node.as_scalar().map_or("", Scalar::text));
+        metadata
+            .set(field, Node::map(map.entries().iter().map(|entry| (entry.key.text(), text(&entry.node)))));
     }
 }
 

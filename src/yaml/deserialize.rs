@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::node::{Entry, Form, Node, Scalar, Value};
+use super::node::{Entry, Node, Scalar, Value};
 use crate::diagnostic::{Diagnostic, Result};
 
 /// Reads our own configuration, where an unknown field is a mistake.
@@ -120,14 +120,9 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.node.as_scalar().filter(|scalar| scalar.form == Form::Plain).map(Scalar::text) {
-            Some("true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y") => {
-                visitor.visit_bool(true)
-            }
-            Some("false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N") => {
-                visitor.visit_bool(false)
-            }
-            _ => self.deserialize_any(visitor),
+        match self.node.as_scalar().and_then(Scalar::as_bool_in_yaml_1_1) {
+            Some(flag) => visitor.visit_bool(flag),
+            None => self.deserialize_any(visitor),
         }
     }
 

@@ -17,7 +17,7 @@ pub enum Layout {
 
 /// Writes documents with `---` between them.
 pub fn emit_stream<'a>(documents: impl IntoIterator<Item = &'a Node>, layout: Layout) -> SecretString {
-    let mut emitter = Emitter { out: String::new(), layout };
+    let mut emitter = Emitter { out: String::new(), layout, carried: Vec::new() };
     for (index, document) in documents.into_iter().enumerate() {
         if index > 0 {
             emitter.out.push_str("---\n");
@@ -34,6 +34,8 @@ pub fn emit(document: &Node, layout: Layout) -> SecretString {
 struct Emitter {
     out: String,
     layout: Layout,
+    /// The comments in an empty list. go-yaml writes them above what comes next, unless that has its own.
+    carried: Vec<SecretString>,
 }
 
 impl Emitter {
@@ -58,7 +60,9 @@ impl Emitter {
     fn children(&mut self, node: &Node, column: usize, begun: bool) {
         for (index, child) in node.children().enumerate() {
             if index > 0 || !begun {
-                self.comments_before(child, node.is_list(), column);
+                let carried = std::mem::take(&mut self.carried);
+                let own = if node.is_list() { above_dash(child, index) } else { child.above().to_vec() };
+                self.comments(if own.is_empty() { &carried } else { &own }, column);
                 self.indent(column);
             }
             match node.entries().get(index) {
@@ -67,17 +71,11 @@ impl Emitter {
             }
         }
         self.comments(node.below(), column);
-    }
-
-    /// A list item shares its line with its first child, so that child's comments go above the dash.
-    fn comments_before(&mut self, node: &Node, is_item: bool, column: usize) {
-        self.comments(node.above(), column);
-        if is_item {
-            match node.children().next() {
-                Some(first) => self.comments_before(first, node.is_list(), column),
-                None => self.comments(node.below(), column),
-            }
+        let carried = std::mem::take(&mut self.carried);
+        if !carried.is_empty() && !node.below().is_empty() {
+            self.out.push('\n');
         }
+        self.comments(&carried, column);
     }
 
     fn entry(&mut self, Entry { key, node }: &Entry, column: usize) {
@@ -90,7 +88,7 @@ impl Emitter {
             self.indent(column);
             self.out.push(':');
             if has_children(node) {
-                self.out.push(' ');
+                self.indent(self.deeper(column) - column - 1);
                 return self.children(node, self.deeper(column), true);
             }
         } else {
@@ -106,6 +104,9 @@ impl Emitter {
                 self.out.push(' ');
             }
             self.leaf(node, self.deeper(column));
+            if node.is_list() {
+                self.carried = node.below().to_vec();
+            }
         }
     }
 
@@ -225,4 +226,18 @@ impl Emitter {
 
 fn has_children(node: &Node) -> bool {
     node.children().next().is_some()
+}
+
+/// The comments above the list item at `index`. It shares its line with its first child, whose comments
+/// therefore go above the dash too. Where several lists and maps start on one line, go-yaml keeps only the innermost's.
+fn above_dash(item: &Node, index: usize) -> Vec<SecretString> {
+    let inner = |node: &Node| node.children().next().map_or(node.below(), Node::above).to_vec();
+    let mut groups = if index == 0 {
+        vec![item.above().to_vec(), inner(item)]
+    } else {
+        vec![[item.above(), &inner(item)].concat()]
+    };
+    let first_items = std::iter::successors(item.items().first(), |node| node.items().first());
+    groups.extend(first_items.map(inner));
+    groups.into_iter().rfind(|group| !group.is_empty()).unwrap_or_default()
 }

@@ -99,6 +99,14 @@ impl Scalar {
         self.form == Form::String && quote::for_string(self.text()) != Quoting::Plain
     }
 
+    /// The boolean that Go's configuration readers see here, for whom `yes` and `off` are booleans too.
+    pub fn as_bool_in_yaml_1_1(&self) -> Option<bool> {
+        match self.typed() {
+            Typed::Bool(flag) => Some(flag),
+            _ => typing::old_bool(self.text()).filter(|_| self.form == Form::Plain),
+        }
+    }
+
     pub fn is_string(&self) -> bool {
         matches!(self.typed(), Typed::String)
     }

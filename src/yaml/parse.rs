@@ -227,7 +227,8 @@ impl Builder {
     fn end(&mut self, span: Span) -> Result<()> {
         let Some(mut open) = self.open.pop() else { return Ok(()) };
         // A comment that is indented like this node's children, and unlike what follows, ends it.
-        let inside = |column: usize| column >= open.column && column > span.start.col();
+        let is_empty = open.node.children().next().is_none();
+        let inside = |column: usize| is_empty || (column >= open.column && column > span.start.col());
         let own = self.pending.iter().take_while(|(_, column)| inside(*column)).count();
         open.node.comment_below(self.pending.drain(..own).map(|(text, _)| text).collect());
         if let Some(key) = repeated_key(open.node.entries()).filter(|_| !self.options.repeated_keys) {

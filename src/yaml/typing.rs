@@ -35,25 +35,15 @@ pub(super) fn resolve(text: &str) -> Typed {
 
 /// Whether YAML 1.1, which Kubernetes and Helm read, gives `text` a type that go-yaml does not.
 pub(super) fn is_typed_in_yaml_1_1(text: &str) -> bool {
-    let is_old_bool = matches!(
-        text,
-        "y" | "Y"
-            | "yes"
-            | "Yes"
-            | "YES"
-            | "on"
-            | "On"
-            | "ON"
-            | "n"
-            | "N"
-            | "no"
-            | "No"
-            | "NO"
-            | "off"
-            | "Off"
-            | "OFF"
-    );
-    is_old_bool || is_base_60(text)
+    old_bool(text).is_some() || is_base_60(text)
+}
+
+pub(super) fn old_bool(text: &str) -> Option<bool> {
+    match text {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false),
+        _ => None,
+    }
 }
 
 fn is_base_60(text: &str) -> bool {

@@ -1,6 +1,18 @@
-//! Prints JSON as sops does. It is read by the YAML parser, which keeps order, repeated keys and lines.
+//! JSON as sops reads and prints it.
 
-use crate::yaml::{Form, Node, Typed, Value};
+use crate::diagnostic::Result;
+use crate::yaml::{self, Form, Node, Options, Typed, Value};
+
+/// Uses the YAML parser, which keeps order, repeated keys and lines.
+pub fn parse(text: &str) -> Result<Vec<Node>> {
+    // A JSON string may hold these as they are, and a YAML string may not.
+    let needs_escape = |c: char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if needs_escape(c) { escaped.push_str(&format!("\\u{:04x}", c as u32)) } else { escaped.push(c) }
+    }
+    yaml::parse_with(&escaped, Options { comments: false, repeated_keys: true })
+}
 
 pub fn print(document: &Node, out: &mut String) {
     write(document, 0, out);

@@ -67,7 +67,7 @@ impl Syntax {
         let unmarked = text.trim_start_matches('\u{feff}');
         match self {
             Self::Yaml => yaml::parse_with(unmarked, Options { comments: true, repeated_keys: false }),
-            Self::Json => yaml::parse_with(unmarked, Options { comments: false, repeated_keys: true }),
+            Self::Json => json::parse(unmarked),
             Self::Dotenv => Ok(vec![dotenv::parse(text)?]),
             Self::Ini => Ok(vec![ini::parse(unmarked)?]),
         }

@@ -1,0 +1,30 @@
+//! Seeded property tests. `UNSOPS_TEST_SEED` picks other inputs, and `UNSOPS_TEST_SCALE` multiplies their number.
+
+mod documents;
+mod formats;
+mod merges;
+mod workloads;
+
+use fastrand::Rng;
+
+pub fn tests() -> Vec<libtest_mimic::Trial> {
+    [formats::tests(), merges::tests()].into_iter().flatten().collect()
+}
+
+fn setting(name: &str) -> u64 {
+    std::env::var(name).map_or(1, |value| value.parse().unwrap())
+}
+
+/// A generator for each of `count` rounds, with the seed to name if it fails.
+fn rounds(count: u64) -> impl Iterator<Item = (u64, Rng)> {
+    let first = setting("UNSOPS_TEST_SEED") * 1_000_000;
+    (first..first + count * setting("UNSOPS_TEST_SCALE")).map(|seed| (seed, Rng::with_seed(seed)))
+}
+
+fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
+    choices[rng.usize(..choices.len())]
+}
+
+fn one_in(rng: &mut Rng, odds: u8) -> bool {
+    rng.u8(..odds) == 0
+}

@@ -1,0 +1,133 @@
+//! An HTTP server on loopback that answers as a test tells it to, and keeps what it was asked.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub method: String,
+    pub path: String,
+    /// By lower-case name.
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", String::as_str)
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.body).unwrap_or_default()
+    }
+}
+
+pub enum Reply {
+    Status(u16, String),
+    Redirect(String),
+    /// Say nothing until the client gives up.
+    Hang,
+}
+
+impl<T: ToString> From<(u16, T)> for Reply {
+    fn from((status, body): (u16, T)) -> Self {
+        Self::Status(status, body.to_string())
+    }
+}
+
+type Handler = dyn Fn(&Request) -> Reply + Send + Sync;
+
+pub struct Mock {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Mock {
+    /// It also plays a proxy: after a CONNECT, it answers what comes through the tunnel itself.
+    pub fn start(handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        Self::listen(None, Arc::new(handler))
+    }
+
+    /// `pem` holds a certificate for 127.0.0.1 and its key.
+    pub fn start_tls(pem: &[u8], handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+        use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+        #[allow(deprecated, reason = "the provider that unsops is built with")]
+        let builder =
+            rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        let (chain, key) =
+            (vec![CertificateDer::from_pem_slice(pem).unwrap()], PrivateKeyDer::from_pem_slice(pem).unwrap());
+        let config = builder
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(chain, key);
+        Self::listen(Some(Arc::new(config.unwrap())), Arc::new(handler))
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+
+    fn listen(tls: Option<Arc<rustls::ServerConfig>>, handler: Arc<Handler>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url =
+            format!("http{}://{}", if tls.is_some() { "s" } else { "" }, listener.local_addr().unwrap());
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let log = Arc::clone(&requests);
+        let accept = move |stream: TcpStream| {
+            let (tls, handler, log) = (tls.clone(), Arc::clone(&handler), Arc::clone(&log));
+            stream.set_nodelay(true).unwrap();
+            thread::spawn(move || match tls {
+                Some(config) => serve(
+                    rustls::StreamOwned::new(rustls::ServerConnection::new(config).unwrap(), stream),
+                    &*handler,
+                    &log,
+                ),
+                None => serve(stream, &*handler, &log),
+            });
+        };
+        thread::spawn(move || listener.incoming().flatten().for_each(accept));
+        Self { url, requests }
+    }
+}
+
+fn serve(stream: impl Read + Write, handler: &Handler, log: &Mutex<Vec<Request>>) -> Option<()> {
+    let mut stream = BufReader::new(stream);
+    loop {
+        let request = read_request(&mut stream)?;
+        log.lock().unwrap().push(request.clone());
+        let response = match (request.method != "CONNECT").then(|| handler(&request)) {
+            None => "HTTP/1.1 200 OK\r\n\r\n".to_owned(),
+            Some(Reply::Status(status, body)) => {
+                format!(
+                    "HTTP/1.1 {status} X\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+                    body.len()
+                )
+            }
+            Some(Reply::Redirect(to)) => {
+                format!("HTTP/1.1 307 X\r\nlocation: {to}\r\ncontent-length: 0\r\n\r\n")
+            }
+            Some(Reply::Hang) => continue,
+        };
+        stream.get_mut().write_all(response.as_bytes()).ok()?;
+        stream.get_mut().flush().ok()?;
+    }
+}
+
+fn read_request(stream: &mut impl BufRead) -> Option<Request> {
+    let head: Vec<String> =
+        stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let mut words = head.first()?.split(' ').map(str::to_owned);
+    let pairs = head[1..].iter().filter_map(|line| line.split_once(':'));
+    let headers: BTreeMap<_, _> =
+        pairs.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())).collect();
+    let mut body = String::new();
+    stream
+        .take(headers.get("content-length").map_or(0, |length| length.parse().unwrap()))
+        .read_to_string(&mut body)
+        .ok()?;
+    Some(Request { method: words.next()?, path: words.next()?, headers, body })
+}

@@ -1,0 +1,72 @@
+//! What the tests share.
+
+pub mod mock;
+mod run;
+mod sandbox;
+
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::Trial;
+pub use run::{Outcome, Server, free_port, wait_until};
+pub use sandbox::{Sandbox, secret, snapshot};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_unsops");
+pub const VALUES_ONLY: &str = "--encrypted-regex '^(data|stringData)$'";
+pub const FUNCTION: &str = "kustomize build --enable-alpha-plugins --enable-exec";
+pub const PLUGIN_CONFIG: &str = "apiVersion: unsops/v1\nkind: Decrypt\nmetadata:\n  name: decrypt\n";
+/// Stands in a list of tools for a test that must run as root, and on Linux.
+pub const ROOT: &str = "(root)";
+
+pub fn function_config(fields: &str) -> String {
+    format!(
+        "{PLUGIN_CONFIG}  annotations:\n    config.kubernetes.io/function: 'exec: {{path: unsops}}'\n{fields}"
+    )
+}
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn diff(expected: &str, actual: &str) -> String {
+    similar::TextDiff::from_lines(expected, actual).unified_diff().header("expected", "unsops").to_string()
+}
+
+pub fn find_tool(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
+}
+
+/// A test that needs `tools` on PATH.
+pub fn test(name: impl Into<String>, tools: &[&str], body: impl FnOnce() + Send + 'static) -> Trial {
+    let is_there = |tool: &str| match tool {
+        ROOT => cfg!(target_os = "linux") && rustix::process::geteuid().is_root(),
+        _ => find_tool(tool).is_some(),
+    };
+    let missing: Vec<&str> = tools.iter().copied().filter(|tool| !is_there(tool)).collect();
+    if missing.is_empty() {
+        return Trial::test(name, move || {
+            body();
+            Ok(())
+        });
+    }
+    let is_required =
+        std::env::var("UNSOPS_TEST_REQUIRE_TOOLS").is_ok_and(|value| value == "1") && missing != [ROOT];
+    let reason = format!("needs {}", missing.join(", "));
+    Trial::test(name, {
+        let reason = reason.clone();
+        move || Err(reason.into())
+    })
+    .with_kind(reason)
+    .with_ignored_flag(!is_required)
+}
+
+/// Lists a module's tests, each with the tools that it needs.
+macro_rules! tests {
+    ($($name:ident: [$($tool:expr),*]),* $(,)?) => {
+        pub fn tests() -> Vec<libtest_mimic::Trial> {
+            let module = module_path!().trim_start_matches("e2e::");
+            vec![$(crate::support::test(format!("{module}::{}", stringify!($name)), &[$($tool),*], $name)),*]
+        }
+    };
+}
