@@ -24,6 +24,11 @@ impl Context {
         }
     }
 
+    /// Opens files with placeholders, which shows all that can be seen without a key.
+    pub fn keyless_opener(&self) -> Opener<'_> {
+        Opener { keyring: None, ..self.opener(None) }
+    }
+
     pub fn redacts(&self) -> bool {
         self.keyring.is_none()
     }

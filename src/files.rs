@@ -1,13 +1,16 @@
 //! The one way that files are read: links resolved, confined, regular, and capped in size.
 
 use std::borrow::Cow;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
 
 use rustix::fs::{Mode, OFlags};
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::parallel::lock;
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 pub const MAX_STREAM_BYTES: u64 = 256 << 20;
@@ -15,12 +18,14 @@ pub const MAX_STREAM_BYTES: u64 = 256 << 20;
 pub const MAX_TREE_BYTES: usize = 1 << 30;
 
 /// Reads the repository's files, and names them as the user would.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Loader {
     /// `UNSOPS_ROOT`, resolved. It binds every read.
     boundary: Option<PathBuf>,
     /// Messages name files relative to this folder.
     working_dir: PathBuf,
+    /// Resolving a path costs a system call for each of its folders, and files share those.
+    real_folders: Mutex<HashMap<PathBuf, PathBuf>>,
 }
 
 impl Loader {
@@ -29,7 +34,7 @@ impl Loader {
             Diagnostic::error(format!("UNSOPS_ROOT cannot be opened: {error}"))
                 .fix("set it to the folder that reads must stay inside")
         })?;
-        Ok(Self { boundary, working_dir })
+        Ok(Self { boundary, working_dir, real_folders: Mutex::default() })
     }
 
     pub fn working_dir(&self) -> &Path {
@@ -43,7 +48,7 @@ impl Loader {
     /// The real path of `path`, which must exist and lie inside `UNSOPS_ROOT`.
     pub fn resolve(&self, path: &Path) -> Result<PathBuf> {
         let real =
-            fs::canonicalize(self.working_dir.join(path)).map_err(|error| self.unreadable(path, &error))?;
+            self.canonicalize(&self.working_dir.join(path)).map_err(|error| self.unreadable(path, &error))?;
         match &self.boundary {
             Some(boundary) if !real.starts_with(boundary) => {
                 Diagnostic::error("this path leads outside UNSOPS_ROOT")
@@ -53,6 +58,19 @@ impl Loader {
             }
             _ => Ok(real),
         }
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
+            return fs::canonicalize(path);
+        };
+        if fs::symlink_metadata(path)?.is_symlink() {
+            return fs::canonicalize(path);
+        }
+        Ok(match lock(&self.real_folders).entry(folder.to_owned()) {
+            Entry::Occupied(known) => known.get().join(name),
+            Entry::Vacant(unknown) => unknown.insert(fs::canonicalize(folder)?).join(name),
+        })
     }
 
     /// Refuses `path`, which resolved to `real`, unless it lies inside `folder`.

@@ -35,6 +35,16 @@ pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Runs two jobs side by side, or in turn if the system has no thread to spare.
+pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        // As much stack as the main thread has.
+        let helper = thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, &second);
+        let first = first();
+        (first, helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(&second))
+    })
+}
+
 /// Locks without caring for poison: no lock here guards an invariant that a panic could break.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

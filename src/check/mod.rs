@@ -24,8 +24,7 @@ use crate::sops::{EncryptedFile, Mac, Opener, Syntax};
 
 /// Checks the files at or below `paths`. With `verify`, keys are used to check every MAC.
 pub fn tree(paths: &[PathBuf], verify: bool, context: &Context) -> Result<Report> {
-    // Opening with placeholders finds all that can be found without a key.
-    let keyless = Opener { keyring: None, ..context.opener(None) };
+    let keyless = context.keyless_opener();
     let mut findings = Report::default();
     let mut rules = CreationRules::new(&context.loader);
     let files = list(paths, context)?;

@@ -11,7 +11,9 @@ use crate::files::{self, MAX_FILE_BYTES, MAX_STREAM_BYTES};
 use crate::krm::ResourceList;
 use crate::secret::SecretBytes;
 use crate::yaml::{self, Layout, Node};
-use crate::{function, pipe};
+use crate::{function, parallel, pipe};
+
+const WORTH_A_THREAD: usize = 16 << 10;
 
 /// A reader that has gone away, as `head` does, is no failure.
 pub fn write_stdout(bytes: &[u8]) -> anyhow::Result<()> {
@@ -36,7 +38,12 @@ pub fn parse(bytes: &SecretBytes, name: &str) -> Result<Vec<Node>> {
 /// `unsops` without a command.
 pub fn filter(context: &Context) -> anyhow::Result<()> {
     let input = read_stdin()?;
-    let mut documents = parse(&input, "stdin")?;
+    let (documents, walked) = if input.expose().len() < WORTH_A_THREAD {
+        (parse(&input, "stdin"), None)
+    } else {
+        parallel::join(|| parse(&input, "stdin"), || function::walk_ahead(input.expose(), context))
+    };
+    let mut documents = documents?;
     documents.retain(|document| !document.is_null());
     let Some(list) = documents.pop_if(|last| ResourceList::is_one(last)) else {
         return write_stdout(
@@ -51,7 +58,7 @@ pub fn filter(context: &Context) -> anyhow::Result<()> {
         )
         .into());
     }
-    let outcome = ResourceList::read(list).and_then(|list| function::run(list, context));
+    let outcome = ResourceList::read(list).and_then(|list| function::run(list, walked, context));
     let mut results = context.journal.entries();
     match outcome {
         // kpt writes even an unchanged package back, so its anchors and styles must survive.
@@ -73,6 +80,6 @@ pub fn plugin(config: &Path, context: &Context) -> anyhow::Result<()> {
     let function_config = parse(&bytes.into(), &context.loader.name(config))?.into_iter().find(Node::is_map);
     let mut items = if io::stdin().is_terminal() { Vec::new() } else { parse(&read_stdin()?, "stdin")? };
     items.retain(Node::is_map);
-    let output = function::run(ResourceList { items, function_config }, context)?;
+    let output = function::run(ResourceList { items, function_config }, None, context)?;
     write_stdout(yaml::emit_stream(&output.items, Layout::Kustomize).expose().as_bytes())
 }

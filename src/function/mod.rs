@@ -14,8 +14,8 @@ use self::item::Item;
 use crate::config::{Config, Opened};
 use crate::context::Context;
 use crate::diagnostic::{Diagnostic, Report, Result, Severity};
-use crate::krm::{ResourceList, Selector};
-use crate::kustomization::{Reach, Walk, has_kustomization, hazards};
+use crate::krm::{ResourceList, Selector, annotation};
+use crate::kustomization::{Reach, Tree, Walk, has_kustomization, hazards};
 use crate::patch::Patch;
 use crate::resolve::{Kept, leave_out_hidden, resolve};
 use crate::sops::{Decrypted, Opener};
@@ -28,7 +28,21 @@ pub struct Output {
     pub changed: bool,
 }
 
-pub fn run(list: ResourceList, context: &Context) -> Result<Output> {
+/// Walks the tree if `input` looks like a transformer's, so that the walk need not wait until it is parsed.
+pub fn walk_ahead(input: &[u8], context: &Context) -> Option<Result<Tree>> {
+    memchr::memmem::find(input, annotation::KUSTOMIZE_ID.as_bytes()).and_then(|_| walk(context))
+}
+
+/// None if there is nothing to go back to.
+fn walk(context: &Context) -> Option<Result<Tree>> {
+    let folder = context.loader.working_dir();
+    // kustomize has applied its load restrictor, and read its settings, or we would not be running.
+    let walk = || Walk::run(folder, &context.loader, context.keyless_opener(), Reach::Anywhere);
+    (!Nesting::is_active() && has_kustomization(folder)).then(walk)
+}
+
+/// `walked` is what [`walk_ahead`] gave, if it was called.
+pub fn run(list: ResourceList, walked: Option<Result<Tree>>, context: &Context) -> Result<Output> {
     let ResourceList { mut items, function_config } = list;
     let config = function_config.as_ref().map(Config::read).transpose()?.unwrap_or_default();
     let opener = context.opener(config.mac);
@@ -42,7 +56,7 @@ pub fn run(list: ResourceList, context: &Context) -> Result<Output> {
     let folder = host.folder(context);
     let own_sources = config.sources(folder, &context.loader)?;
     let mut dropped = package::take_files(&host, &mut items, &own_sources.manifest_paths);
-    let sources = open_sources(&host, &items, context, opener);
+    let sources = open_sources(&host, &items, walked, context, opener);
     let (sources, own) = match (sources, own_sources.open(opener)) {
         (Ok(sources), Ok(own)) => (sources, own),
         (sources, own) => return Err(sources.err().into_iter().chain(own.err()).flatten().collect()),
@@ -83,16 +97,15 @@ pub fn run(list: ResourceList, context: &Context) -> Result<Output> {
 fn open_sources(
     host: &Host,
     items: &[Node],
+    walked: Option<Result<Tree>>,
     context: &Context,
     opener: Opener<'_>,
 ) -> Result<Vec<Decrypted>> {
     let kept = Kept::of(items);
     let keep = |document: &Node| kept.includes(document);
-    let folder = context.loader.working_dir();
     match host {
-        Host::Transformer if !Nesting::is_active() && has_kustomization(folder) => {
-            // kustomize has applied its load restrictor already, or we would not be running.
-            let mut tree = Walk::run(folder, &context.loader, opener, Reach::Anywhere)?;
+        Host::Transformer => {
+            let Some(mut tree) = walked.or_else(|| walk(context)).transpose()? else { return Ok(Vec::new()) };
             tree.find_encrypted(&keep)?;
             let opened = opener.open_all(&tree.encrypted())?;
             hazards(&tree, &opened, opener.redacts()).or_ok(opened)

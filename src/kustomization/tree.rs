@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use super::fields::Fields;
 use crate::diagnostic::{Report, Result};
-use crate::files;
 use crate::krm::{Resource, annotation};
 use crate::sops::EncryptedFile;
 use crate::yaml::Node;
+use crate::{files, parallel};
 
 /// A place in [`Tree::files`].
 pub type FileId = usize;
@@ -128,18 +128,17 @@ impl Tree {
     }
 
     /// Parses the encrypted files. Documents that opt out, or that `keep` picks, stay as they are.
-    pub fn find_encrypted(&mut self, keep: &dyn Fn(&Node) -> bool) -> Result<()> {
+    pub fn find_encrypted(&mut self, keep: &(dyn Fn(&Node) -> bool + Sync)) -> Result<()> {
         let mut faults = Report::default();
-        // A chart's own files go to Helm as they are, whatever they hold.
-        for file in self.files.iter_mut().filter(|file| file.roles.iter().any(|role| *role != Role::Chart)) {
-            let is_manifest = file.is_manifest();
-            let keep = |document: &Node| (is_manifest && document.is_opted_out()) || keep(document);
-            file.encrypted = faults
-                .keep(EncryptedFile::parse_keeping(&file.name, &file.bytes, &keep))
-                .flatten()
-                .map(Arc::new);
+        let parsed = parallel::map(&self.files, parallel::cores(), |file| {
+            let keep = |document: &Node| (file.is_manifest() && document.is_opted_out()) || keep(document);
+            // A chart's own files go to Helm as they are, whatever they hold.
+            let is_source = file.roles.iter().any(|role| *role != Role::Chart);
+            if is_source { EncryptedFile::parse_keeping(&file.name, &file.bytes, &keep) } else { Ok(None) }
+        });
+        for (file, parsed) in self.files.iter_mut().zip(parsed) {
+            file.encrypted = faults.keep(parsed).flatten().map(Arc::new);
         }
-        self.inline.clear();
         for layer in &self.layers {
             let name = format!("{} (inline patch)", self.files[layer.file].name);
             for text in layer.fields.all_patches().filter_map(|patch| patch.patch) {

@@ -97,8 +97,10 @@ impl<'a> Merge<'a> {
         let is_directive = |item: &&Node| item.entries().len() == 1 && item.get(DIRECTIVE).is_some();
         let (directives, new): (Vec<&Node>, Vec<&Node>) =
             patch.map_or(&[][..], Node::items).iter().partition(is_directive);
-        let first_marked = patch.and_then(|patch| patch.items().iter().find(|item| item.get(DIRECTIVE).is_some()));
-        if !directives.is_empty() && (base.is_none() || !first_marked.is_some_and(|item| is_directive(&item))) {
+        let first_marked =
+            patch.and_then(|patch| patch.items().iter().find(|item| item.get(DIRECTIVE).is_some()));
+        if !directives.is_empty() && (base.is_none() || !first_marked.is_some_and(|item| is_directive(&item)))
+        {
             let cause = "kustomize garbles a list whose `$patch` item has no list to act on, or follows another `$patch`";
             return self.fault(cause, "remove that item, or put it first").refuse();
         }

@@ -46,7 +46,16 @@ impl<'a> Token<'a> {
 }
 
 fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+    // A table, since a branch on each byte of ciphertext is a coin toss.
+    const ALPHABET: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 128 {
+            table[byte as usize] = u8::is_ascii_alphanumeric(&byte) || matches!(byte, b'+' | b'/' | b'=');
+            byte += 1;
+        }
+        table
+    };
+    ALPHABET[usize::from(byte)]
 }
 
 /// A quick test that comes before parsing. It also sees through UTF-16.

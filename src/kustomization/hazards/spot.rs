@@ -1,6 +1,7 @@
 //! Where in a tree's resources the ciphertext is.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 use super::path::{self, Segment};
 use crate::diagnostic::Diagnostic;
@@ -21,7 +22,7 @@ pub struct Spot<'a> {
     pub name: &'a str,
     pub path: Vec<Segment<'a>>,
     /// Its resource and field as the file has them.
-    title: Option<String>,
+    title: Option<Rc<str>>,
     field: Vec<Step<'a>>,
     /// Its plaintext or placeholder; none for a whole file.
     pub value: Option<&'a Scalar>,
@@ -49,7 +50,7 @@ impl Spot<'_> {
         Diagnostic::error(cause)
             .file(self.file)
             .line(self.line)
-            .resource(self.title.clone())
+            .resource(self.title.as_deref().map(str::to_owned))
             .field(field_name(&self.field))
     }
 }
@@ -140,11 +141,15 @@ impl<'a> Survey<'a> {
         let opened = file.documents.iter().zip(&file.kept).filter(|(_, kept)| !**kept);
         for resource in opened.flat_map(|(document, _)| resources_in(document)) {
             let (kind, name) = if has_target { ("", "") } else { (resource.kind(), resource.name()) };
+            let title: Option<Rc<str>> = resource.title().map(Rc::from);
             resource.visit(&mut |field, node| {
                 if field.first() != Some(&Step::Key(METADATA_KEY)) {
-                    self.add(&file.name, node, field, Spot { kind, name, ..Spot::default() }, || {
-                        resource.title()
-                    });
+                    self.add(
+                        &file.name,
+                        node,
+                        field,
+                        Spot { kind, name, title: title.clone(), ..Spot::default() },
+                    );
                 }
             });
         }
@@ -167,7 +172,6 @@ impl<'a> Survey<'a> {
                         &entry.node,
                         &[Step::Key("data"), Step::Key(entry.key.text())],
                         owner.clone(),
-                        || None,
                     );
                 }
             }
@@ -182,27 +186,11 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn add(
-        &mut self,
-        file: &'a str,
-        node: &'a Node,
-        field: &[Step<'a>],
-        owner: Spot<'a>,
-        title: impl FnOnce() -> Option<String>,
-    ) {
+    fn add(&mut self, file: &'a str, node: &'a Node, field: &[Step<'a>], owner: Spot<'a>) {
         let Some(token) = node.text().and_then(Token::parse) else { return };
         let Some(&value) = self.values.get(token.text) else { return };
         let path = field.iter().map(Segment::of).collect();
         let (field, is_comment) = (field.to_vec(), token.is_comment());
-        self.spots.push(Spot {
-            file,
-            line: node.line,
-            path,
-            title: title(),
-            field,
-            value: Some(value),
-            is_comment,
-            ..owner
-        });
+        self.spots.push(Spot { file, line: node.line, path, field, value: Some(value), is_comment, ..owner });
     }
 }

@@ -138,9 +138,21 @@ pub fn yaml(rng: &mut Rng, all_encrypted: bool) -> String {
 
 /// Comments stay out of lists in lists and away from keys that need a line of their own. There sops
 /// moves or loses them in ways that we don't follow.
-fn yaml_block(rng: &mut Rng, is_map: bool, depth: usize, all_encrypted: bool, has_comments: bool, out: &mut String) {
+fn yaml_block(
+    rng: &mut Rng,
+    is_map: bool,
+    depth: usize,
+    all_encrypted: bool,
+    has_comments: bool,
+    out: &mut String,
+) {
     let indent = "  ".repeat(depth);
-    let comment = |rng: &mut Rng| format!("{indent}#{}\n", pick(rng, &[" note", "note", " a: b # c", " é ", if depth == 0 { "" } else { "#" }]));
+    let comment = |rng: &mut Rng| {
+        format!(
+            "{indent}#{}\n",
+            pick(rng, &[" note", "note", " a: b # c", " é ", if depth == 0 { "" } else { "#" }])
+        )
+    };
     for index in 0..rng.usize(1..5) {
         let head = if is_map { key(rng, index) + ":" } else { "-".to_owned() };
         let has_comments = has_comments && !head.contains("long") && !head.contains("\\u000");
@@ -152,7 +164,14 @@ fn yaml_block(rng: &mut Rng, is_map: bool, depth: usize, all_encrypted: bool, ha
         if depth < 3 && one_in(rng, 3) {
             out.push('\n');
             let inner_is_map = rng.bool();
-            yaml_block(rng, inner_is_map, depth + 1, all_encrypted, has_comments && (is_map || inner_is_map), out);
+            yaml_block(
+                rng,
+                inner_is_map,
+                depth + 1,
+                all_encrypted,
+                has_comments && (is_map || inner_is_map),
+                out,
+            );
             continue;
         }
         let value = match rng.u8(..10) {

@@ -69,8 +69,7 @@ fn render(sandbox: &Sandbox, examples: &[Example]) -> [Outcome; 3] {
 fn compare(sandbox: &Sandbox, examples: &[Example]) -> (usize, Vec<String>) {
     let [reference, ours @ ..] = render(sandbox, examples);
     // Where a misplaced `$patch` item makes kustomize print rubbish, we refuse.
-    let is_excused =
-        |ours: &Outcome| examples.len() == 1 && ours.stderr.contains("kustomize garbles");
+    let is_excused = |ours: &Outcome| examples.len() == 1 && ours.stderr.contains("kustomize garbles");
     let differing =
         ours.iter().find(|ours| (ours.status, &ours.stdout) != (reference.status, &reference.stdout));
     match (examples, differing) {

@@ -111,9 +111,10 @@ impl Generator {
             .flat_map(|port| protocols.iter().map(move |protocol| (port, *protocol)))
             .collect();
         let mut chosen = self.some(&all);
-// Within one list, a port without a protocol beside the same port with one is a duplicate.
-let qualified: Vec<u16> = chosen.iter().filter(|(_, protocol)| !protocol.is_empty()).map(|(port, _)| *port).collect();
-chosen.retain(|(port, protocol)| !protocol.is_empty() || !qualified.contains(port));
+        // Within one list, a port without a protocol beside the same port with one is a duplicate.
+        let qualified: Vec<u16> =
+            chosen.iter().filter(|(_, protocol)| !protocol.is_empty()).map(|(port, _)| *port).collect();
+        chosen.retain(|(port, protocol)| !protocol.is_empty() || !qualified.contains(port));
         let port = |(number, protocol): (u16, &str)| {
             let mut port = json!({ key: number, "name": pick(&mut self.rng, &["dns", "http", "x"]) });
             if !protocol.is_empty() {

@@ -131,3 +131,15 @@ fn read_request(stream: &mut impl BufRead) -> Option<Request> {
         .ok()?;
     Some(Request { method: words.next()?, path: words.next()?, headers, body })
 }
+
+/// Vault's transit engine as its API reference describes it, with a cipher that changes nothing.
+pub fn transit(request: &Request) -> Reply {
+    let body = request.json();
+    let data = match body["ciphertext"].as_str() {
+        Some(ciphertext) => serde_json::json!({ "plaintext": ciphertext.trim_start_matches("vault:v1:") }),
+        None => {
+            serde_json::json!({ "ciphertext": format!("vault:v1:{}", body["plaintext"].as_str().unwrap()) })
+        }
+    };
+    (200, serde_json::json!({ "data": data })).into()
+}

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod mock;
+pub mod repository;
 mod run;
 mod sandbox;
 

@@ -1,0 +1,68 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: argocd-repo-server
+spec:
+  template:
+    spec:
+      initContainers:
+        - name: install-unsops
+          # Built from the Dockerfile. Give it your own name with `images:`.
+          image: unsops
+          args: [install, /unsops]
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]
+            seccompProfile:
+              type: RuntimeDefault
+          volumeMounts:
+            - name: unsops-program
+              mountPath: /unsops
+      containers:
+        - name: unsops
+          image: same-as-the-repo-server
+          command: [/var/run/argocd/argocd-cmp-server]
+          env:
+            - name: SOPS_AGE_KEY_FILE
+              value: /etc/unsops/keys.txt
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 999
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]
+            seccompProfile:
+              type: RuntimeDefault
+          volumeMounts:
+            - name: var-files
+              mountPath: /var/run/argocd
+            - name: plugins
+              mountPath: /home/argocd/cmp-server/plugins
+            - name: unsops-plugin
+              mountPath: /home/argocd/cmp-server/config/plugin.yaml
+              subPath: plugin.yaml
+            - name: unsops-program
+              mountPath: /usr/local/bin/unsops
+              subPath: unsops
+            - name: unsops-keys
+              mountPath: /etc/unsops
+              readOnly: true
+            - name: unsops-tmp
+              mountPath: /tmp
+      volumes:
+        - name: unsops-plugin
+          configMap:
+            name: unsops-plugin
+        - name: unsops-program
+          emptyDir: {}
+        - name: unsops-keys
+          secret:
+            secretName: unsops-keys
+            # A key service needs no key file.
+            optional: true
+        - name: unsops-tmp
+          emptyDir: {}

@@ -1,0 +1,3 @@
+resources:
+  - deployment.yaml
+  - secret.sops.yaml

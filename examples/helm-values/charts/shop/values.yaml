@@ -1,0 +1,3 @@
+user: nobody
+password: ""
+token: ""

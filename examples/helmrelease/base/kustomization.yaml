@@ -1,0 +1,2 @@
+resources:
+  - release.sops.yaml

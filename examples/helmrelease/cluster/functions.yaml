@@ -1,0 +1,9 @@
+# yaml-language-server: $schema=../../../docs/decrypt.schema.json
+apiVersion: unsops/v1
+kind: Decrypt
+metadata:
+  name: decrypt
+  annotations:
+    config.kubernetes.io/function: |
+      exec:
+        path: unsops

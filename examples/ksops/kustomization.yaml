@@ -1,0 +1,3 @@
+# A KSOPS tree, unchanged. Render with: unsops build
+generators:
+  - generator.yaml

@@ -1,0 +1,16 @@
+# yaml-language-server: $schema=../../docs/decrypt.schema.json
+apiVersion: unsops/v1
+kind: Decrypt
+metadata:
+  name: decrypt
+  annotations:
+    config.kubernetes.io/function: |
+      exec:
+        path: unsops
+resources:
+  - webhook.sops.yaml
+secretGenerator:
+  - name: api
+    envs:
+      - database.sops.env
+      - queue.sops.env

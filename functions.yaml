@@ -1,0 +1,33 @@
+# yaml-language-server: $schema=docs/decrypt.schema.json
+#
+# Copy this file beside your top kustomization, and add one line to that:
+#
+#     transformers: [functions.yaml]
+#
+# Then run: kustomize build --enable-alpha-plugins --enable-exec
+apiVersion: unsops/v1
+kind: Decrypt
+metadata:
+  name: decrypt
+  # Without --enable-exec, kustomize skips an exec function and says nothing. To rule that
+  # out, remove these annotations and run `unsops install`: a plugin is never skipped.
+  annotations:
+    config.kubernetes.io/function: |
+      exec:
+        path: unsops
+
+# check:   every file at hand must pass its MAC (the default)
+# require: and no value may come from anywhere else
+# ignore:  as `sops --ignore-mac`
+mac: check
+
+# For what kustomize cannot carry, the function has fields of its own, written as in a
+# kustomization. List a config with `resources` or generators under `generators:`.
+#
+# resources:
+#   - encrypted-whole.yaml
+# patches:
+#   - path: patch-encrypted-whole.yaml
+# secretGenerator:
+#   - name: app
+#     envs: [database.env, mail.env]
