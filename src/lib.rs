@@ -44,4 +44,7 @@ mod build;
 
 mod cli;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
+
 pub use cli::main;

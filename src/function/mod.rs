@@ -62,9 +62,12 @@ pub fn run(list: ResourceList, walked: Option<Result<Tree>>, context: &Context) 
         (sources, own) => return Err(sources.err().into_iter().chain(own.err()).flatten().collect()),
     };
     if opener.redacts() {
-        dropped.extend(leave_out_hidden(&mut items, opener.journal));
+        dropped.extend(leave_out_hidden(&mut items, &sources, opener.journal));
     }
 
+    if writes_files {
+        package::keep_encrypted_comments_out(&mut items, &sources);
+    }
     let kept = items.len();
     items.extend(additions::resources(&config, &own)?);
     // Nested in `unsops build`, the items are plaintext already, and the outer run deals with remote bases.

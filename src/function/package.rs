@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Report, Result};
 use crate::files::Loader;
 use crate::krm::{Resource, annotation};
 use crate::resolve::ciphertext;
-use crate::sops::EncryptedFile;
+use crate::sops::{Decrypted, EncryptedFile, METADATA_KEY};
 use crate::yaml::Node;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -105,6 +105,21 @@ pub fn take_files(host: &Host, items: &mut Vec<Node>, files: &[PathBuf]) -> Vec<
             .is_some_and(|path| files.contains(&path))
     };
     items.extract_if(.., is_taken).collect()
+}
+
+/// kpt puts a resource's comments back, encrypted ones too, unless it cannot tell which resource that was.
+pub fn keep_encrypted_comments_out(items: &mut [Node], sources: &[Decrypted]) {
+    let commented = sources
+        .iter()
+        .map(|source| &source.file)
+        .filter(|file| memchr::memmem::find(&file.bytes, b"#ENC[").is_some());
+    let macs: BTreeSet<&str> =
+        commented.flat_map(|file| file.metadata()).map(|metadata| metadata.mac.as_str()).collect();
+    for item in items.iter_mut().filter(|item| !item.is_opted_out()) {
+        if item.text_at(&[METADATA_KEY, "mac"]).is_some_and(|mac| macs.contains(mac)) {
+            item.remove_annotations(|name| annotation::IDS.contains(&name));
+        }
+    }
 }
 
 /// The host's own command line, which is the only place where `kpt fn eval` names the package.

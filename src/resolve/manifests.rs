@@ -5,7 +5,7 @@ use crate::files;
 use crate::journal::Journal;
 use crate::krm::{Resource, annotation, resources_in, resources_in_mut};
 use crate::patch::DIRECTIVE;
-use crate::sops::{Decrypted, EncryptedFile, placeholders_in};
+use crate::sops::{Decrypted, EncryptedFile, METADATA_KEY, placeholders_in};
 use crate::yaml::{self, Node};
 
 /// The documents of a plain file, as kustomize reads them.
@@ -55,13 +55,17 @@ pub fn is_left_out(file: &EncryptedFile) -> bool {
 }
 
 /// Takes out of a stream, and returns, the resources that redaction cannot name.
-pub fn leave_out_hidden(resources: &mut Vec<Node>, journal: &Journal) -> Vec<Node> {
+pub fn leave_out_hidden(resources: &mut Vec<Node>, sources: &[Decrypted], journal: &Journal) -> Vec<Node> {
     let hidden: Vec<Node> = resources
         .extract_if(.., |resource| resource.hidden_identity().is_some() && !resource.is_opted_out())
         .collect();
     for resource in &hidden {
         let mut warning = left_out(resource.hidden_identity().unwrap_or_default()).resource(resource.title());
-        warning.file = annotation::PATHS.iter().find_map(|name| resource.annotation(name)).map(str::to_owned);
+        let mac = resource.text_at(&[METADATA_KEY, "mac"]);
+        let source = sources
+            .iter()
+            .find(|source| source.file.metadata().any(|metadata| Some(metadata.mac.as_str()) == mac));
+        warning.file = source.map(|source| source.file.name.clone());
         journal.warn(warning);
     }
     hidden

@@ -5,11 +5,36 @@
 #[macro_use]
 mod support;
 
+mod build;
 mod cases;
+mod check;
+mod examples;
+mod exec;
+mod function;
+mod keys;
+mod kpt;
+mod limits;
 mod properties;
+mod redact;
+mod services;
+mod setup;
 
 fn main() -> std::process::ExitCode {
-    let suites = [cases::tests, properties::tests];
+    let suites = [
+        build::tests,
+        cases::tests,
+        check::tests,
+        examples::tests,
+        exec::tests,
+        function::tests,
+        keys::tests,
+        kpt::tests,
+        limits::tests,
+        properties::tests,
+        redact::tests,
+        services::tests,
+        setup::tests,
+    ];
     let tests = suites.into_iter().flat_map(|suite| suite()).collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()
 }

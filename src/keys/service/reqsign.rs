@@ -1,12 +1,14 @@
 //! What reqsign's credential chains need from their host: files, HTTP, commands and cryptography.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use reqsign_core::crypto::CryptoProvider;
 use reqsign_core::{
-    CommandExecute, CommandOutput, Context, Error, FileRead, HttpSend, OsEnv, ProvideCredential, Result,
+    CommandExecute, CommandOutput, Context, Env, Error, FileRead, HttpSend, ProvideCredential, Result,
 };
 use ring::{digest, hmac, rand, signature};
 use rustls::pki_types::{PrivateKeyDer, pem::PemObject};
@@ -14,6 +16,7 @@ use ureq::http::{Request, Response};
 
 use super::http::Client;
 use super::{block_on, reply};
+use crate::env;
 use crate::keys::{Failure, command};
 use crate::parallel::lock;
 
@@ -30,7 +33,7 @@ impl Host {
     }
 
     pub fn context(&self) -> Context {
-        let context = Context::new().with_env(OsEnv).with_crypto(Ring);
+        let context = Context::new().with_env(Environment).with_crypto(Ring);
         context.with_file_read(self.clone()).with_http_send(self.clone()).with_command_execute(self.clone())
     }
 
@@ -84,6 +87,25 @@ impl CommandExecute for Host {
             return Err(self.fail("the credential process failed".to_owned()));
         }
         Ok(CommandOutput { status: 0, stdout: output.stdout.expose().to_vec(), stderr: Vec::new() })
+    }
+}
+
+/// The SDKs take an empty variable for an unset one, and reqsign's own environment does not.
+#[derive(Debug)]
+struct Environment;
+
+impl Env for Environment {
+    fn var(&self, name: &str) -> Option<String> {
+        env::var(name)
+    }
+
+    fn vars(&self) -> HashMap<String, String> {
+        let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        names.filter_map(|name| env::var(&name).map(|value| (name, value))).collect()
+    }
+
+    fn home_dir(&self) -> Option<PathBuf> {
+        env::path("HOME")
     }
 }
 

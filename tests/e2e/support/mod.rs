@@ -15,7 +15,8 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_unsops");
 pub const VALUES_ONLY: &str = "--encrypted-regex '^(data|stringData)$'";
 pub const FUNCTION: &str = "kustomize build --enable-alpha-plugins --enable-exec";
 pub const PLUGIN_CONFIG: &str = "apiVersion: unsops/v1\nkind: Decrypt\nmetadata:\n  name: decrypt\n";
-/// Stands in a list of tools for a test that must run as root, and on Linux.
+/// These two stand in a list of tools for what cannot be installed, so they are never required.
+pub const LINUX: &str = "(Linux)";
 pub const ROOT: &str = "(root)";
 
 pub fn function_config(fields: &str) -> String {
@@ -41,6 +42,7 @@ pub fn find_tool(name: &str) -> Option<PathBuf> {
 /// A test that needs `tools` on PATH.
 pub fn test(name: impl Into<String>, tools: &[&str], body: impl FnOnce() + Send + 'static) -> Trial {
     let is_there = |tool: &str| match tool {
+        LINUX => cfg!(target_os = "linux"),
         ROOT => cfg!(target_os = "linux") && rustix::process::geteuid().is_root(),
         _ => find_tool(tool).is_some(),
     };
@@ -51,8 +53,8 @@ pub fn test(name: impl Into<String>, tools: &[&str], body: impl FnOnce() + Send 
             Ok(())
         });
     }
-    let is_required =
-        std::env::var("UNSOPS_TEST_REQUIRE_TOOLS").is_ok_and(|value| value == "1") && missing != [ROOT];
+    let is_required = std::env::var("UNSOPS_TEST_REQUIRE_TOOLS").is_ok_and(|value| value == "1")
+        && !missing.iter().any(|tool| [LINUX, ROOT].contains(tool));
     let reason = format!("needs {}", missing.join(", "));
     Trial::test(name, {
         let reason = reason.clone();

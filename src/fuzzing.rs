@@ -1,0 +1,147 @@
+//! What `cargo fuzz` runs. The unit tests run the same code on the inputs kept under `fuzz/inputs`.
+
+use std::sync::Arc;
+
+use crate::config::Config;
+use crate::context::Context;
+use crate::files::Loader;
+use crate::generate::{Generator, Inputs, Kind, SecretFrom};
+use crate::journal::Journal;
+use crate::krm::{Resource, Selector, Target};
+use crate::patch::{Patch, PatchOptions};
+use crate::secret::SecretBytes;
+use crate::sops::{EncryptedFile, Syntax};
+use crate::yaml::{self, Layout, Node, Scalar, Value};
+use crate::{check, go_regex, pipe};
+
+/// Runs the target called `name`. It panics only on a fault of ours.
+pub fn run(name: &str, input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    match name {
+        "yaml" => yaml_survives_being_written(&text),
+        "syntaxes" => each_syntax_reads_what_it_prints(&text),
+        "stream" => files_and_streams_are_redacted_or_refused(input),
+        "generators" => generators_read_any_dotenv(input),
+        "patches" => patches_and_their_targets(&text),
+        _ => panic!("no such target"),
+    }
+}
+
+/// Equal as data: quotes, comments and the spelling of null don't count.
+fn same(a: &Node, b: &Node) -> bool {
+    let same_scalar = |a: &Scalar, b: &Scalar| a.to_bytes() == b.to_bytes() && a.is_string() == b.is_string();
+    match (&a.value, &b.value) {
+        (Value::Scalar(x), Value::Scalar(y)) => (a.is_null() && b.is_null()) || same_scalar(x, y),
+        _ => {
+            let mut pairs = a.keyed_children().zip(b.keyed_children());
+            (a.is_map(), a.is_list(), a.children().count()) == (b.is_map(), b.is_list(), b.children().count())
+                && pairs.all(|((key, a), (other, b))| key == other && same(a, b))
+        }
+    }
+}
+
+/// The YAML parser, go-yaml's typing, and the emitter in both layouts.
+fn yaml_survives_being_written(text: &str) {
+    let mut documents = Syntax::Yaml.parse(text).unwrap_or_default();
+    documents.push(Node::map([(text, Node::list([Node::string(text)]))]));
+    for document in documents.iter().filter(|document| document.is_map()) {
+        yaml::emit(document, Layout::Sops);
+        let written = yaml::emit(document, Layout::Kustomize);
+        let read = yaml::parse(written.expose());
+        assert!(
+            read.is_ok_and(|read| matches!(&read[..], [read] if same(document, read))),
+            "{:?}",
+            written.expose()
+        );
+    }
+}
+
+/// The JSON, dotenv and INI parsers and printers, and the flat form of the metadata.
+fn each_syntax_reads_what_it_prints(text: &str) {
+    for syntax in [Syntax::Json, Syntax::Dotenv, Syntax::Ini] {
+        let _ = syntax.parse(syntax.print(&syntax.parse(text).unwrap_or_default()).expose());
+    }
+    let document = [Node::map([("key", Node::string(text))])];
+    let printed = Syntax::Json.print(&document);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(printed.expose()).unwrap()["key"], text);
+    assert!(same(&Syntax::Json.parse(printed.expose()).unwrap()[0], &document[0]));
+}
+
+/// Format detection, tokens, metadata, selection rules and substitution. No key is needed to reach them.
+fn files_and_streams_are_redacted_or_refused(input: &[u8]) {
+    let loader = Loader::new("/".into(), None).unwrap();
+    let context = Context { loader, keyring: None, mac: None, journal: Journal::default() };
+    if let Ok(Some(file)) = EncryptedFile::parse("input", input) {
+        let _ = context
+            .opener(None)
+            .open(&Arc::new(file))
+            .map(|opened| (opened.bytes(), crate::resolve::manifests(&opened, &context.journal)));
+    }
+    let text = String::from_utf8_lossy(input);
+    if let Ok(documents) = yaml::parse(&text) {
+        check::rendered(&documents);
+        let _ = pipe::run(&text, documents, &context);
+    }
+}
+
+struct Same<'a>(&'a [u8]);
+
+impl Inputs for Same<'_> {
+    fn file(&self, _: &str, _: &str) -> SecretBytes {
+        self.0.into()
+    }
+
+    fn env(&self, _: &str) -> SecretBytes {
+        self.0.into()
+    }
+}
+
+/// kustomize's and KSOPS's dialects of dotenv.
+fn generators_read_any_dotenv(input: &[u8]) {
+    let fields = yaml::parse("{name: a, envs: [a], files: [b], binaryFiles: [c]}").unwrap().remove(0);
+    let generator: Generator = yaml::deserialize_lenient(&fields).unwrap();
+    let secret_from: SecretFrom = yaml::deserialize_lenient(&fields).unwrap();
+    let generated = [
+        generator.generate(Kind::ConfigMap, &Same(input)),
+        secret_from.generate(&Same(input), &Journal::default()),
+    ];
+    for resource in generated.into_iter().flatten() {
+        assert!(same(&resource, &yaml::parse(yaml::emit(&resource, Layout::Kustomize).expose()).unwrap()[0]));
+    }
+}
+
+/// Configs, label selectors, Go's patterns, strategic merge and JSON6902.
+fn patches_and_their_targets(text: &str) {
+    let line = text.lines().next().unwrap_or_default();
+    go_regex::compile(&line.chars().take(40).collect::<String>());
+    let _ = Selector::new(&Target { label_selector: line.to_owned(), ..Target::default() });
+    let mut documents = yaml::parse(text).unwrap_or_default();
+    documents.iter_mut().for_each(Node::resolve_merge_keys);
+    let Some((resource, patches)) = documents.split_first() else { return };
+    let _ = (Config::read(resource), resource.ids());
+    for target in [None, Some(Selector::default())] {
+        let patch = Patch { documents: patches.to_vec(), target, options: PatchOptions::default() };
+        let _ = patch.apply(&mut [&mut resource.clone()]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    #[test]
+    fn the_kept_inputs_pass() {
+        let targets =
+            fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/inputs")).unwrap().flatten();
+        let mut count = 0;
+        for target in targets {
+            for input in fs::read_dir(target.path()).unwrap().flatten() {
+                println!("{}", input.path().display());
+                super::run(target.file_name().to_str().unwrap(), &fs::read(input.path()).unwrap());
+                count += 1;
+            }
+        }
+        assert!(count >= 5);
+    }
+}

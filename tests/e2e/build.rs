@@ -1,0 +1,233 @@
+//! `unsops build`: the mirror, its pipes, and what reaches a disk or stderr.
+
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::process::ExitStatusExt;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::examples::examples;
+use crate::support::{
+    LINUX, ROOT, Sandbox, Server, VALUES_ONLY, find_tool, function_config, secret, snapshot, wait_until,
+};
+
+tests! {
+    no_process_writes_a_secret_to_a_file: ["kustomize", "helm", "strace", ROOT],
+    an_interrupt_removes_the_mirror: ["sops"],
+    nothing_hangs_when_kustomize_never_opens_a_pipe: ["sops"],
+    kustomizes_messages_show_the_users_paths_and_no_secret: ["sops", "kustomize"],
+    a_thousand_files_need_few_descriptors: ["sops", "kustomize"],
+    kubectl_stands_in_and_the_lack_of_both_is_explained: ["sops", "kubectl"],
+    output_to_a_file_is_refused: [],
+    others_functions_run_only_with_their_flags: ["sops", "kustomize"],
+    a_remote_base_cannot_ride_on_our_plugin_flag: ["sops", "kustomize", "git"],
+    verbose_lists_files_keys_and_macs: ["sops", "kustomize"],
+    slow_decryption_shows_progress_at_a_terminal: ["sops", "kustomize", "script", LINUX],
+}
+
+fn one_secret() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("kustomization.yaml", "resources: [db.yaml]\n");
+    sandbox.encrypt("db.yaml", secret("db"), VALUES_ONLY);
+    sandbox
+}
+
+/// As root, since unsops is not dumpable and strace could not otherwise see what it writes.
+fn no_process_writes_a_secret_to_a_file() {
+    let sandbox = examples();
+    let calls = "write,writev,pwrite64,pwritev,pwritev2,sendfile,splice,copy_file_range";
+    let write = regex::Regex::new(r"^\d+ +\w+\(\d+<([^>]*)>").unwrap();
+    for command in [
+        "unsops build generators",
+        "unsops build own-generators",
+        "unsops build --enable-helm helm-values",
+        "unsops exec -- helm template shop helm-values/charts/shop -f helm-values/secrets.sops.yaml",
+    ] {
+        sandbox.sh(&format!("strace -f -y -s 1000000 -o ../trace -e trace={calls},mknodat {command}")).ok();
+        let trace = sandbox.read("../trace");
+        let is_pipe = |target: &str| {
+            let made = |line: &str| line.contains("S_IFIFO") && line.contains(&format!("\"{target}\""));
+            target.starts_with("pipe:") || trace.lines().any(made)
+        };
+        // The examples' secrets start with `demo-`, which is `ZGVtby` in base64.
+        let with_secret = trace.lines().filter(|line| line.contains("demo-") || line.contains("ZGVtby"));
+        let targets: Vec<&str> = with_secret
+            .map(|line| {
+                write.captures(line).expect(line).get(1).unwrap().as_str().trim_end_matches(" (deleted)")
+            })
+            .collect();
+        let saw_named_pipe = targets.iter().any(|target| !target.starts_with("pipe:"));
+        assert!(
+            saw_named_pipe || (command.ends_with("own-generators") && !targets.is_empty()),
+            "{command}: strace saw nothing"
+        );
+        assert!(
+            targets.iter().all(|target| is_pipe(target)),
+            "{command} wrote a secret to one of {targets:?}"
+        );
+        assert!(sandbox.tmp_is_empty());
+    }
+}
+
+fn an_interrupt_removes_the_mirror() {
+    let sandbox = one_secret();
+    sandbox.write("unlisted.yaml", "");
+    sandbox.program(
+        "kustomize",
+        "cat $2/db.yaml > /dev/null; echo $$ $2 > ../pid; mv ../pid ../started; exec sleep 100",
+    );
+    for signal in [Signal::INT, Signal::TERM] {
+        let mut unsops = Server::start(sandbox.command("unsops").arg("build"));
+        wait_until("kustomize has started", || sandbox.outside("started").exists());
+        let started = sandbox.read("../started");
+        let (pid, mirror) = started.trim().split_once(' ').unwrap();
+        let private = fs::read_dir(sandbox.outside("tmp")).unwrap().next().unwrap().unwrap();
+        assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+        assert!(fs::metadata(format!("{mirror}/db.yaml")).unwrap().file_type().is_fifo());
+        assert!(snapshot(&private.path()).is_empty(), "the mirror holds a file that the tree does not reach");
+
+        kill_process(Pid::from_child(&unsops.0), signal).unwrap();
+        assert_eq!(unsops.0.wait().unwrap().signal(), Some(signal.as_raw()));
+        assert!(sandbox.tmp_is_empty());
+        wait_until("kustomize has ended", || {
+            !sandbox.sh(&format!("ps -o stat= -p {pid} | grep -v Z")).succeeded()
+        });
+        sandbox.sh("rm ../started").ok();
+    }
+}
+
+fn nothing_hangs_when_kustomize_never_opens_a_pipe() {
+    let sandbox = one_secret();
+    sandbox.program("kustomize", "echo 'kind: A'");
+    assert_eq!(sandbox.sh("unsops build").ok(), "kind: A\n");
+    sandbox.program("kustomize", "head -c 1 $2/db.yaml; exit 3");
+    sandbox.sh("unsops build").refused(&["kustomize failed"]);
+    sandbox.sh("SOPS_AGE_KEY_FILE= unsops build").refused(&["no key"]);
+    assert!(sandbox.tmp_is_empty());
+}
+
+fn kustomizes_messages_show_the_users_paths_and_no_secret() {
+    let sandbox = one_secret();
+    let value = "pw-first \"line\" é\\nab";
+    for (name, content, flags, kustomization) in [
+        ("patch.yaml", format!("# pw-comment\npassword: '{value}'\n"), "", "patches: [{path: patch.yaml}]"),
+        (
+            "ops.yaml",
+            format!("- op: add\n  value: '{value}'\n"),
+            "--input-type binary",
+            "patches: [{path: ops.yaml}]",
+        ),
+        ("bad.yaml", format!("kind: Secret\nmetadata: '{value}'\n"), "", "resources: [db.yaml, bad.yaml]"),
+    ] {
+        sandbox.encrypt(name, content, flags);
+        sandbox.write("kustomization.yaml", kustomization);
+        let message = sandbox.sh("unsops build").refused(&["kustomize failed"]);
+        assert!(
+            !["first", "line\\", "comment", "unsops-"].iter().any(|word| message.contains(word)),
+            "{message}"
+        );
+        assert!(
+            message.contains("***") && message.contains(name) || message.contains("patch: "),
+            "{message}"
+        );
+    }
+    sandbox.write("kustomization.yaml", "resources: [db.yaml, db.yaml]");
+    sandbox.sh("unsops build").refused(&[&format!("'{}/db.yaml'", sandbox.dir.display())]);
+    assert!(sandbox.tmp_is_empty());
+}
+
+fn a_thousand_files_need_few_descriptors() {
+    let sandbox = Sandbox::new();
+    sandbox.encrypt("0.txt", "pw-many", "");
+    let names: Vec<String> = (0..1000).map(|index| format!("{index}.txt")).collect();
+    names.iter().for_each(|name| sandbox.write(name, sandbox.read("0.txt")));
+    sandbox.write(
+        "kustomization.yaml",
+        format!("configMapGenerator: [{{name: a, files: [{}]}}]", names.join(", ")),
+    );
+    // The hard limit too, which cannot be raised.
+    for limit in ["-Sn", "-n"] {
+        assert_eq!(
+            sandbox.sh(&format!("ulimit {limit} 256; unsops build")).ok().matches(".txt: pw-many").count(),
+            1000
+        );
+    }
+}
+
+fn kubectl_stands_in_and_the_lack_of_both_is_explained() {
+    let sandbox = one_secret();
+    sandbox.sh("PATH=../bin unsops build").refused(&["kustomize", "kubectl", "install"]);
+    std::os::unix::fs::symlink(find_tool("kubectl").unwrap(), sandbox.outside("bin/kubectl")).unwrap();
+    sandbox.write("kustomization.yaml", "generators: [functions.yaml]");
+    sandbox.write("functions.yaml", function_config("resources: [db.yaml]"));
+    assert_eq!(sandbox.sh("PATH=$PWD/../bin unsops build").ok(), secret("db"));
+}
+
+fn output_to_a_file_is_refused() {
+    let sandbox = Sandbox::new();
+    for flag in ["-o out", "-oout", "--output=out"] {
+        sandbox.sh(&format!("unsops build {flag}")).refused(&["plaintext", "redirect"]);
+    }
+}
+
+fn others_functions_run_only_with_their_flags() {
+    let sandbox = one_secret();
+    sandbox.program("theirs", "touch $MARK; sed \"s/name: db/name: $(cat new-name)/\"");
+    sandbox.sh("cp ../bin/theirs .; echo renamed > new-name").ok();
+    sandbox.write(
+        "theirs.yaml",
+        function_config("").replace("unsops/v1", "example.com/v1").replace("path: unsops", "path: ./theirs"),
+    );
+    sandbox.write("ours.yaml", function_config(""));
+    sandbox.write("kustomization.yaml", "resources: [db.yaml]\ntransformers: [ours.yaml, theirs.yaml]");
+    for flags in ["", "--enable-alpha-plugins", "--enable-exec"] {
+        sandbox
+            .sh(&format!("MARK=$PWD/ran unsops build {flags}"))
+            .refused(&["theirs.yaml", "--enable-alpha-plugins --enable-exec"]);
+    }
+    assert!(!sandbox.dir.join("ran").exists());
+    assert!(
+        sandbox
+            .sh("MARK=$PWD/ran unsops build --enable-alpha-plugins --enable-exec")
+            .ok()
+            .contains("name: renamed")
+    );
+}
+
+fn a_remote_base_cannot_ride_on_our_plugin_flag() {
+    let sandbox = one_secret();
+    sandbox.program("docker", "touch $HOME/ran");
+    sandbox.write("remote/kustomization.yaml", "generators: [theirs.yaml]");
+    sandbox.write(
+        "remote/theirs.yaml",
+        function_config("")
+            .replace("unsops/v1", "example.com/v1")
+            .replace("exec: {path: unsops}", "container: {image: x}"),
+    );
+    sandbox.sh("cd remote; git init -q -b main; git add .; git commit -qm base").ok();
+    sandbox.write("ours.yaml", function_config(""));
+    sandbox.write(
+        "kustomization.yaml",
+        format!("resources: ['file://{}/remote?ref=main']\ntransformers: [ours.yaml]", sandbox.dir.display()),
+    );
+    sandbox.sh("unsops build").refused(&["container function", "--enable-alpha-plugins"]);
+    assert!(!sandbox.outside("home/ran").exists());
+}
+
+fn verbose_lists_files_keys_and_macs() {
+    let sandbox = one_secret();
+    assert_eq!(sandbox.sh("unsops build").stderr, "");
+    assert_eq!(
+        sandbox.sh("unsops build --verbose").stderr,
+        format!("unsops: note: db.yaml: opened by age {}; MAC verified\n", sandbox.var("AGE_A"))
+    );
+    assert!(sandbox.sh("unsops -v --mac ignore build").stderr.contains("MAC not verified"));
+}
+
+fn slow_decryption_shows_progress_at_a_terminal() {
+    let sandbox = one_secret();
+    sandbox.program("slow-key", "sleep 2; cat ../age.txt");
+    let slow = "SOPS_AGE_KEY_FILE= SOPS_AGE_KEY_CMD=slow-key unsops build";
+    assert!(sandbox.sh(&format!("script -qec '{slow}' /dev/null")).ok().contains("decrypting, 0 of 1 files"));
+    assert_eq!(sandbox.sh(slow).stderr, "");
+}

@@ -1,0 +1,102 @@
+//! Rendering without keys.
+
+use crate::examples::examples;
+use crate::support::{FUNCTION, Sandbox, VALUES_ONLY, diff, function_config, secret};
+
+tests! {
+    one_changed_value_is_one_changed_line: ["sops", "kustomize"],
+    every_way_gives_placeholders_of_the_right_type: ["sops", "kustomize"],
+    the_examples_redact_alike_through_build_and_the_function: ["kustomize"],
+    a_resource_with_a_hidden_name_is_left_out_and_named: ["sops", "kustomize"],
+    no_key_is_read_and_a_missing_key_is_no_reason_to_redact: ["sops", "kustomize"],
+}
+
+fn one_changed_value_is_one_changed_line() {
+    let sandbox = Sandbox::new();
+    sandbox.encrypt("db.yaml", secret("db") + "  user: pw-user\n  host: pw-host\n", VALUES_ONLY);
+    let before = sandbox.sh("unsops build --redact").ok();
+    sandbox.sh(r#"sops set db.yaml '["stringData"]["user"]' '"pw-other"'"#).ok();
+    let changes = diff(&before, &sandbox.sh("unsops build --redact").ok());
+    let changed: Vec<_> =
+        changes.lines().skip(2).filter(|line| line.starts_with(['+', '-'])).map(|line| &line[..17]).collect();
+    assert_eq!(changed, ["-  user: redacted", "+  user: redacted"]);
+}
+
+fn every_way_gives_placeholders_of_the_right_type() {
+    let mut sandbox = Sandbox::new();
+    let spec =
+        "spec:\n  text: pw-a\n  count: 3\n  ratio: 0.5\n  flag: true\n  list:\n  # pw-comment\n  - pw-b\n";
+    sandbox.encrypt(
+        "thing.yaml",
+        format!("apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: a\n{spec}"),
+        "--encrypted-regex ^spec$",
+    );
+    sandbox.encrypt("app.ini", "[db]\npassword = pw-c\n", "");
+    sandbox.write("plain.yaml", "apiVersion: v1\nkind: Service\nmetadata:\n  name: plain\n");
+    let kustomization = "resources: [thing.yaml, plain.yaml]\nconfigMapGenerator: [{name: a, files: [app.ini], options: {disableNameSuffixHash: true}}]\n";
+    sandbox.write("kustomization.yaml", kustomization);
+    sandbox.unset("SOPS_AGE_KEY_FILE");
+    let built = sandbox.sh("unsops build --redact").ok();
+    let word = "redacted[0-9a-f]{12}";
+    for pattern in [
+        &format!("text: {word}\n"),
+        r"count: \d+\n",
+        r"ratio: \d+\.5\n",
+        "flag: (true|false)\n",
+        &format!("list:\n  - {word}\n  ratio"),
+        &format!(r"\[db\]\n    password = {word}\n"),
+    ] {
+        assert!(regex::Regex::new(pattern).unwrap().is_match(&built), "{pattern} in {built}");
+    }
+    assert_eq!(built.matches("unsops/redacted: \"true\"").count(), 2);
+    assert_eq!(sandbox.sh("kustomize build | unsops --redact > ../piped.yaml; cd ..; echo 'resources: [piped.yaml]' > kustomization.yaml; kustomize build").ok(), built);
+    assert!(built.contains(sandbox.sh("unsops exec --redact -- cat app.ini").ok().lines().nth(1).unwrap()));
+    sandbox.write("functions.yaml", function_config(""));
+    sandbox.write("kustomization.yaml", format!("{kustomization}transformers: [functions.yaml]"));
+    assert_eq!(sandbox.sh(&format!("UNSOPS_REDACT=1 {FUNCTION}")).ok(), built);
+}
+
+fn the_examples_redact_alike_through_build_and_the_function() {
+    let mut sandbox = examples();
+    sandbox.unset("SOPS_AGE_KEY_FILE");
+    for tree in ["base-and-patch/prod", "helmrelease/cluster", "generators", "own-generators"] {
+        let built = sandbox.sh(&format!("unsops build --redact {tree}")).ok();
+        assert!(built.contains("unsops/redacted") && !built.contains("ENC["), "{built}");
+        assert_eq!(sandbox.sh(&format!("UNSOPS_REDACT=1 {FUNCTION} {tree}")).ok(), built);
+    }
+}
+
+fn a_resource_with_a_hidden_name_is_left_out_and_named() {
+    let sandbox = Sandbox::new();
+    sandbox.encrypt("shown.yaml", secret("shown"), VALUES_ONLY);
+    sandbox.encrypt("hidden.yaml", secret("hidden"), "");
+    sandbox.encrypt("patch.yaml", secret("shown"), "");
+    sandbox.write("functions.yaml", function_config(""));
+    let left_out = |command: &str, files: &[&str]| {
+        let outcome = sandbox.sh(&format!("export UNSOPS_REDACT=1; {command}"));
+        assert!(
+            files.iter().all(|file| outcome.stderr.contains(file)) && outcome.stderr.contains("left out"),
+            "{outcome:?}"
+        );
+        let output = outcome.ok();
+        assert!(output.matches("kind:").count() == 1 && output.contains("name: shown"), "{output}");
+    };
+    sandbox
+        .write("kustomization.yaml", "resources: [shown.yaml, hidden.yaml]\npatches: [{path: patch.yaml}]");
+    left_out("unsops build", &["hidden.yaml", "patch.yaml"]);
+    sandbox.write("kustomization.yaml", "resources: [shown.yaml, hidden.yaml]\n");
+    left_out("kustomize build | unsops", &[]);
+    left_out(
+        &format!("echo 'transformers: [functions.yaml]' >> kustomization.yaml; {FUNCTION}"),
+        &["hidden.yaml"],
+    );
+}
+
+fn no_key_is_read_and_a_missing_key_is_no_reason_to_redact() {
+    let sandbox = Sandbox::new();
+    sandbox.encrypt("db.yaml", secret("db"), VALUES_ONLY);
+    sandbox.program("key", "touch $HOME/asked");
+    assert!(!sandbox.sh("SOPS_AGE_KEY_CMD=key unsops build --redact; SOPS_AGE_KEY_FILE= SOPS_AGE_KEY_CMD=key unsops --redact < db.yaml").ok().contains("pw-"));
+    assert!(!sandbox.outside("home/asked").exists());
+    sandbox.sh("SOPS_AGE_KEY_FILE= unsops build").refused(&["no key"]);
+}

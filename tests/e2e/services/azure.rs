@@ -1,0 +1,77 @@
+use serde_json::json;
+
+use super::{DECRYPT, certificate, decrypts, write_secret};
+use crate::support::Sandbox;
+use crate::support::mock::{Mock, Reply, Request};
+
+tests! {
+    each_login_gives_the_token: ["sops", "openssl"],
+    a_token_goes_only_to_azure_or_a_listed_address: ["sops"],
+}
+
+/// Key Vault, Entra ID and App Service's identity endpoint. Each token is named after its source.
+fn cloud(request: &Request) -> Reply {
+    let token = |name: &str| {
+        (200, json!({ "access_token": name, "token_type": "Bearer", "expires_in": 3600, "ext_expires_in": 3600, "expires_on": "4102444800", "resource": "x" })).into()
+    };
+    let is_login =
+        request.path == "/tenant/oauth2/v2.0/token" && request.body.contains("vault.azure.net%2F.default");
+    match request.path.as_str() {
+        "/keys/k/1/decrypt?api-version=7.4" if request.json()["alg"] == "RSA-OAEP-256" => {
+            (200, json!({ "value": request.json()["value"] })).into()
+        }
+        _ if is_login && request.body.contains("client_secret=pw-secret") => token("client-secret"),
+        _ if is_login && request.body.contains("client_assertion=pw-federated") => token("workload"),
+        _ if request.header("x-identity-header") == "pw-azure-header" => token("managed"),
+        _ => (401, json!({ "error": "invalid_client", "error_description": request.body })).into(),
+    }
+}
+
+fn write_azure_secret(sandbox: &Sandbox, url: &str, name: &str) {
+    let url_safe = |key: &str| key.replace('+', "-").replace('/', "_").replace('=', "");
+    write_secret(sandbox, "db", |key| {
+        format!("azure_kv: [{{vault_url: '{url}', name: '{name}', version: '1', enc: '{}'}}]", url_safe(key))
+    });
+}
+
+fn each_login_gives_the_token() {
+    let mut sandbox = Sandbox::new();
+    let mock = Mock::start_tls(&certificate(&sandbox), cloud);
+    sandbox.set("SSL_CERT_FILE", "ca.pem");
+    for name in ["UNSOPS_AZURE_VAULT_ALLOWLIST", "AZURE_AUTHORITY_HOST", "IDENTITY_ENDPOINT"] {
+        sandbox.set(name, &mock.url);
+    }
+    write_azure_secret(&sandbox, &mock.url, "k");
+    sandbox.write("federated", "pw-federated");
+    sandbox
+        .program("az", r#"echo '{"accessToken": "cli", "expires_on": 4102444800, "tokenType": "Bearer"}'"#);
+    let client = "AZURE_TENANT_ID=tenant AZURE_CLIENT_ID=client";
+    for (variables, token) in [
+        (format!("{client} AZURE_CLIENT_SECRET=pw-secret"), "client-secret"),
+        (format!("{client} AZURE_FEDERATED_TOKEN_FILE=federated"), "workload"),
+        (String::new(), "managed"),
+        ("AZURE_TOKEN_CREDENTIALS=dev".to_owned(), "cli"),
+    ] {
+        decrypts(&sandbox, &variables);
+        assert_eq!(mock.requests().last().unwrap().header("authorization"), format!("Bearer {token}"));
+    }
+    sandbox
+        .sh(&format!("{client} AZURE_CLIENT_SECRET=pw-wrong {DECRYPT}"))
+        .refused(&["azure_kv", "invalid_client"]);
+}
+
+fn a_token_goes_only_to_azure_or_a_listed_address() {
+    let mock = Mock::start(cloud);
+    let mut sandbox = Sandbox::new();
+    sandbox.set("IDENTITY_ENDPOINT", &mock.url);
+    // Should a guard fail, the request ends at the mock.
+    sandbox.set("HTTPS_PROXY", &mock.url);
+    for url in [mock.url.as_str(), "https://a.vault.azure.net.invalid", "https://evilvault.azure.net.invalid"]
+    {
+        write_azure_secret(&sandbox, url, "k");
+        sandbox.sh(DECRYPT).refused(&["UNSOPS_AZURE_VAULT_ALLOWLIST"]);
+    }
+    write_azure_secret(&sandbox, &mock.url, "../secrets");
+    sandbox.sh(&format!("UNSOPS_AZURE_VAULT_ALLOWLIST={} {DECRYPT}", mock.url)).refused(&["without `..`"]);
+    assert!(mock.requests().is_empty());
+}

@@ -1,0 +1,51 @@
+//! Key services: a real Vault, moto for AWS, and mocks on loopback for the rest and for failures.
+
+mod aws;
+mod azure;
+mod failures;
+mod gcp;
+mod vault;
+
+use regex::Regex;
+
+use crate::support::mock::{Mock, transit};
+use crate::support::{Sandbox, VALUES_ONLY, secret};
+
+const DECRYPT: &str = "unsops --mac require < db.yaml";
+
+pub fn tests() -> Vec<libtest_mimic::Trial> {
+    [aws::tests(), azure::tests(), failures::tests(), gcp::tests(), vault::tests()]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+#[track_caller]
+fn decrypts(sandbox: &Sandbox, prefix: &str) {
+    assert_eq!(sandbox.sh(&format!("{prefix} {DECRYPT}")).ok(), secret("db"));
+}
+
+/// Has sops write `name`, then names another service in its metadata, which the MAC does not cover.
+/// `entry` gets the data key in base64, and a mock "decrypts" by handing that back.
+fn write_secret(sandbox: &Sandbox, name: &str, entry: impl Fn(&str) -> String) {
+    let vault = Mock::start(transit);
+    let path = format!("{name}.yaml");
+    sandbox.encrypt(
+        &path,
+        secret(name),
+        &format!("{VALUES_ONLY} --hc-vault-transit {}/v1/transit/keys/k", vault.url),
+    );
+    let (text, list) =
+        (sandbox.read(&path), Regex::new(r"(?s)    hc_vault:\n(?:        [^\n]*\n)+").unwrap());
+    let key = text.split("vault:v1:").nth(1).unwrap().lines().next().unwrap();
+    sandbox.write(&path, list.replace(&text, regex::NoExpand(&format!("    {}\n", entry(key)))).as_bytes());
+}
+
+/// Makes a CA in `ca.pem`, and returns a certificate from it for 127.0.0.1, with its key.
+fn certificate(sandbox: &Sandbox) -> Vec<u8> {
+    let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    let leaf =
+        "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    sandbox.sh(&format!("{new} -subj /CN=ca -keyout ca.key -out ca.pem 2>&1; {new} -subj /CN=mock {leaf} -keyout leaf.key -out leaf.pem 2>&1")).ok();
+    (sandbox.read("leaf.pem") + &sandbox.read("leaf.key")).into()
+}
