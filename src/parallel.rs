@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 
 /// How many threads help with work that only computes. More would mostly cost address space.
 pub fn cores() -> usize {
-    thread::available_parallelism().map_or(1, |cores| cores.get().min(8))
+    // Asking reads several files.
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
+    *CORES
 }
 
 /// Maps `items` in order, on the calling thread and up to `threads - 1` more.

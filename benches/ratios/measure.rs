@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use nix::sys::resource::{UsageWho, getrusage};
 
-use crate::support::Sandbox;
+use crate::support::{BINARY, Sandbox, find_tool};
 
 /// With this first argument, the benchmark runs the rest as a command and prints its peak memory.
 pub const WEIGH: &str = "--weigh";
@@ -25,7 +25,9 @@ impl<'a> Job<'a> {
 
     fn command(&self, prefix: &[String]) -> Command {
         let words = [prefix, &shell_words::split(&self.line).unwrap()].concat();
-        let mut command = self.sandbox.command(&words[0]);
+        // Found beforehand, so that the search is not timed.
+        let program = if words[0] == "unsops" { BINARY.into() } else { find_tool(&words[0]).unwrap() };
+        let mut command = self.sandbox.command(program.to_str().unwrap());
         command.args(&words[1..]).current_dir(self.sandbox.dir.join(self.folder)).stderr(Stdio::inherit());
         // As most users have it.
         command.env_remove("TMPDIR");

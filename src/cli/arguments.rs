@@ -13,7 +13,7 @@ use crate::{build, check, env};
 ///
 /// Without a command, unsops filters stdin to stdout: a ResourceList as a KRM function, any other
 /// YAML stream as it is.
-#[derive(Debug, Parser)]
+#[derive(Debug, Default, Parser)]
 #[command(
     name = "unsops",
     bin_name = "unsops",
