@@ -9,7 +9,8 @@ use std::thread;
 /// How many threads help with work that only computes. More would mostly cost address space.
 pub fn cores() -> usize {
     // Asking reads several files.
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, |cores| cores.get().min(8)));
     *CORES
 }
 

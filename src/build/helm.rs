@@ -9,7 +9,9 @@ use std::path::PathBuf;
 use super::plan::{Content, Plan};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::krm::Resource;
-use crate::kustomization::{FileId, HelmChart, Layer, Role, SourceFile, Tree, ValuesMerge, field_mut};
+use crate::kustomization::{
+    Fields, FileId, HelmChart, Layer, Role, SourceFile, Tree, ValuesMerge, field_mut,
+};
 use crate::patch::merge_values;
 use crate::resolve::parse_manifests;
 use crate::secret::SecretBytes;
@@ -55,7 +57,9 @@ pub fn is_defaults(file: &SourceFile) -> bool {
 
 /// Points the charts in `document` at pipes, and says whether any needed that.
 pub fn serve_values(document: &mut Node, layer: &Layer, tree: &Tree, plan: &mut Plan<'_>) -> Result<bool> {
-    let mut stand_ins = StandIns { layer, tree, plan };
+    // One file can hold several built-in configs, each with a `chartHome` of its own.
+    let own = layer.fields.is_built_in.then(|| Fields::of_built_in(document)).transpose()?;
+    let mut stand_ins = StandIns { layer, fields: own.as_ref().unwrap_or(&layer.fields), tree, plan };
     let mut old = layer.fields.helm_chart_inflation_generator.iter();
     if old.any(|chart| {
         chart
@@ -78,6 +82,7 @@ pub fn serve_values(document: &mut Node, layer: &Layer, tree: &Tree, plan: &mut 
 
 struct StandIns<'p, 'a> {
     layer: &'p Layer,
+    fields: &'p Fields,
     tree: &'p Tree,
     plan: &'p mut Plan<'a>,
 }
@@ -91,7 +96,7 @@ impl StandIns<'_, '_> {
         let chart: HelmChart = yaml::deserialize_lenient(node)?;
         let (layer, tree) = (self.layer, self.tree);
         let find = |path: &str| tree.find(&layer.folder, path);
-        let defaults = find(&format!("{}/values.yaml", layer.fields.chart_folder(&chart)));
+        let defaults = find(&format!("{}/values.yaml", self.fields.chart_folder(&chart)));
         let named = chart.values_file.as_deref().filter(|path| !path.is_empty());
         let file = named.map_or(defaults, find);
         let inline = field_mut(node, "valuesInline").filter(|inline| !inline.entries().is_empty()).cloned();

@@ -32,6 +32,10 @@ impl Mirror {
         self.root.join(real.strip_prefix("/").unwrap_or(real))
     }
 
+    pub fn lay_links(&self, tree: &Tree) -> Result<()> {
+        self.scratch.change(|| tree.linked.iter().try_for_each(|written| self.repeat_links(written)))
+    }
+
     pub fn lay(&self, tree: &Tree, plan: &Plan<'_>) -> Result<()> {
         let paths = plan.copies.iter().map(|(path, _)| path).chain(plan.pipes.iter().map(|(path, _)| path));
         let folders: BTreeSet<&Path> = paths
@@ -43,7 +47,6 @@ impl Mirror {
             folders.iter().try_for_each(|folder| unless_there(fs::create_dir(self.path(folder))))?;
             plan.copies.iter().try_for_each(|(path, bytes)| fs::write(self.path(path), bytes))?;
             plan.pipes.iter().try_for_each(|(path, _)| unless_there(Pipes::make(&self.path(path))))?;
-            tree.linked.iter().try_for_each(|written| self.repeat_links(written))?;
             if tree.functions.iter().any(|function| !Function::is_ours(&function.config)) {
                 folders.iter().try_for_each(|folder| self.link_the_rest(folder))?;
             }

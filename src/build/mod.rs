@@ -127,8 +127,10 @@ fn render(
     open: impl FnOnce() -> Result<Vec<Decrypted>>,
 ) -> Result<(Rendered, Vec<Decrypted>)> {
     let mirror = Mirror::new(&tree.files[0].path)?;
-    let mut command = kustomize.command(&mirror, tree.top_folder());
+    let mut command = kustomize.command(&mirror, &tree.top_folder);
     let key_pipe = plugins::set_up(tree, &mirror, kustomize.flags, context, &mut command)?;
+    // The way to the top kustomization may lead through one of these.
+    mirror.lay_links(tree)?;
     let running = kustomize.start(&mirror, command)?;
     let plan = Plan::new(tree, &mirror, opener.redacts())?;
     mirror.lay(tree, &plan)?;

@@ -6,7 +6,7 @@ use crate::diagnostic::Result;
 use crate::files;
 use crate::generate::name_hash;
 use crate::krm::{Resource, annotation};
-use crate::resolve::{ciphertext, leave_out_hidden, mark_redacted, resolve};
+use crate::resolve::{ciphertext, leave_out_hidden, mark_redacted, may_hold_ciphertext, resolve};
 use crate::secret::SecretBytes;
 use crate::sops::{Decrypted, Opener, placeholders_in};
 use crate::yaml::{self, Layout, Node, Scalar, Value, decode_base64};
@@ -18,6 +18,9 @@ pub fn finish(
     opener: Opener<'_>,
     print: &dyn Fn(SecretBytes) -> Result<SecretBytes>,
 ) -> Result<SecretBytes> {
+    if !opener.redacts() && !may_hold_ciphertext(output.expose()) {
+        return Ok(output);
+    }
     let mut resources =
         yaml::parse(&files::text(output.expose())?).map_err(|faults| faults.in_file("kustomize's output"))?;
     let mut changed = opener.redacts() && !leave_out_hidden(&mut resources, &[], opener.journal).is_empty();

@@ -70,9 +70,11 @@ fn read(config: &Path, folder: &Path, loader: &Loader) -> Result<Vec<Rc<Creation
     let documents = parse_manifests(&loader.read(&loader.resolve(config)?)?)?;
     let rule = |node: &Node| {
         let invalid = || {
-            Diagnostic::error("`path_regex` is not a valid regular expression")
-                .line(node.line)
-                .fix("correct it")
+            Report::from(
+                Diagnostic::error("`path_regex` is not a valid regular expression")
+                    .line(node.line)
+                    .fix("correct it"),
+            )
         };
         let listed: Vec<Group> = node.items_at("key_groups").iter().map(group).collect();
         Ok(Rc::new(CreationRule {

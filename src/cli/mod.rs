@@ -88,7 +88,8 @@ fn dispatch(words: &[OsString]) -> Result<u8> {
     }
 
     // A function is started often and without arguments, and setting up the parser shows in its time.
-let Arguments { command, settings } = if rest.is_empty() { Arguments::default() } else { Arguments::try_parse_from(words)? };
+    let Arguments { command, settings } =
+        if rest.is_empty() { Arguments::default() } else { Arguments::try_parse_from(words)? };
     match command {
         None if io::stdin().is_terminal() => {
             print(&Arguments::command().render_help().to_string()).map(|_| WRONG_USAGE)

@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Report, Result};
 use crate::files::{self, MAX_FILE_BYTES, MAX_STREAM_BYTES};
 use crate::krm::ResourceList;
 use crate::secret::SecretBytes;
-use crate::yaml::{self, Layout, Node};
+use crate::yaml::{self, Layout, Node, Options};
 use crate::{function, parallel, pipe};
 
 const WORTH_A_THREAD: usize = 16 << 10;
@@ -32,7 +32,11 @@ pub fn read_stdin() -> Result<SecretBytes> {
 }
 
 pub fn parse(bytes: &SecretBytes, name: &str) -> Result<Vec<Node>> {
-    files::text(bytes.expose()).and_then(|text| yaml::parse(&text)).map_err(|faults| faults.in_file(name))
+    // Helm's output often repeats a key, and that is no reason to hold it up.
+    let options = Options { comments: false, repeated_keys: true };
+    files::text(bytes.expose())
+        .and_then(|text| yaml::parse_with(&text, options))
+        .map_err(|faults| faults.in_file(name))
 }
 
 /// `unsops` without a command.

@@ -3,6 +3,7 @@
 //! A function cannot tell a render in place from `-o unwrap`. But their writer refuses a path that holds
 //! `..` before it writes anything, and shows that path, so the path can carry the advice.
 
+use super::host::Host;
 use super::item::Item;
 use super::package::path_of;
 use crate::krm::{Resource, annotation};
@@ -10,9 +11,11 @@ use crate::yaml::Node;
 
 const SUFFIX: &str = "/..decrypted: use -o unwrap";
 
-/// Goes by the paths alone, so that no other annotation can switch it off.
-pub fn is_needed(items: &[Node]) -> bool {
-    items.iter().any(|item| path_of(item).is_some())
+/// No annotation can switch this off. kustomize's build strips the mark, so in doubt it is set.
+pub fn is_needed(host: &Host, items: &[Node]) -> bool {
+    // kpt can send no items at all, and only on Linux can it then be told from kustomize.
+    let is_in_doubt = items.is_empty() && !cfg!(target_os = "linux");
+    matches!(host, Host::Package(_)) || is_in_doubt || items.iter().any(|item| path_of(item).is_some())
 }
 
 pub fn is_guarded(item: &Node) -> bool {

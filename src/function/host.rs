@@ -24,6 +24,9 @@ pub enum Host {
 
 impl Host {
     pub fn detect(items: &[Node], config: Option<&Node>, context: &Context) -> Result<Self> {
+        if package::host_command().is_some() {
+            return Package::find(items, context).map(Self::Package);
+        }
         // A manifest can forge kpt's annotations, but cannot keep kustomize from adding this one.
         if items.iter().any(|item| item.annotation(annotation::KUSTOMIZE_ID).is_some()) {
             return Ok(Self::Transformer);

@@ -47,7 +47,7 @@ pub fn run(list: ResourceList, walked: Option<Result<Tree>>, context: &Context) 
     let config = function_config.as_ref().map(Config::read).transpose()?.unwrap_or_default();
     let opener = context.opener(config.mac);
     let host = Host::detect(&items, function_config.as_ref(), context)?;
-    let writes_files = guard::is_needed(&items);
+    let writes_files = guard::is_needed(&host, &items);
     let given = items.len();
     if host == Host::Generator {
         items.clear();

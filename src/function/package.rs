@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::guard;
 use super::host::Host;
@@ -33,11 +33,8 @@ impl Package {
     pub fn find(items: &[Node], context: &Context) -> Result<Self> {
         refuse_redact_in_pipeline(items, context)?;
         let loader = &context.loader;
-        let arguments = host_arguments();
         // `kpt fn eval` and `kustomize fn run` set no package path, so one that is there was forged.
-        let sets_none = arguments.windows(2).any(|pair| {
-            pair[0] == Path::new("fn") && (pair[1] == Path::new("eval") || pair[1] == Path::new("run"))
-        });
+        let sets_none = matches!(host_command(), Some("eval" | "run"));
         let annotated = items
             .iter()
             .filter_map(|item| item.annotation(annotation::PACKAGE_PATH))
@@ -45,7 +42,7 @@ impl Package {
         if let Some(root) = annotated.filter(|_| !sets_none) {
             return Ok(Self { root: Some(loader.resolve(Path::new(root))?), is_annotated: true });
         }
-        let candidates = arguments
+        let candidates = HOST_ARGUMENTS
             .iter()
             .map(PathBuf::as_path)
             .chain([loader.working_dir()])
@@ -122,8 +119,8 @@ pub fn keep_encrypted_comments_out(items: &mut [Node], sources: &[Decrypted]) {
     }
 }
 
-/// The host's own command line, which is the only place where `kpt fn eval` names the package.
-fn host_arguments() -> Vec<PathBuf> {
+/// The host's own command line, which is the only place where `kpt fn eval` names the package. Only Linux shows it.
+static HOST_ARGUMENTS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
     let parent = rustix::process::getppid().map_or(0, |pid| pid.as_raw_pid());
     let line = std::fs::read(format!("/proc/{parent}/cmdline")).unwrap_or_default();
     line.split(|byte| *byte == 0)
@@ -131,6 +128,12 @@ fn host_arguments() -> Vec<PathBuf> {
         .filter(|word| !word.is_empty())
         .map(|word| OsStr::from_bytes(word).into())
         .collect()
+});
+
+/// Which of `fn render`, `fn eval` and `fn run` the host was started with, as far as can be seen.
+pub fn host_command() -> Option<&'static str> {
+    let command = HOST_ARGUMENTS.iter().skip_while(|word| *word != Path::new("fn")).nth(1)?.to_str();
+    command.filter(|command| matches!(*command, "render" | "eval" | "run"))
 }
 
 /// A Kptfile can pass flags, and placeholders must never be a repository's choice.

@@ -52,6 +52,7 @@ fn missed(fields: &Fields, config: &Config, items: &[Item]) -> Option<&'static s
         ("commonLabels", !fields.common_labels.is_empty()),
         ("commonAnnotations", !fields.common_annotations.is_empty()),
         ("images", has_manifests && !fields.images.is_empty()),
+        ("replicas", has_manifests && !fields.replicas.is_empty()),
         ("components", !fields.components.is_empty()),
         ("patches", fields.all_patches().any(|patch| patch.target.as_ref().map_or(merges, selects))),
         ("replacements", replaced.any(|target| selects(&target.select))),

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Resource;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Report, Result};
 use crate::go_regex;
 use crate::yaml::Node;
 
@@ -58,7 +58,7 @@ impl Pattern {
         }
         go_regex::compile(&format!("^(?:{pattern})$"))
             .map(Self::Regex)
-            .ok_or_else(|| invalid(field, "regular expression").into())
+            .ok_or_else(|| invalid(field, "regular expression"))
     }
 
     fn matches(&self, text: &str) -> bool {
@@ -128,10 +128,11 @@ impl Selector {
     }
 }
 
-fn invalid(field: &str, what: &str) -> Diagnostic {
+fn invalid(field: &str, what: &str) -> Report {
     Diagnostic::error(format!("this is not a valid {what}"))
         .field(format!("target.{field}"))
         .fix("correct it")
+        .into()
 }
 
 fn parse(selector: &str) -> Option<Vec<Expression>> {

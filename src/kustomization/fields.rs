@@ -37,6 +37,7 @@ pub struct Fields {
     pub openapi: OpenApi,
     pub images: Vec<Image>,
     pub image_tags: Vec<Image>,
+    pub replicas: Vec<IgnoredAny>,
     pub namespace: String,
     pub name_prefix: String,
     pub name_suffix: String,

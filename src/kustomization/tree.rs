@@ -16,6 +16,7 @@ pub type FileId = usize;
 
 #[derive(Debug, Default)]
 pub struct Tree {
+    pub top_folder: PathBuf,
     /// In the order in which kustomize applies them, so the top comes after what it builds on.
     pub layers: Vec<Layer>,
     /// The top kustomization comes first.
@@ -114,10 +115,6 @@ impl SourceFile {
 }
 
 impl Tree {
-    pub fn top_folder(&self) -> &Path {
-        self.files.first().and_then(|top| top.path.parent()).unwrap_or(Path::new("/"))
-    }
-
     pub fn top(&self) -> Option<&Layer> {
         self.layers.iter().find(|layer| layer.file == 0)
     }

@@ -105,6 +105,9 @@ impl<'a> Walk<'a> {
 
     fn kustomization(&mut self, folder: &Path, file: FileId, configs_for: Option<&ConfigsFor>) -> Result<()> {
         let name = self.tree.files[file].name.clone();
+        if self.ancestors.is_empty() {
+            self.tree.top_folder = folder.to_owned();
+        }
         let root =
             self.settings(file)?.into_iter().find(|document| !document.is_null()).unwrap_or_else(Node::null);
         let fields: Fields = yaml::deserialize_lenient(&root).map_err(|faults| faults.in_file(&name))?;

@@ -7,7 +7,7 @@ mod scan;
 mod substitute;
 
 pub use manifests::{is_left_out, leave_out_hidden, manifests, mark_redacted, parse_manifests};
-pub use scan::{Kept, ciphertext, ciphertext_fields};
+pub use scan::{Kept, ciphertext, ciphertext_fields, may_hold_ciphertext};
 
 use self::index::Index;
 use crate::diagnostic::Result;

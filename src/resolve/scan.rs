@@ -22,6 +22,24 @@ pub fn payload(text: &str) -> Option<(SecretBytes, bool)> {
     mentions_token(decoded.expose()).then_some((decoded, true))
 }
 
+/// A quick test of kustomize's output, before it is parsed. If this fails, there is no ciphertext.
+pub fn may_hold_ciphertext(output: &[u8]) -> bool {
+    /// `ENC[AES256` as it is, in a string that go-yaml has escaped whole, and in base64 at each offset, also from UTF-16.
+    const SIGNS: [&str; 8] = [
+        "ENC[AES256",
+        r"\x45\x4E\x43\x5B",
+        "RU5DW0FFUzI1",
+        "Q1tBRVMy",
+        "TkNbQUVTMjU2",
+        "RQBOAEMAWwBB",
+        "AE4AQwBbAEEA",
+        "TgBDAFsAQQBF",
+    ];
+    let mut unwrapped = output.to_vec();
+    unwrapped.retain(|byte| !matches!(byte, b' ' | b'\n'));
+    SIGNS.iter().any(|sign| memchr::memmem::find(&unwrapped, sign.as_bytes()).is_some())
+}
+
 /// The tokens in `bytes`, whole or cut off. Bytes that are no text around them don't hide them.
 pub fn tokens(bytes: &[u8]) -> Vec<String> {
     let text = files::decode(bytes).unwrap_or_else(|| String::from_utf8_lossy(bytes));
@@ -71,5 +89,29 @@ impl Kept {
         // Not by the MAC: the documents of one file share it.
         !self.0.is_empty()
             && source.keyed_children().any(|(key, child)| key != Some(METADATA_KEY) && own(child))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml::{Layout, emit, encode_base64};
+
+    #[test]
+    fn the_quick_test_sees_a_token_in_every_wrapping() {
+        let seen = |text: &str| {
+            may_hold_ciphertext(
+                emit(&Node::map([("key", Node::string(text))]), Layout::Kustomize).expose().as_bytes(),
+            )
+        };
+        for padding in 0..70 {
+            let text = format!("\u{feff}{}ENC[AES256_GCM,data:AAAA", "x".repeat(padding));
+            let wide = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+            assert!(seen(&text) && seen(&text[3..]));
+            for bytes in [text.clone().into_bytes(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)] {
+                assert!(seen(encode_base64(&bytes, true).expose()), "{padding}");
+            }
+        }
+        assert!(!seen("plain"));
     }
 }

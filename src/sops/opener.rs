@@ -68,7 +68,10 @@ impl Opener<'_> {
         metadata: impl Iterator<Item = &'m Metadata>,
         work: impl Fn(&T) -> R + Sync,
     ) -> Vec<R> {
-        let threads = self.keyring.filter(|_| jobs.len() > 1).map_or(1, |keyring| keyring.threads_for(metadata.map(|metadata| &metadata.key_groups)));
+        let threads = self
+            .keyring
+            .filter(|_| jobs.len() > 1)
+            .map_or(1, |keyring| keyring.threads_for(metadata.map(|metadata| &metadata.key_groups)));
         with_progress(jobs.len(), |done| {
             parallel::map(jobs, threads, |job| {
                 let result = work(job);

@@ -58,6 +58,10 @@ fn nothing_can_be_written_in_place_or_to_a_folder() {
             assert_guarded(&sandbox, &format!("rm -rf out out2; UNSOPS_REDACT={redact} {command}"));
         }
     }
+    // With no items, there are no paths to go by.
+    sandbox.encrypt("bare/app.env", "KEY=pw-env\n", "");
+    sandbox.write("config.yaml", function_config("secretGenerator: [{name: app, envs: [app.env]}]"));
+    assert_guarded(&sandbox, "kpt fn eval --exec unsops --fn-config config.yaml bare");
     // Posing as kustomize's item does not lift the guard.
     sandbox.write("shop/posing.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  annotations:\n    kustomize.config.k8s.io/id: a\n");
     assert_guarded(&sandbox, &format!("{RENDER} shop"));

@@ -125,6 +125,9 @@ fn transformed(spot: &Spot<'_>, layers: &[&Layer], selectors: &[Selector]) -> Op
             .iter()
             .any(|selector| selector.matches_kind(spot.kind) && selector.tests_value(field, key))
             .then_some("a selector tests this value, and it is encrypted"),
+        ["spec", "replicas"] if spot.quotes_differ => fields
+            .any(|fields| !fields.replicas.is_empty())
+            .then_some("`replicas` keeps the quotes of this value, and it is encrypted"),
         ["subjects", field @ ("name" | "kind")]
             if spot.kind.ends_with("RoleBinding") && (field == "kind" || text == "default") =>
         {

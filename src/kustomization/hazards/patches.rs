@@ -11,7 +11,7 @@ use crate::krm::{Resource, Selector, resources_in};
 use crate::kustomization::tree::Layer;
 use crate::patch::Schema;
 use crate::sops::{METADATA_KEY, Token};
-use crate::yaml::{Form, Node, Scalar, Step, field_name};
+use crate::yaml::{Form, Node, Step, field_name};
 
 /// Checks the paths of JSON6902 operations, and notes where they move ciphertext.
 pub fn follow_operations<'a>(layer: &'a Layer, survey: &mut Survey<'a>, found: &mut Found) {
@@ -96,8 +96,7 @@ fn check_merge_key(spot: &Spot<'_>, patched: &HashSet<Vec<&str>>, has_own_schema
 
 /// A number or boolean patched over a quoted string becomes a string. Tokens hide both the type and the quotes.
 fn check_quotes(layers: &[&Layer], merges: &[Merge<'_>], survey: &Survey<'_>, found: &mut Found) {
-    const CAUSE: &str =
-        "a patch puts a number or boolean over a quoted string, and one of the two is encrypted";
+    const CAUSE: &str = "a number or boolean is patched over a value, whose quotes decide its type, and one of the two is encrypted";
     let hidden = |node: &Node| survey.values.get(Token::parse(node.text()?)?.text).copied();
     let mut manifests = None;
     for merge in merges {
@@ -116,9 +115,7 @@ fn check_quotes(layers: &[&Layer], merges: &[Merge<'_>], survey: &Survey<'_>, fo
                 return;
             }
             let is_quoted_spot = |spot: &&Spot<'_>| {
-                spot.value.is_some_and(Scalar::needs_quotes)
-                    && spot.may_be_in(&merge.resources)
-                    && spot.keys() == wanted
+                spot.quotes_differ && spot.may_be_in(&merge.resources) && spot.keys() == wanted
             };
             survey.spots.iter().filter(is_quoted_spot).for_each(|spot| found.at(spot, CAUSE));
             if node.as_scalar() != Some(value) {

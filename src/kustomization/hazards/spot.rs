@@ -9,8 +9,8 @@ use crate::generate::{Kind, key_and_path};
 use crate::krm::{Resource, Selector, Target, resources_in};
 use crate::kustomization::tree::{FileId, Layer, Tree};
 use crate::patch::PatchEntry;
-use crate::sops::{METADATA_KEY, Token};
-use crate::yaml::{self, Node, Scalar, Step, field_name};
+use crate::sops::{EncryptedFile, METADATA_KEY, Syntax, Token};
+use crate::yaml::{self, Form, Node, Scalar, Step, field_name};
 
 /// A value that is ciphertext while kustomize works.
 #[derive(Clone, Default)]
@@ -31,6 +31,8 @@ pub struct Spot<'a> {
     pub is_encoded: bool,
     /// A replacement or operation put it here.
     pub is_copy: bool,
+    /// The token is in quotes and its plaintext would not be, or the reverse.
+    pub quotes_differ: bool,
 }
 
 impl Spot<'_> {
@@ -144,12 +146,7 @@ impl<'a> Survey<'a> {
             let title: Option<Rc<str>> = resource.title().map(Rc::from);
             resource.visit(&mut |field, node| {
                 if field.first() != Some(&Step::Key(METADATA_KEY)) {
-                    self.add(
-                        &file.name,
-                        node,
-                        field,
-                        Spot { kind, name, title: title.clone(), ..Spot::default() },
-                    );
+                    self.add(file, node, field, Spot { kind, name, title: title.clone(), ..Spot::default() });
                 }
             });
         }
@@ -168,7 +165,7 @@ impl<'a> Survey<'a> {
             for file in generator.envs.iter().chain(&generator.env).filter_map(|path| encrypted(path)) {
                 for entry in file.documents.iter().flat_map(Node::entries) {
                     self.add(
-                        &file.name,
+                        file,
                         &entry.node,
                         &[Step::Key("data"), Step::Key(entry.key.text())],
                         owner.clone(),
@@ -186,11 +183,23 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn add(&mut self, file: &'a str, node: &'a Node, field: &[Step<'a>], owner: Spot<'a>) {
+    fn add(&mut self, file: &'a EncryptedFile, node: &'a Node, field: &[Step<'a>], owner: Spot<'a>) {
         let Some(token) = node.text().and_then(Token::parse) else { return };
         let Some(&value) = self.values.get(token.text) else { return };
         let path = field.iter().map(Segment::of).collect();
         let (field, is_comment) = (field.to_vec(), token.is_comment());
-        self.spots.push(Spot { file, line: node.line, path, field, value: Some(value), is_comment, ..owner });
+        let would_be_quoted = value.needs_quotes() || (file.syntax == Syntax::Json && value.is_string());
+        let quotes_differ =
+            would_be_quoted != node.as_scalar().is_some_and(|token| token.form == Form::String);
+        self.spots.push(Spot {
+            file: &file.name,
+            quotes_differ,
+            line: node.line,
+            path,
+            field,
+            value: Some(value),
+            is_comment,
+            ..owner
+        });
     }
 }
