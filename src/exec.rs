@@ -91,7 +91,7 @@ pub fn run(program: &OsStr, arguments: &[OsString], context: &Context) -> Result
     let stderr = child.stderr.take();
     let _ = thread::Builder::new()
         .spawn(move || (stderr.map(|stderr| copy_masked(stderr, &mask)), drop(drained)));
-    let status = scratch.wait(&mut child).map_err(cannot_run)?;
+    let status = scratch.handle.wait(&mut child).map_err(cannot_run)?;
     let _ = wait.recv_timeout(STDERR_GRACE);
     served?;
     Ok(status

@@ -19,7 +19,7 @@ use crate::yaml::{self, Layout, Node};
 
 /// A chart's `valuesFile` and `valuesInline`.
 pub struct Values {
-    file: Option<FileId>,
+    pub file: Option<FileId>,
     inline: Option<Node>,
     merge: ValuesMerge,
 }

@@ -7,7 +7,7 @@ use std::thread;
 
 use super::flags::Flags;
 use super::mirror::Mirror;
-use crate::child::Scratch;
+use crate::child::Handle;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::env;
 use crate::files::{MAX_FILE_BYTES, MAX_STREAM_BYTES, read_capped};
@@ -45,6 +45,8 @@ impl<'a> Kustomize<'a> {
             .arg(mirror.path(folder))
             .args(self.flags.arguments());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Go's collector would compete with the threads that serve the pipes. This costs about a third more memory.
+        command.envs(env::var("GOGC").is_none().then_some(("GOGC", "400")));
         // kustomize needs a temporary folder too, and the mirror's is writable where the usual one is not.
         if env::path("TMPDIR").is_some() || rustix::fs::access("/tmp", rustix::fs::Access::WRITE_OK).is_err()
         {
@@ -53,23 +55,23 @@ impl<'a> Kustomize<'a> {
         command
     }
 
-    pub fn start<'m>(&self, mirror: &'m Mirror, mut command: Command) -> Result<Running<'m>> {
+    pub fn start(&self, mirror: &Mirror, mut command: Command) -> Result<Running> {
         let child = mirror
             .scratch
             .spawn(&mut command)
             .map_err(|error| failed(&error).file(self.program.display().to_string()))?;
-        Ok(Running { child, scratch: &mirror.scratch })
+        Ok(Running { child, scratch: mirror.scratch.handle.clone() })
     }
 }
 
 /// kustomize at work. Dropped before it has finished, it is killed.
-pub struct Running<'a> {
+pub struct Running {
     child: Child,
-    scratch: &'a Scratch,
+    scratch: Handle,
 }
 
-impl Running<'_> {
-    pub fn finish(mut self) -> Result<Outcome> {
+impl Running {
+    pub fn finish(&mut self) -> Result<Outcome> {
         self.outcome().map_err(|error| failed(&error).into())
     }
 
@@ -85,7 +87,7 @@ impl Running<'_> {
     }
 }
 
-impl Drop for Running<'_> {
+impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.scratch.wait(&mut self.child);

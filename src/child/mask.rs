@@ -61,7 +61,13 @@ impl Mask {
             hidden[found.range()].fill(true);
         }
         for name in &self.names {
-            memmem::find_iter(&text, name).for_each(|start| hidden[start..start + name.len()].fill(false));
+            for start in memmem::find_iter(&text, name) {
+                let end = start + name.len();
+                // Unless it is only part of a longer secret.
+                if !hidden[..start].ends_with(&[true]) && !hidden[end..].starts_with(&[true]) {
+                    hidden[start..end].fill(false);
+                }
+            }
         }
         let mut out = Vec::with_capacity(text.len());
         for (index, &byte) in text.iter().enumerate() {
@@ -127,7 +133,7 @@ mod tests {
         let mask = Mask {
             secrets,
             renames: vec![("/tmp/m".into(), String::new())],
-            names: vec!["billing.yaml".into()],
+            names: vec!["billing.yaml".into(), "horse".into()],
         };
         let shown = |text: &str| String::from_utf8(mask.apply(text.as_bytes())).unwrap();
         assert_eq!(
@@ -135,6 +141,7 @@ mod tests {
             "cannot unmarshal `***...` in /billing.yaml"
         );
         assert_eq!(shown(r#"got "pin\n4711", spinning at 47110"#), r#"got "***\n***", spinning at 47110"#);
+        assert_eq!(shown("got correct-horse-billing"), "got ***");
         assert_eq!(shown("invalid utf8 bytes: [112 105 110]"), "invalid utf8 bytes: ***");
     }
 }

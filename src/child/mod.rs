@@ -6,4 +6,4 @@ mod scratch;
 
 pub use mask::Mask;
 pub use pipes::Pipes;
-pub use scratch::{OnSignal, Scratch};
+pub use scratch::{Handle, OnSignal, Scratch};

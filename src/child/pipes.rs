@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
@@ -19,6 +20,9 @@ const SPARE_DESCRIPTORS: usize = 64;
 const MAX_THREADS: usize = 2048;
 const STACK_BYTES: usize = 64 << 10;
 const POLL_EVERY: Duration = Duration::from_millis(1);
+
+/// How many pipes this process has served. The limit on descriptors is the process's too.
+static SERVED: AtomicUsize = AtomicUsize::new(0);
 
 /// Serves pipes until it is dropped, which wipes their contents.
 pub struct Pipes {
@@ -45,7 +49,8 @@ impl Pipes {
         // A thread that waits to open a pipe takes up a descriptor already.
         let threads = raise_descriptor_limit().saturating_sub(SPARE_DESCRIPTORS).min(MAX_THREADS);
         let (mut contents, mut polled) = (Vec::new(), Vec::new());
-        for (index, (path, content)) in pipes.into_iter().enumerate() {
+        for (path, content) in pipes {
+            let index = SERVED.fetch_add(1, Ordering::Relaxed);
             let content = Arc::new(content);
             let spare = scratch.path().join(format!("spare-{index}"));
             let pipe =

@@ -42,11 +42,17 @@ impl Handle {
         let state = lock(&self.0);
         if state.folder.is_some() { change() } else { Err(io::ErrorKind::NotFound.into()) }
     }
+
+    pub fn wait(&self, child: &mut Child) -> io::Result<ExitStatus> {
+        let status = child.wait();
+        lock(&self.0).child = None;
+        status
+    }
 }
 
 pub struct Scratch {
     path: PathBuf,
-    pub(super) handle: Handle,
+    pub handle: Handle,
 }
 
 impl Scratch {
@@ -97,12 +103,6 @@ impl Scratch {
         let child = command.spawn()?;
         state.child = Some(Pid::from_child(&child));
         Ok(child)
-    }
-
-    pub fn wait(&self, child: &mut Child) -> io::Result<ExitStatus> {
-        let status = child.wait();
-        lock(&self.handle.0).child = None;
-        status
     }
 }
 

@@ -65,6 +65,10 @@ impl<'a> Index<'a> {
         self.files.get(bytes).copied()
     }
 
+    pub fn has_value(&self, text: &str) -> bool {
+        text.starts_with("ENC[") && self.values.contains_key(text)
+    }
+
     pub fn has_mac(&self, mac: &str) -> bool {
         self.macs.contains(mac)
     }
@@ -74,7 +78,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn explains(&self, token: &str) -> bool {
-        self.values.contains_key(token) || self.is_innocent(token)
+        self.has_value(token) || self.is_innocent(token)
     }
 
     /// The resource's `sops` block, unless that is plaintext which only looks like one.

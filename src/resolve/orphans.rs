@@ -135,7 +135,10 @@ impl<'a> Job<'a> {
         };
         let mut strays = Vec::new();
         resource.visit(&mut |path, node| {
-            let payload = node.text().filter(|_| !is_metadata(path)).and_then(scan::payload);
+            let payload = node
+                .text()
+                .filter(|text| !is_metadata(path) && !index.has_value(text))
+                .and_then(scan::payload);
             let Some((bytes, _)) = payload.filter(|(bytes, _)| index.file(bytes.expose()).is_none()) else {
                 return;
             };

@@ -40,9 +40,7 @@ pub fn env_metadata(resource: &Node, field: &str, index: &Index<'_>) -> Vec<(Str
         Some(env_value(&text).to_owned())
     };
     let has_mac = |map: &&Node| {
-        map.get("sops_mac")
-            .and_then(decoded)
-            .is_some_and(|mac| index.is_mac(&mac) && index.value(&mac).is_none())
+        map.get("sops_mac").and_then(decoded).is_some_and(|mac| index.is_mac(&mac) && !index.has_value(&mac))
     };
     let entries = resource.get(field).filter(has_mac).map_or(&[][..], Node::entries).iter();
     let metadata =
@@ -114,7 +112,7 @@ fn in_node(node: &mut Node, key: &str, index: &Index<'_>) -> bool {
             let is_comment = |item: &Node| {
                 item.text()
                     .and_then(Token::parse)
-                    .is_some_and(|token| token.is_comment() && index.value(token.text).is_some())
+                    .is_some_and(|token| token.is_comment() && index.has_value(token.text))
             };
             let had_comments = items.extract_if(.., |item| is_comment(item)).count() > 0;
             items.iter_mut().fold(had_comments, |changed, item| in_node(item, key, index) | changed)

@@ -1,12 +1,14 @@
 //! `ENC[AES256_GCM,data:…,iv:…,tag:…,type:…]`, and the cipher that opens it.
 
+use std::sync::LazyLock;
+
 use aes_gcm::AesGcm;
 use aes_gcm::aead::consts::{U12, U16, U32};
 use aes_gcm::aead::{AeadInOut, KeyInit, Nonce, Tag};
 use aes_gcm::aes::Aes256;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 
 use crate::secret::SecretBytes;
 
@@ -61,8 +63,9 @@ fn is_base64(byte: u8) -> bool {
 /// A quick test that comes before parsing. It also sees through UTF-16.
 pub fn mentions_token(bytes: &[u8]) -> bool {
     let is_wide = bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff");
-    let needle: &[u8] = if is_wide { b"E\0N\0C\0[\0A\0E\0S" } else { b"ENC[AES256_GCM," };
-    memmem::find(bytes, needle).is_some()
+    // Nearly every string is asked, and setting up the search costs more than searching.
+    static NARROW: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("ENC[AES256_GCM,"));
+    if is_wide { memmem::find(bytes, b"E\0N\0C\0[\0A\0E\0S") } else { NARROW.find(bytes) }.is_some()
 }
 
 /// Each token in `text` and each one that is cut off, with its offset. Prose about tokens is neither.

@@ -100,7 +100,8 @@ impl Emitter {
             let compact = node.is_list() && self.layout == Layout::Kustomize;
             self.children(node, if compact { column } else { self.deeper(column) }, false);
         } else {
-            if node.as_scalar() != Some(&Scalar::plain("")) {
+            if !node.as_scalar().is_some_and(|scalar| scalar.form == Form::Plain && scalar.text().is_empty())
+            {
                 self.out.push(' ');
             }
             self.leaf(node, self.deeper(column));

@@ -326,7 +326,9 @@ pub fn encode_base64(bytes: &[u8], wrap: bool) -> SecretString {
 /// Decodes base64 that may be cut into lines.
 pub fn decode_base64(text: &str) -> Option<SecretBytes> {
     let decoded = if text.contains('\n') {
-        BASE64_STANDARD.decode(SecretString::from(text.lines().collect::<String>()).expose())
+        let mut joined = String::with_capacity(text.len());
+        joined.extend(text.lines());
+        BASE64_STANDARD.decode(SecretString::from(joined).expose())
     } else {
         BASE64_STANDARD.decode(text)
     };

@@ -100,6 +100,9 @@ fn identity(spot: &Spot<'_>, redacting: bool) -> Option<&'static str> {
         ["apiVersion" | "kind"] | ["metadata", "name" | "namespace"] if !spot.is_copy && !redacting => {
             Some("kustomize identifies a resource by this field, and it is encrypted")
         }
+        _ if spot.has_trailer => {
+            Some("spaces or text follow this token, which sops ignores and kustomize does not")
+        }
         [.., DIRECTIVE] => Some("kustomize must read this directive, and it is encrypted"),
         _ => None,
     }

@@ -33,6 +33,8 @@ pub struct Spot<'a> {
     pub is_copy: bool,
     /// The token is in quotes and its plaintext would not be, or the reverse.
     pub quotes_differ: bool,
+    /// Text follows the token. sops ignores it, and kustomize keeps it.
+    pub has_trailer: bool,
 }
 
 impl Spot<'_> {
@@ -194,6 +196,7 @@ impl<'a> Survey<'a> {
         self.spots.push(Spot {
             file: &file.name,
             quotes_differ,
+            has_trailer: node.text() != Some(token.text),
             line: node.line,
             path,
             field,

@@ -18,14 +18,14 @@ pub fn parse(text: &str) -> Result<Node> {
             comments.push(comment.into());
         } else if let Some((key, value)) = line.split_once('=') {
             if let Some(key) = key.strip_prefix("sops_") {
-                metadata.push((key, value));
+                metadata.push((key, if key.ends_with("regex") { value } else { value.trim_end() }));
                 metadata_line = number;
                 continue;
             }
             let mut node = Node::string(value.replace("\\n", "\n")).at_line(number);
             node.comment_above(std::mem::take(&mut comments));
             entries.push(Entry { key: Scalar::string(key), node });
-        } else if !line.is_empty() {
+        } else if !line.trim().is_empty() {
             return Diagnostic::error("this dotenv line has no `=`")
                 .line(number)
                 .fix("if the file was cut off or damaged, restore it from git")
