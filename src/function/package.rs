@@ -42,15 +42,15 @@ impl Package {
         if let Some(root) = annotated.filter(|_| !sets_none) {
             return Ok(Self { root: Some(loader.resolve(Path::new(root))?), is_annotated: true });
         }
-        let candidates = HOST_ARGUMENTS
+        let (folders, files): (Vec<_>, Vec<_>) = HOST_ARGUMENTS
             .iter()
-            .map(PathBuf::as_path)
-            .chain([loader.working_dir()])
-            .filter_map(|path| loader.resolve(path).ok());
+            .filter_map(|path| loader.resolve(path).ok())
+            .partition(|path| path.is_dir());
+        // The host may have been given a single file.
+        let parents = files.iter().filter_map(|file| file.parent().map(Path::to_owned));
         let paths: BTreeSet<&str> =
             items.iter().filter(|item| !guard::is_guarded(item)).filter_map(path_of).collect();
-        let mut folders = candidates
-            .filter_map(|path| if path.is_dir() { Some(path) } else { path.parent().map(Path::to_owned) });
+        let mut folders = folders.into_iter().chain(loader.resolve(Path::new(".")).ok()).chain(parents);
         Ok(Self {
             root: folders.find(|folder| paths.iter().all(|path| folder.join(path).is_file())),
             is_annotated: false,

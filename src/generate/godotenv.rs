@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::secret::SecretString;
 
-/// `A=$A$A` doubles with each line.
-const MAX_EXPANDED_BYTES: usize = 64 << 20;
+/// `A=$A$A` doubles with each line. Kubernetes takes no larger Secret anyway.
+const MAX_EXPANDED_BYTES: usize = 1 << 20;
 
 pub struct Pair {
     pub key: String,
@@ -109,7 +109,7 @@ impl<'a> Reader<'a> {
             }
             let value = self.latest.get(name).map_or("", |&index| self.pairs[index].value.expose());
             self.room =
-                self.room.checked_sub(value.len()).ok_or("`$NAME` expands past the limit of 64 MiB")?;
+                self.room.checked_sub(value.len()).ok_or("`$NAME` expands past the limit of 1 MiB")?;
             out.extend([before, value]);
             (before, was_expanded) = (after.strip_prefix('}').unwrap_or(after), true);
         }

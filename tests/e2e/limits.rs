@@ -125,7 +125,7 @@ fn expansion_in_patches_and_ksops_dotenv() {
     sandbox.write("config.yaml", "kind: ksops\nsecretFrom: [{metadata: {name: a}, envs: [a.env]}]");
     sandbox
         .sh(&format!("{CAPS} KUSTOMIZE_PLUGIN_CONFIG_ROOT=. unsops config.yaml"))
-        .refused(&["a.env", "64 MiB"]);
+        .refused(&["a.env", "1 MiB"]);
 }
 
 fn a_closed_stdout_is_a_quiet_exit() {

@@ -168,11 +168,14 @@ fn each_data_key_is_fetched_once_and_sixteen_at_a_time() {
         transit(request)
     });
     let files = more_secrets(&sandbox, &mock, 32);
+    sandbox.write("kustomization.yaml", "generators: [a.yaml, b.yaml]");
     sandbox.write(
-        "kustomization.yaml",
-        "generators: [a.yaml, b.yaml]\nsecretGenerator: [{name: again, files: [s0.yaml]}]",
+        "a.yaml",
+        function_config(&format!(
+            "resources: [{}]\nsecretGenerator: [{{name: again, files: [s31.yaml]}}]",
+            files[..5].join(", ")
+        )),
     );
-    sandbox.write("a.yaml", function_config(&format!("resources: [{}]", files[..5].join(", "))));
     sandbox.write(
         "b.yaml",
         format!(
