@@ -40,7 +40,22 @@ pub fn finish(
     if opener.redacts() {
         changed |= mark_placeholders(&mut resources, opened);
     }
-    if changed { print(yaml::emit_stream(&resources, Layout::Kustomize).into_bytes()) } else { Ok(output) }
+    if changed { reprint(&resources, print) } else { Ok(output) }
+}
+
+/// The annotations of `buildMetadata`, which a second run would strip, and the names that they pass it under.
+/// Those are as long and sort alike, so the layout stays the same.
+const DISGUISES: [(&str, &str); 2] = [
+    ("config.kubernetes.io/origin:", "config.kubernetes.io/origiN:"),
+    ("config.kubernetes.io/transformations:", "config.kubernetes.io/transformationS:"),
+];
+
+fn reprint(resources: &[Node], print: &dyn Fn(SecretBytes) -> Result<SecretBytes>) -> Result<SecretBytes> {
+    let swap = |text: &str, pairs: [(&str, &str); 2]| -> SecretBytes {
+        pairs.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to)).into_bytes().into()
+    };
+    let printed = print(swap(yaml::emit_stream(resources, Layout::Kustomize).expose(), DISGUISES))?;
+    Ok(swap(&files::text(printed.expose())?, DISGUISES.map(|(name, disguise)| (disguise, name))))
 }
 
 /// A hashed name is unique, so wherever it stands, it is that resource's.

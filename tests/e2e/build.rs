@@ -21,6 +21,7 @@ tests! {
     output_to_a_file_is_refused: [],
     others_functions_run_only_with_their_flags: ["sops", "kustomize"],
     a_remote_base_cannot_ride_on_our_plugin_flag: ["sops", "kustomize", "git"],
+    build_metadata_survives_ciphertext_in_a_remote_base: ["sops", "kustomize", "git"],
     verbose_lists_files_keys_and_macs: ["sops", "kustomize"],
     slow_decryption_shows_progress_at_a_terminal: ["sops", "kustomize", "script", LINUX],
 }
@@ -212,6 +213,18 @@ fn a_remote_base_cannot_ride_on_our_plugin_flag() {
     );
     sandbox.sh("unsops build").refused(&["container function", "--enable-alpha-plugins"]);
     assert!(!sandbox.outside("home/ran").exists());
+}
+
+fn build_metadata_survives_ciphertext_in_a_remote_base() {
+    let sandbox = one_secret();
+    sandbox.sh("git init -q -b main; git add .; git commit -qm encrypted").ok();
+    let metadata = "namePrefix: a-\nbuildMetadata: [originAnnotations, transformerAnnotations]";
+    let base = format!("file://{}?ref=main", sandbox.dir.display());
+    sandbox.write("../top/kustomization.yaml", format!("{metadata}\nresources: ['{base}']"));
+    let ours = sandbox.sh("unsops build ../top").ok();
+    sandbox.sh("sops decrypt --in-place db.yaml; git commit -qam plain").ok();
+    assert!(ours.contains("io/origin:") && ours.contains("io/transformations:"), "{ours}");
+    assert_eq!(ours, sandbox.sh("kustomize build ../top").ok());
 }
 
 fn verbose_lists_files_keys_and_macs() {
