@@ -22,6 +22,8 @@ mod kustomize;
 
 mod render;
 
+mod flux;
+
 mod commands;
 
 mod cli;

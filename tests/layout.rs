@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// The folders of `src`, from the bottom up.
-const FOLDERS: [&str; 9] =
-    ["base", "process", "yaml", "sops", "krm", "kustomize", "render", "commands", "cli"];
+const FOLDERS: [&str; 10] =
+    ["base", "process", "yaml", "sops", "krm", "kustomize", "render", "flux", "commands", "cli"];
 
 fn src(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(path)
@@ -52,7 +52,7 @@ fn no_folder_imports_one_above_it() {
 
 #[test]
 fn no_command_imports_another() {
-    let commands = "build|check|exec|filter|function|install";
+    let commands = "build|check|exec|filter|flux|function|install";
     assert_absent(&src("commands"), &format!(r"(commands|super)::({commands})\b"));
 }
 

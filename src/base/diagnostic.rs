@@ -68,6 +68,8 @@ pub enum Code {
     NeedsBuild,
     /// The input is valid, but unsops cannot keep its promise for it.
     Unsupported,
+    /// Flux would refuse or mishandle this. The wording is fixed, apart from names in backticks.
+    Flux,
     /// Redaction left something out, or is the cause of a failure.
     Redacted,
     /// kustomize, Helm or git failed, or had something to say.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 
-/// The usual size of the main stack. A job that [`join`] moves to another thread may recurse as deeply.
+/// The usual size of the main stack. A job that is moved to another thread may recurse as deeply.
 const MAIN_THREAD_STACK_BYTES: usize = 8 << 20;
 
 /// How many threads to use for work that never waits: one for each core, but at most 8.
@@ -36,7 +36,7 @@ pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R
     thread::scope(|scope| {
         for _ in 1..threads.min(items.len()) {
             // A thread that fails to start is no error, because the other threads take over its items.
-            let _ = thread::Builder::new().spawn_scoped(scope, worker);
+            let _ = thread::Builder::new().stack_size(MAIN_THREAD_STACK_BYTES).spawn_scoped(scope, worker);
         }
         worker();
     });

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::findings::Format;
+use super::flux::FluxArguments;
 use super::kustomize_flags::KustomizeFlags;
 use super::settings::GlobalFlags;
 
@@ -23,6 +24,7 @@ use super::settings::GlobalFlags;
 Examples:
   kubectl kustomize . | unsops
   unsops build overlays/prod
+  unsops flux clusters/prod
   unsops exec -- helm template app ./chart -f secrets.yaml
   unsops check
   unsops install
@@ -55,6 +57,12 @@ pub enum Command {
         #[command(flatten)]
         flags: Box<KustomizeFlags>,
     },
+    /// Render a whole cluster as Flux would
+    #[command(after_help = "\
+Examples:
+  unsops flux clusters/prod --list
+  unsops flux clusters/prod --name shop --helm")]
+    Flux(Box<FluxArguments>),
     /// Run a command with its encrypted file arguments decrypted
     #[command(
         after_help = "Example:\n  unsops exec -- helm template app ./chart -f values.yaml -f secrets.yaml"

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod findings;
+mod flux;
 mod function;
 mod inner;
 mod invocation;
@@ -128,6 +129,9 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
                 print(build::run(&dir, &options, context)?.expose())
             })
         }
+        Some(Command::Flux(arguments)) => {
+            with_context(invocation, global_flags, |context| arguments.run(context).map(|()| DONE))
+        }
         Some(Command::Exec { program, arguments }) => run_exec(program, &arguments, global_flags, invocation),
         Some(Command::Check { paths, verify, format }) => {
             let verification = if verify { Verification::Macs } else { Verification::None };
@@ -168,7 +172,7 @@ fn with_context<T>(
     if settings.verbose {
         context.warnings = Warnings::verbose();
     }
-    let outcome = progress::show_during(&context.cache.progress, || job(&context));
+    let outcome = progress::show_decryption(&context.cache.progress, || job(&context));
     write_stderr(context.warnings.report());
     outcome
 }

@@ -2,8 +2,8 @@
 
 use crate::base::environment::Environment;
 use crate::base::loader::Loader;
+use crate::base::progress::Progress;
 use crate::base::warnings::Warnings;
-
 use crate::process::Supervisor;
 use crate::render::Renderer;
 use crate::sops::keys::Keyring;
@@ -17,6 +17,8 @@ pub struct Context {
     /// From `--mac` or `UNSOPS_MAC`.
     pub mac: Option<Mac>,
     pub cache: DecryptCache,
+    /// Counts the Kustomizations and HelmReleases of a cluster.
+    pub progress: Progress,
     pub warnings: Warnings,
 }
 
@@ -29,7 +31,8 @@ impl Context {
         mac: Option<Mac>,
     ) -> Self {
         let cache = DecryptCache::new(Keyring::new(&environment, &supervisor));
-        Self { environment, supervisor, loader, mode, mac, cache, warnings: Warnings::default() }
+        let (progress, warnings) = Default::default();
+        Self { environment, supervisor, loader, mode, mac, cache, progress, warnings }
     }
 
     /// `configured` is the `mac` of a config, which the user's own setting outranks.

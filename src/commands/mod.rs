@@ -4,6 +4,7 @@ pub mod build;
 pub mod check;
 pub mod exec;
 pub mod filter;
+pub mod flux;
 pub mod function;
 pub mod install;
 

@@ -32,7 +32,7 @@ pub fn explain(
         return Diagnostic::error(Code::Program, "kustomize never ran the function on the decrypted tree")
             .fix("render with `unsops build`");
     }
-    if has_opened_values && options.mode != Mode::Plaintext {
+    if has_opened_values && options.mode == Mode::Redacted {
         let cause = format!(
             "{failed} on the redacted tree. If the tree renders with keys, redaction is the cause:\n{message}"
         );
@@ -44,7 +44,7 @@ pub fn explain(
             .fix("correct what it names");
     }
     match twin() {
-        Some(twin) if words(&twin).eq(words(&message)) && !twin.contains(PLACEHOLDER_STEM) => {
+        Some(twin) if is_same_message(&twin, &message) => {
             Diagnostic::error(Code::Program, format!("{failed}:\n{twin}"))
                 .fix(format!("correct what it names; {UNMASK}"))
         }
@@ -62,10 +62,15 @@ pub fn explain(
     }
 }
 
+/// Whether the twin's message can be shown in place of the real one, with nothing lost.
+pub fn is_same_message(twin: &str, message: &str) -> bool {
+    words(twin).eq(words(message)) && !twin.contains(PLACEHOLDER_STEM)
+}
+
 /// Whether the twin says nothing that the real message does not, apart from placeholders.
 ///
 /// Otherwise the twin met another fault, perhaps one that its placeholders caused, and its message would mislead.
-fn is_same_fault(twin: &str, message: &str) -> bool {
+pub fn is_same_fault(twin: &str, message: &str) -> bool {
     let mut real = words(message);
     words(twin).filter(|word| !word.contains(PLACEHOLDER_STEM)).all(|word| real.any(|other| other == word))
 }

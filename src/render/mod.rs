@@ -6,14 +6,15 @@
 pub mod callback;
 pub mod chart;
 pub mod config;
+pub mod failure;
 pub mod mask;
 pub mod plaintext;
 pub mod redact;
 pub mod scan;
 pub mod substitute;
 
-mod failure;
 mod fetch;
+mod in_memory;
 mod job;
 mod mirror;
 mod opt_out;

@@ -9,7 +9,7 @@ use super::options::Options;
 use super::run::{self, Finished};
 use super::scan::{self, OptedOut};
 use super::substitute::substitute;
-use super::{failure, mirror, opt_out, redact};
+use super::{failure, in_memory, mirror, opt_out, redact};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::environment::Environment;
 use crate::base::files;
@@ -100,6 +100,11 @@ impl<'a> Renderer<'a> {
     pub fn replay_as_stored(&self, tree: &Tree, position: Position, options: &Options) -> Option<Vec<Node>> {
         let run = |job: &Job<'_>| run::kustomize(job, &EncryptedFiles::default(), &ListedConfigs::default());
         self.pass(options, &Warnings::default()).with_job(tree, &Goal::InputOf(position), run).ok()?.captured
+    }
+
+    /// Has kustomize apply `settings`, which must name no file, to `resources`. A fault may quote either of them.
+    pub fn transform(&self, resources: SecretBytes, settings: Node) -> Result<SecretBytes> {
+        in_memory::transform(resources, settings, self.environment, self.supervisor)
     }
 
     fn pass<'p>(&'p self, options: &'p Options, warnings: &'p Warnings) -> Pass<'p> {

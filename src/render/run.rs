@@ -91,7 +91,7 @@ fn serve_until_exit(
     })
 }
 
-fn cannot_run(error: io::Error) -> Report {
+pub(super) fn cannot_run(error: io::Error) -> Report {
     Diagnostic::error(Code::System, format!("kustomize could not be run, or its output read: {error}"))
         .fix("check that `kustomize version` works, or render less at once")
         .into()

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::decrypt::{Unverified, decrypt, typed_by_hand};
 use super::decrypted::{Decrypted, Integrity, TokenValue};
@@ -32,12 +33,19 @@ pub enum Mode {
 pub struct DecryptCache {
     keyring: Keyring,
     opened: OnceMap<CacheKey, Result<Arc<Decrypted>>>,
+    has_used_a_key: AtomicBool,
     pub progress: Progress,
 }
 
 impl DecryptCache {
     pub fn new(keyring: Keyring) -> Self {
-        Self { keyring, opened: OnceMap::default(), progress: Progress::default() }
+        let (opened, has_used_a_key, progress) = Default::default();
+        Self { keyring, opened, has_used_a_key, progress }
+    }
+
+    /// Until this is true, the process holds no plaintext.
+    pub fn has_used_a_key(&self) -> bool {
+        self.has_used_a_key.load(Ordering::Relaxed)
     }
 }
 
@@ -157,6 +165,7 @@ impl Opener<'_> {
             return Ok((Revealer::Placeholders, String::new()));
         }
         let key = self.cache.keyring.data_key(&metadata.key_groups)?;
+        self.cache.has_used_a_key.store(true, Ordering::Relaxed);
         let cipher = Cipher::new(&key.bytes).ok_or_else(|| damaged("its data key has the wrong length"))?;
         let revealer = if self.mode == Mode::Twin { Revealer::Twin } else { Revealer::Plaintext };
         Ok((revealer(Box::new(cipher)), key.opened_by))

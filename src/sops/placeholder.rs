@@ -14,7 +14,7 @@ pub fn placeholder(token: &Token<'_>, path: &[&str], syntax: Syntax) -> Option<S
     let hash = Sha256::digest(token.text);
     // A port, a replica count and a user id all accept 1 to 65535.
     let number = u16::from_be_bytes([hash[0], hash[1]]).max(1);
-    let word = format!("{WORD}{}", base16ct::lower::encode_string(&hash[..HEX_DIGITS / 2]));
+    let word = placeholder_word(token.text);
     Some(match (token.kind, path) {
         ("int", _) => Scalar::plain(number.to_string()),
         // sops stores every JSON number as a float, and an integer is valid wherever a float is.
@@ -38,6 +38,11 @@ pub fn placeholder(token: &Token<'_>, path: &[&str], syntax: Syntax) -> Option<S
         ("str" | "bytes" | "comment", _) => Scalar::string(word),
         _ => return None,
     })
+}
+
+/// The placeholder for a string that `label` tells from all others.
+pub fn placeholder_word(label: &str) -> String {
+    format!("{WORD}{}", base16ct::lower::encode_string(&Sha256::digest(label)[..HEX_DIGITS / 2]))
 }
 
 /// The API server parses these keys of a Secret.

@@ -17,7 +17,7 @@ use crate::yaml::{self, Node};
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// Every field that a kustomization may have. An unknown one could name a file that the walk would not see.
-const KNOWN_FIELDS: [&str; 34] = [
+pub const KNOWN_FIELDS: [&str; 34] = [
     "apiVersion",
     "kind",
     "metadata",

@@ -10,7 +10,7 @@ use crate::base::loader::Loader;
 use crate::yaml;
 
 /// What Flux leaves out of every source, as far as it could be taken for a manifest.
-const NEVER_SOURCES: [&str; 13] = [
+pub const NEVER_SOURCES: [&str; 13] = [
     ".github",
     ".circleci",
     ".sops.yaml",

@@ -15,9 +15,12 @@ mod walker;
 pub use built_in::is_built_in;
 pub use encrypted::EncryptedFiles;
 pub use fields::{
-    FILE_NAMES, Fields, GeneratorSources, HelmChart, ValuesMerge, field_mut, has_kustomization, is_inline,
+    FILE_NAMES, Fields, GeneratorSources, HelmChart, KNOWN_FIELDS, ValuesMerge, field_mut, has_kustomization,
+    is_inline,
 };
 pub use function::{Function, Listing};
+pub use implicit::NEVER_SOURCES;
+pub use inputs::parse_settings;
 pub use model::{Layer, Start, Tree};
 pub use remote::{Repository, without_credentials};
 pub use sources::{FileId, Origin, Role, SourceFile};

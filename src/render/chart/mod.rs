@@ -12,8 +12,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use self::archive::Unpacker;
-use self::file::{ChartFile, Role};
+pub use self::file::ChartFile;
+use self::file::Role;
 use self::folder::Scan;
+pub use self::package::{files as package, read_sole_file};
 use super::plaintext;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::loader::Loader;
@@ -36,11 +38,20 @@ pub fn may_hold_encrypted(file_bytes: &[u8]) -> bool {
     if !archive::is_gzip(file_bytes) {
         return EncryptedFile::may_be_one(file_bytes);
     }
-    match Unpacker::default().chart("", file_bytes) {
+    match unpack("", file_bytes) {
         Ok(files) => files.iter().any(|file| EncryptedFile::may_be_one(file.content.expose())),
         // Helm cannot read a damaged archive either, but one that is too large has not been searched.
         Err(faults) => faults.iter().any(|fault| fault.code == Code::Limit),
     }
+}
+
+/// The files in the archive of the chart that messages call `name`. A subchart's archive becomes a folder.
+pub fn unpack(name: &str, bytes: &[u8]) -> Result<Vec<ChartFile>> {
+    Unpacker::default().chart(name, bytes)
+}
+
+pub fn pack(name: &str, files: &[ChartFile]) -> Result<SecretBytes> {
+    archive::pack(files).map_err(|error| archive::unreadable(name, &error).into())
 }
 
 /// Decrypts the chart in the folder or archive `chart`. Returns `None` if Helm would read nothing encrypted in it.
@@ -62,7 +73,7 @@ pub fn decrypt(
         scan.restore_originals(&mut files);
         files
     } else {
-        Unpacker::default().chart(&name, &loader.read(&loader.resolve(&chart)?)?)?
+        unpack(&name, &loader.read(&loader.resolve(&chart)?)?)?
     };
     decrypt_files(files, &name, opener)
 }
@@ -90,7 +101,8 @@ pub fn fetch_missing_dependencies(
     Ok(())
 }
 
-fn decrypt_files(
+/// As [`decrypt`], for the files of the chart that messages call `name`.
+pub fn decrypt_files(
     mut files: Vec<ChartFile>,
     name: &str,
     opener: Opener<'_>,
@@ -135,7 +147,7 @@ fn decrypt_files(
         }
     }
     refusals.or_ok(())?;
-    let archive = archive::pack(&files).map_err(|error| archive::unreadable(name, &error))?;
+    let archive = pack(name, &files)?;
     Ok(Some(DecryptedChart { archive, opened, has_closed_files }))
 }
 

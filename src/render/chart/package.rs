@@ -20,7 +20,7 @@ pub fn files(chart: &Path, name: &str, helm: &OsStr, supervisor: &Supervisor) ->
     let arguments =
         ["package".as_ref(), chart.as_os_str(), "--destination".as_ref(), folder.path().as_os_str()];
     run(helm, &arguments, name, supervisor)?;
-    let bytes = read_only_file(folder.path()).map_err(|error| unreadable(name, &error))?;
+    let bytes = read_sole_file(folder.path()).map_err(|error| unreadable(name, &error))?;
     let mut files = Unpacker::default().chart(name, &bytes)?;
     separate_subcharts(&mut files);
     Ok(files)
@@ -56,7 +56,8 @@ fn run(helm: &OsStr, arguments: &[&OsStr], name: &str, supervisor: &Supervisor) 
         .refuse()
 }
 
-fn read_only_file(folder: &Path) -> io::Result<Vec<u8>> {
+/// Reads the one file that Helm has written to `folder`.
+pub fn read_sole_file(folder: &Path) -> io::Result<Vec<u8>> {
     let entry = fs::read_dir(folder)?.next().ok_or(io::ErrorKind::NotFound)??;
     read_capped(File::open(entry.path())?, MAX_STREAM_BYTES)
 }

@@ -85,7 +85,8 @@ impl<'a> Rewriter<'a> {
         // Two YAML parsers can read odd text in two ways. Under a boundary, kustomize gets the walk's own reading.
         let is_only_settings = file.roles.iter().all(|role| *role == Role::Settings);
         is_changed |= self.job.tree.loader.boundary().is_some() && is_only_settings && !documents.is_empty();
-        is_changed |= file.origin == Origin::RenderedConfigs;
+        // What unsops wrote may hold plaintext, so it goes through a pipe like any rewritten file.
+        is_changed |= matches!(file.origin, Origin::RenderedConfigs | Origin::MadeUp);
         Ok(is_changed.then(|| yaml::emit_stream(&documents, Layout::Kustomize).into_bytes()))
     }
 

@@ -1,0 +1,176 @@
+//! Renders a cluster once, and gathers each Kustomization's objects and messages.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::fault::named;
+use super::helm::{Charts, Releases, Skipped};
+use super::hierarchy::{Hierarchy, Member};
+use super::inventory::Inventories;
+use super::name::{Name, NamePattern};
+use super::outcome::{Entry, Status};
+use super::reconcile::{Builds, Reconciler, State};
+use super::request::Job;
+use super::roots::Roots;
+use super::sources::{Sources, unmapped};
+use super::{differences, given, waiting};
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
+use crate::base::warnings::Warnings;
+
+/// What the real render and its twin have in common.
+pub struct Shared<'a> {
+    pub sources: &'a Sources<'a>,
+    pub inventories: &'a Inventories<'a>,
+    pub charts: &'a Charts<'a>,
+}
+
+pub struct Cluster {
+    pub hierarchy: Hierarchy,
+    pub findings: Vec<Findings>,
+    /// The messages that are about the request's own files and names. They hold no secret.
+    pub general: Report,
+    pub builds: Builds,
+}
+
+/// What came of one Kustomization.
+pub struct Findings {
+    /// Where it is in the hierarchy.
+    pub position: usize,
+    pub entry: Entry,
+    /// These may hold secrets.
+    pub messages: Report,
+    pub skipped_releases: Vec<Skipped>,
+}
+
+impl Cluster {
+    pub fn render(job: Job<'_>, shared: &Shared<'_>, builds: Builds) -> Result<Self> {
+        let general = Warnings::verbose();
+        let start = Report::both(
+            Roots::read(&shared.sources.checkout, job, &general),
+            given::supplied(job, &general),
+        )?;
+        let mut reconciler = Reconciler::new(job, shared.sources, shared.inventories, start, builds);
+        let mut hierarchy = reconciler.settle()?;
+        let is_incomplete = general.report().iter().any(|warning| warning.code == Code::Redacted)
+            || reconciler.builds.values().any(|build| build.is_incomplete());
+        let mut waits = if is_incomplete {
+            // A missing object may be one that redaction left out, and without a key there is no telling.
+            reconciler = reconciler.without_waiting();
+            hierarchy = reconciler.settle()?;
+            guesses(&hierarchy)
+        } else {
+            waiting::faults(&reconciler, &hierarchy, shared.inventories)
+        };
+        for (name, warning) in waiting::depends_on_cycles(&hierarchy) {
+            waits.entry(name).or_default().add(warning);
+        }
+
+        let unmatched = reconciler.selection.unmatched(&hierarchy);
+        general.add(unmatched.iter().copied().map(no_such_name).collect::<Report>());
+        let mut findings: Vec<Findings> = (0..hierarchy.members.len())
+            .filter_map(|position| gather(position, &hierarchy, &reconciler, &waits))
+            .collect();
+        if let Some(options) = &job.request.helm {
+            add_releases(
+                &mut findings,
+                &Releases { options, job, hierarchy: &hierarchy, charts: shared.charts },
+            );
+        }
+        // A Kustomization that was searched in vain matters only if it might have held what is missing.
+        let needed = reconciler.selection.needed(&hierarchy, &|name| reconciler.output_of(name));
+        let is_waiting = |position: &usize| {
+            matches!(reconciler.state(&hierarchy.members[*position], &hierarchy), State::Waiting(_))
+        };
+        let lacks_something = !unmatched.is_empty() || needed.iter().any(is_waiting);
+        findings.retain(|own| {
+            needed.contains(&own.position)
+                || (lacks_something && !matches!(own.entry.status, Status::Rendered(_)))
+        });
+        Ok(Self { hierarchy, findings, general: general.report(), builds: reconciler.builds })
+    }
+
+    pub fn member(&self, findings: &Findings) -> &Member {
+        &self.hierarchy.members[findings.position]
+    }
+}
+
+fn gather(
+    position: usize,
+    hierarchy: &Hierarchy,
+    reconciler: &Reconciler<'_>,
+    waits: &HashMap<Name, Report>,
+) -> Option<Findings> {
+    let member = &hierarchy.members[position];
+    let (kustomization, name) = (&member.kustomization, member.name());
+    let is_named = reconciler.selection.is_named(name);
+    let mut messages = waits.get(name).cloned().unwrap_or_default();
+    messages.add(member.warnings.clone());
+    messages.add(reconciler.warnings_of(name));
+    let status = match reconciler.state(member, hierarchy) {
+        State::NotNeeded => return None,
+        State::Skipped => Status::Skipped(kustomization.source()?),
+        State::Waiting(_) => Status::Failed,
+        State::Failed(faults) => {
+            messages.add(faults);
+            Status::Failed
+        }
+        State::Rendered(output) => {
+            let built = reconciler.builds.get(name)?.output.as_ref().ok()?;
+            messages.add(differences::of_spec(kustomization, &built.encrypted_files));
+            Status::Rendered(output.objects.clone())
+        }
+    };
+    let status = match status {
+        Status::Skipped(source) if reconciler.selection.is_named_expressly(name) => {
+            messages.add(unmapped(&source));
+            Status::Failed
+        }
+        other => other,
+    };
+    if !is_named {
+        messages = messages.into_iter().filter(|message| message.severity != Severity::Warning).collect();
+    }
+    let is_suspended = kustomization.spec.as_ref().is_ok_and(|spec| spec.suspend);
+    let path = kustomization.path().to_owned();
+    let entry = Entry { name: name.clone(), path, depth: member.depth, is_suspended, is_named, status };
+    Some(Findings { position, entry, messages, skipped_releases: Vec::new() })
+}
+
+fn add_releases(findings: &mut [Findings], releases: &Releases<'_>) {
+    let outputs = findings.iter().map(|own| match &own.entry.status {
+        Status::Rendered(objects) if own.entry.is_named => &objects[..],
+        _ => &[],
+    });
+    for (position, released) in releases.render_all(&outputs.collect::<Vec<_>>()) {
+        let owner = &mut findings[position];
+        if let Status::Rendered(objects) = &mut owner.entry.status {
+            objects.extend(released.objects.into_iter().map(Arc::new));
+        }
+        owner.messages.add(released.messages);
+        owner.skipped_releases.extend(released.skipped);
+    }
+}
+
+/// The warnings for the Kustomizations that were rendered without a required object.
+fn guesses(hierarchy: &Hierarchy) -> HashMap<Name, Report> {
+    let warnings_of = |member: &Member| {
+        let missing = member
+            .kustomization
+            .inputs()
+            .filter(|(input, entry)| !entry.optional && hierarchy.objects.get(input).is_none());
+        let warnings = missing.map(|(input, _)| {
+            let cause = format!("it is rendered without {}, which redaction may have left out", named(input));
+            Diagnostic::warning(Code::Redacted, cause).fix("give a made-up one with `--supply FILE`")
+        });
+        (member.name().clone(), warnings.collect())
+    };
+    hierarchy.members.iter().map(warnings_of).collect()
+}
+
+fn no_such_name(pattern: &NamePattern) -> Diagnostic {
+    Diagnostic::error(
+        Code::Config,
+        format!("`--name` asks for `{pattern}`, and no Kustomization of that name was found"),
+    )
+    .fix("`--list` without `--name` shows the names")
+}

@@ -1,0 +1,50 @@
+//! Runs Helm, and turns its failure into a fault.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Command;
+
+use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::secret::SecretBytes;
+use crate::process::Supervisor;
+
+#[derive(Clone, Copy)]
+pub struct Helm<'a> {
+    pub program: &'a OsStr,
+    pub supervisor: &'a Supervisor,
+}
+
+/// How to word a failure.
+pub struct Failure<'a> {
+    /// As in "render the chart".
+    pub task: &'a str,
+    pub fix: &'a str,
+    /// A temporary path that Helm may name. It is left out, so that the twin's message can equal the real one.
+    pub temporary: &'a Path,
+}
+
+impl Helm<'_> {
+    /// Returns what Helm printed on stdout. Its warnings are dropped, since they quote values.
+    pub fn run(
+        &self,
+        set_up: impl FnOnce(&mut Command) -> &mut Command,
+        input: &[u8],
+        failure: &Failure<'_>,
+    ) -> Result<SecretBytes> {
+        let command = self.supervisor.command(self.program);
+        let output = command.and_then(|mut command| self.supervisor.output(set_up(&mut command), input));
+        let output = output.map_err(|error| {
+            Diagnostic::error(Code::System, format!("`{}` cannot be run: {error}", self.program.display()))
+                .fix("install Helm, or name it with `--helm-command`")
+        })?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = String::from_utf8_lossy(output.stderr.expose())
+            .replace(&*failure.temporary.to_string_lossy(), "$TMPDIR");
+        // `--debug` would print the values, and there is no way to pass it.
+        let lines = said.lines().filter(|line| !line.is_empty() && !line.starts_with("Use --debug"));
+        let cause = format!("Helm cannot {}:\n{}", failure.task, lines.collect::<Vec<_>>().join("\n"));
+        Diagnostic::error(Code::Program, cause).fix(failure.fix).refuse()
+    }
+}

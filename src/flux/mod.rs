@@ -1,0 +1,38 @@
+//! Renders a cluster as Flux would: every Kustomization below a path, and on request every HelmRelease.
+//!
+//! One Kustomization goes through [`generator`], [`build`] and [`post_build`]. Its output may hold further
+//! Kustomizations, and the variables of others, so [`reconcile`] repeats those steps until nothing changes.
+//! If there are messages, [`public`] has the redacted twin decide how much of them is shown.
+
+mod artifact;
+mod build;
+mod cluster;
+mod differences;
+mod envsubst;
+mod fault;
+mod generator;
+mod given;
+mod helm;
+mod hierarchy;
+mod inventory;
+mod kustomization;
+mod messages;
+mod metadata;
+mod name;
+mod objects;
+mod outcome;
+mod post_build;
+mod public;
+mod reconcile;
+mod render;
+mod request;
+mod roots;
+mod selection;
+mod sources;
+mod variables;
+mod waiting;
+
+pub use name::{Name, NamePattern};
+pub use outcome::{Entry, Status};
+pub use render::render;
+pub use request::{HelmOptions, Request, Strictness, SuppliedFile, Tools};

@@ -1,0 +1,120 @@
+//! Names the objects of a cluster, and the references by which Flux's objects point to one another.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use crate::krm::Resource;
+use crate::yaml::Node;
+
+/// An object's namespace, which may be empty, and its name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Name {
+    pub fn of(object: &Node) -> Self {
+        let namespace = object.text_at(&["metadata", "namespace"]).unwrap_or_default();
+        Self { namespace: namespace.to_owned(), name: object.name().to_owned() }
+    }
+
+    /// The name that `flux bootstrap` gives both the first Kustomization and its source.
+    pub fn flux_system() -> Self {
+        Self { namespace: "flux-system".to_owned(), name: "flux-system".to_owned() }
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}
+
+/// `NAME` or `NAMESPACE/NAME`, as a user writes it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct NamePattern {
+    pub namespace: Option<String>,
+    pub name: String,
+}
+
+impl NamePattern {
+    pub fn matches(&self, name: &Name) -> bool {
+        self.name == name.name && self.namespace.as_ref().is_none_or(|namespace| *namespace == name.namespace)
+    }
+}
+
+impl From<&Name> for NamePattern {
+    fn from(name: &Name) -> Self {
+        Self { namespace: Some(name.namespace.clone()), name: name.name.clone() }
+    }
+}
+
+impl FromStr for NamePattern {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.split('/').collect::<Vec<_>>()[..] {
+            [name] if !name.is_empty() => Ok(Self { namespace: None, name: name.to_owned() }),
+            [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
+                Ok(Self { namespace: Some(namespace.to_owned()), name: name.to_owned() })
+            }
+            _ => Err("write NAME or NAMESPACE/NAME"),
+        }
+    }
+}
+
+impl fmt::Display for NamePattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "{namespace}/{}", self.name),
+            None => f.write_str(&self.name),
+        }
+    }
+}
+
+/// An object, by its kind and name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reference {
+    pub kind: String,
+    pub name: Name,
+}
+
+impl Reference {
+    pub fn to(object: &Node) -> Self {
+        Self { kind: object.kind().to_owned(), name: Name::of(object) }
+    }
+
+    /// `Kind/name`, as messages and inventories write it.
+    pub fn title(&self) -> String {
+        format!("{}/{}", self.kind, self.name.name)
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind, self.name)
+    }
+}
+
+/// A reference as a spec writes it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct WrittenReference {
+    pub kind: String,
+    pub name: String,
+    pub namespace: String,
+}
+
+impl WrittenReference {
+    /// Without a namespace of its own, a reference stays in that of the object that holds it.
+    pub fn resolve(&self, holder: &Name) -> Reference {
+        let namespace = if self.namespace.is_empty() { &holder.namespace } else { &self.namespace };
+        Reference {
+            kind: self.kind.clone(),
+            name: Name { namespace: namespace.clone(), name: self.name.clone() },
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Describes a rendered cluster to the commands.
+
+use std::sync::Arc;
+
+use super::name::{Name, Reference};
+use crate::base::diagnostic::Report;
+use crate::yaml::Node;
+
+pub struct Outcome {
+    /// Each Kustomization is followed by those that it applies.
+    pub entries: Vec<Entry>,
+    /// What did not render, and why. Like the warnings, these hold no secret.
+    pub faults: Report,
+    /// The warnings, the notes, and the lines of `--verbose`.
+    pub warnings: Report,
+}
+
+/// One Kustomization. Any part of it may have come from a secret.
+pub struct Entry {
+    pub name: Name,
+    pub path: String,
+    /// How many Kustomizations stand above it.
+    pub depth: usize,
+    pub is_suspended: bool,
+    /// Whether the user asked for it. Otherwise it is here because one that was asked for needs it.
+    pub is_named: bool,
+    pub status: Status,
+}
+
+pub enum Status {
+    /// Its own objects, followed by those of its HelmReleases.
+    Rendered(Vec<Arc<Node>>),
+    /// This source of it is not on this machine.
+    Skipped(Reference),
+    Failed,
+}

@@ -1,0 +1,60 @@
+//! Renders a cluster, and then as much of its redacted twin as the messages need.
+
+use super::cluster::{Cluster, Findings, Shared};
+use super::helm::{self, Charts};
+use super::inventory::Inventories;
+use super::messages::Messages;
+use super::outcome::{Outcome, Status};
+use super::public::Public;
+use super::reconcile::Builds;
+use super::request::{Job, Request, Tools};
+use super::sources::Sources;
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
+use crate::sops::Mode;
+
+/// Fails only if the request itself is faulty. The faults of single Kustomizations are in the outcome.
+pub fn render(request: &Request, tools: Tools<'_>) -> Result<Outcome> {
+    let job = Job { request, tools };
+    let sources = &Sources::new(request, tools)?;
+    let (inventories, charts) = (&Inventories::new(sources, job), &Charts::new(sources, tools));
+    let shared = Shared { sources, inventories, charts };
+    let cluster = Cluster::render(job, &shared, Builds::new())?;
+
+    let knows_secrets = tools.cache.has_used_a_key() || !request.supplied.is_empty();
+    let twin;
+    let public = if request.mode == Mode::Plaintext && knows_secrets && !request.unmask {
+        twin = render_twin(&cluster, job, &shared);
+        Public::of_twin(twin.as_ref())
+    } else {
+        Public::Everything
+    };
+    let path = tools.loader.name(&request.path);
+    let messages = Messages { cluster: &cluster, public: &public, inventories, path }.all();
+    let (faults, warnings): (Vec<_>, Vec<_>) =
+        messages.into_iter().partition(|message| message.severity == Severity::Error);
+    let entries = cluster.findings.into_iter().map(|findings| findings.entry).collect();
+    Ok(Outcome { entries, faults: Report::from_iter(faults), warnings: Report::from_iter(warnings) })
+}
+
+fn render_twin(cluster: &Cluster, job: Job<'_>, shared: &Shared<'_>) -> Option<Cluster> {
+    let is_said = |message: &Diagnostic| message.code != Code::Detail;
+    let is_mentioned = |own: &&Findings| {
+        matches!(own.entry.status, Status::Skipped(_))
+            || !own.skipped_releases.is_empty()
+            || own.messages.iter().any(is_said)
+    };
+    let mentioned: Vec<&Findings> = cluster.findings.iter().filter(is_mentioned).collect();
+    if mentioned.is_empty() {
+        return None;
+    }
+    let mut request = Request { mode: Mode::Twin, ..job.request.clone() };
+    request.names = mentioned.iter().map(|own| (&own.entry.name).into()).collect();
+    let is_about_a_release =
+        |message: &Diagnostic| message.resource.as_ref().is_some_and(|title| title.starts_with(helm::KIND));
+    if !mentioned.iter().flat_map(|own| own.messages.iter()).any(is_about_a_release) {
+        request.helm = None;
+    }
+    let mut builds = cluster.builds.clone();
+    builds.retain(|_, build| build.has_opened_nothing());
+    Cluster::render(Job { request: &request, ..job }, shared, builds).ok()
+}
