@@ -1,4 +1,4 @@
-//! End-to-end tests: the real binary, with the real sops, kustomize, kpt, Helm and gpg as judges.
+//! End-to-end tests: the real binary, with the real sops, kustomize, kpt, Flux, Helm and gpg as judges.
 //! The `recorded` tests replay what those tools once gave, and need none of them.
 //!
 //! A test whose tools are missing shows as ignored. With `UNSOPS_TEST_REQUIRE_TOOLS=1` it fails instead.
@@ -12,6 +12,7 @@ mod cases;
 mod check;
 mod examples;
 mod exec;
+mod flux;
 mod formats;
 mod function;
 mod helm;
@@ -38,6 +39,7 @@ fn main() -> std::process::ExitCode {
         check::tests,
         examples::tests,
         exec::tests,
+        flux::tests,
         formats::tests,
         function::tests,
         helm::tests,

@@ -4,12 +4,13 @@ mod documents;
 mod formats;
 mod merges;
 mod trees;
+mod variables;
 mod workloads;
 
 use fastrand::Rng;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    [formats::tests(), merges::tests(), trees::tests()].into_iter().flatten().collect()
+    [formats::tests(), merges::tests(), trees::tests(), variables::tests()].into_iter().flatten().collect()
 }
 
 fn setting(name: &str) -> u64 {

@@ -29,7 +29,8 @@ pub enum Reply {
     Answer {
         status: u16,
         headers: String,
-        body: String,
+        media_type: &'static str,
+        body: Vec<u8>,
     },
     /// Say nothing until the client gives up.
     Hang,
@@ -37,11 +38,16 @@ pub enum Reply {
 
 impl<T: ToString> From<(u16, T)> for Reply {
     fn from((status, body): (u16, T)) -> Self {
-        Self::Answer { status, headers: String::new(), body: body.to_string() }
+        let body = body.to_string().into_bytes();
+        Self::Answer { status, headers: String::new(), media_type: "application/json", body }
     }
 }
 
 impl Reply {
+    pub fn file(body: Vec<u8>, media_type: &'static str) -> Self {
+        Self::Answer { status: 200, headers: String::new(), media_type, body }
+    }
+
     pub fn with(mut self, header: &str) -> Self {
         if let Self::Answer { headers, .. } = &mut self {
             *headers += &format!("{header}\r\n");
@@ -130,12 +136,13 @@ fn serve(stream: impl Read + Write, handler: &Handler, log: &Mutex<Vec<Request>>
     loop {
         let request = read_request(&mut stream)?;
         log.lock().unwrap().push(request.clone());
-        let Reply::Answer { status, headers, body } = handler(&request) else { continue };
+        let Reply::Answer { status, headers, media_type, body } = handler(&request) else { continue };
         let length = body.len();
-        let response = format!(
-            "HTTP/1.1 {status} X\r\n{headers}content-type: application/json\r\ncontent-length: {length}\r\n\r\n{body}"
+        let head = format!(
+            "HTTP/1.1 {status} X\r\n{headers}content-type: {media_type}\r\ncontent-length: {length}\r\n\r\n"
         );
-        stream.get_mut().write_all(response.as_bytes()).ok()?;
+        let body = if request.method == "HEAD" { &[] } else { &body[..] };
+        stream.get_mut().write_all(&[head.as_bytes(), body].concat()).ok()?;
         stream.get_mut().flush().ok()?;
     }
 }

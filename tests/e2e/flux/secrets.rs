@@ -1,0 +1,151 @@
+//! Encrypted files in a cluster: what is rendered, what Flux would fail on, and what a message may show.
+
+use serde_json::json;
+
+use super::hierarchy::cluster;
+use super::judge::agreed;
+use super::{
+    DECRYPTION, app, config_map, find, kustomization, names, rendered, rendered_with_messages,
+    rendered_with_warning, secret, variables_from,
+};
+use crate::support::{VALUES_ONLY, function_config};
+
+tests! {
+    what_flux_decrypts_renders_without_a_warning: ["flux", "kustomize", "sops"],
+    what_flux_would_not_decrypt_gets_a_warning: ["kustomize", "sops"],
+    supplied_objects_stand_for_those_outside_git: ["kustomize", "sops"],
+    no_message_shows_a_secret_variable: ["kustomize", "sops"],
+    redaction_needs_no_key: ["kustomize", "sops"],
+    the_mac_is_checked_unless_it_is_waived: ["kustomize", "sops"],
+}
+
+fn what_flux_decrypts_renders_without_a_warning() {
+    let top = "resources: [db.yaml, base.yaml]\npatches: [{path: patch.yaml}]\n\
+               secretGenerator: [{name: generated, envs: [a.env], files: [values.yaml]}]";
+    let spec = format!("{DECRYPTION}\ntargetNamespace: shop\npostBuild: {{substitute: {{USER: shop}}}}");
+    let sandbox =
+        app(&spec, &[("app/kustomization.yaml", top), ("app/base.yaml", &secret("base", "{a: b}"))]);
+    sandbox.encrypt("app/db.yaml", secret("db", "{url: 'pw-${USER}'}"), VALUES_ONLY);
+    sandbox.encrypt("app/patch.yaml", secret("base", "{c: pw-c}"), VALUES_ONLY);
+    sandbox.encrypt("app/a.env", "TOKEN=pw-token\n", "");
+    sandbox.encrypt("app/values.yaml", "key: pw-key\n", "");
+    let objects = agreed(&sandbox, "root.yaml");
+    assert_eq!(objects, rendered(&sandbox, "root.yaml"));
+    assert_eq!(find(&objects, "db")["stringData"]["url"], "pw-shop");
+    assert_eq!(find(&objects, "base")["stringData"], json!({"a": "b", "c": "pw-c"}));
+}
+
+fn what_flux_would_not_decrypt_gets_a_warning() {
+    let sandbox =
+        app("", &[("app/plain.yaml", &secret("db", "{a: b}")), ("app/own.yaml", &function_config(""))]);
+    sandbox.encrypt("app/db.yaml", secret("db", "{a: pw-base}"), VALUES_ONLY);
+    sandbox.encrypt("app/patch.yaml", secret("db", "{b: pw-patch}"), VALUES_ONLY);
+    sandbox.encrypt("app/a.env", "TOKEN=pw-token\n", "");
+    for (spec, top, words) in [
+        ("", "resources: [db.yaml]", ["app/db.yaml", "no decryption.provider"]),
+        (
+            DECRYPTION,
+            "resources: [db.yaml]\npatches: [{path: patch.yaml}]",
+            ["app/patch.yaml", "both encrypted"],
+        ),
+        (DECRYPTION, "configMapGenerator: [{name: a, envs: [a.env]}]", ["app/a.env", "configMapGenerator"]),
+        (
+            DECRYPTION,
+            "resources: [plain.yaml]\npatchesStrategicMerge: [patch.yaml]",
+            ["app/patch.yaml", "patchesStrategicMerge"],
+        ),
+        (
+            DECRYPTION,
+            "resources: [db.yaml]\ntransformers: [own.yaml]",
+            ["app/own.yaml", "Flux runs no function"],
+        ),
+    ] {
+        sandbox.write("root.yaml", kustomization("app", spec));
+        sandbox.write("app/kustomization.yaml", top);
+        let (objects, said) = rendered_with_messages(&sandbox, "root.yaml");
+        assert!(
+            words.iter().all(|word| said.contains(word)) && said.matches("warning").count() == 1,
+            "{said}"
+        );
+        assert!(objects[0].to_string().contains("pw-"), "{top}");
+    }
+}
+
+fn supplied_objects_stand_for_those_outside_git() {
+    let spec = variables_from("Secret", "by-hand");
+    let sandbox = app(&spec, &[("app/a.yaml", &config_map("a", "{a: '${A}'}"))]);
+    sandbox.sh("unsops flux root.yaml").refused(&[
+        "root.yaml",
+        "`Secret flux-system/by-hand`",
+        "--supply FILE",
+    ]);
+
+    sandbox
+        .write("../plain.yaml", secret("by-hand", "{A: pw-plain}").replace(", namespace: flux-system", ""));
+    sandbox.encrypt("../encrypted.yaml", secret("by-hand", "{A: pw-encrypted}"), "");
+    for (flags, value) in [
+        ("--supply ../plain.yaml", "pw-plain"),
+        ("--supply <(cat ../plain.yaml)", "pw-plain"),
+        ("--supply ../plain.yaml --supply ../encrypted.yaml", "pw-encrypted"),
+    ] {
+        let objects = rendered(&sandbox, &format!("root.yaml {flags}"));
+        assert_eq!((objects.len(), &objects[0]["data"]["a"]), (1, &json!(value)));
+    }
+    sandbox.sh("unsops flux root.yaml --supply root.yaml").refused(&["no Secret or ConfigMap"]);
+    sandbox.write("../plain.yaml", secret("by-hand", "{A: 'pw-a: b'}"));
+    sandbox.sh("unsops flux root.yaml --supply ../plain.yaml").refused(&["`A`", "valid YAML"]);
+}
+
+fn no_message_shows_a_secret_variable() {
+    let sandbox = cluster();
+    let patch = "patches: [{target: {kind: ConfigMap}, patch: '[{op: remove, path: /${DOMAIN}/a}]'}]";
+    for (name, spec, word) in [
+        ("child", "path: ./${DOMAIN}", "is not a folder"),
+        ("'${DOMAIN}'", "path: ./gone", "`./gone`"),
+        ("child", "path: ./blog\ncomponents: ['${DOMAIN}']", "component"),
+        ("child", &format!("path: ./blog\n{}", variables_from("Secret", "'${DOMAIN}'")), "--supply"),
+        ("child", "path: ./blog\npostBuild: {substitute: {'${DOMAIN}': a}}", "name of a variable"),
+        (
+            "child",
+            "path: ./blog\npostBuild: {substituteFrom: [{kind: '${DOMAIN}', name: a}]}",
+            "substituteFrom",
+        ),
+        ("child", &format!("path: ./blog\n{patch}"), "--unmask"),
+    ] {
+        sandbox.write("shop/child.yaml", kustomization(name, spec));
+        let command = "unsops flux cluster --source shop-prod/flux-system=.";
+        sandbox.sh(command).refused(&[word]);
+        sandbox.sh(&format!("{command} --verbose --list")).refused(&[word]);
+    }
+    let unmasked = sandbox.sh("unsops flux cluster --source shop-prod/flux-system=. --unmask");
+    assert!(unmasked.stderr.contains("pw-domain"), "{unmasked:?}");
+
+    sandbox.write("shop/child.yaml", kustomization("a", "sourceRef: {kind: Bucket, name: '${DOMAIN}'}"));
+    rendered_with_warning(&sandbox, "cluster", &["skipped", "***"]);
+}
+
+fn redaction_needs_no_key() {
+    let mut sandbox = cluster();
+    let real = rendered(&sandbox, "cluster");
+    sandbox.unset("SOPS_AGE_KEY_FILE");
+    sandbox.sh("unsops flux cluster").refused(&["settings/a.yaml", "no key"]);
+
+    let redacted = rendered(&sandbox, "cluster --redact");
+    assert_eq!(names(&redacted), names(&real));
+    let hosts = find(&redacted, "hosts");
+    assert!(hosts["data"]["host"].as_str().unwrap().starts_with("shop.redacted"), "{hosts}");
+    assert_eq!(hosts["metadata"]["annotations"]["unsops/redacted"], "true");
+    assert_eq!(find(&redacted, "posts"), find(&real, "posts"));
+
+    sandbox.encrypt("settings/a.yaml", secret("settings", "{DOMAIN: pw-domain}"), "");
+    let guessed = rendered_with_warning(&sandbox, "cluster --redact", &["redaction may have left out"]);
+    assert_eq!(find(&guessed, "hosts")["data"]["host"], "shop.${DOMAIN}");
+}
+
+fn the_mac_is_checked_unless_it_is_waived() {
+    let sandbox = cluster();
+    sandbox.write("settings/a.yaml", sandbox.read("settings/a.yaml") + "type: Opaque\n");
+    sandbox.sh("unsops flux cluster").refused(&["flux-system/settings", "settings/a.yaml", "--mac ignore"]);
+    let (objects, _) = rendered_with_messages(&sandbox, "cluster --mac ignore");
+    assert_eq!(find(&objects, "hosts")["data"]["host"], "shop.pw-domain");
+}
