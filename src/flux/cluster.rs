@@ -1,13 +1,13 @@
 //! Renders a cluster once, and gathers each Kustomization's objects and messages.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::fault::named;
 use super::helm::{Charts, Releases, Skipped};
 use super::hierarchy::{Hierarchy, Member};
 use super::inventory::Inventories;
-use super::name::{Name, NamePattern};
+use super::name::{Name, NamePattern, Reference};
 use super::outcome::{Entry, Status};
 use super::reconcile::{Builds, Reconciler, State};
 use super::request::Job;
@@ -76,22 +76,57 @@ impl Cluster {
                 &Releases { options, job, hierarchy: &hierarchy, charts: shared.charts },
             );
         }
-        // A Kustomization that was searched in vain matters only if it might have held what is missing.
-        let needed = reconciler.selection.needed(&hierarchy, &|name| reconciler.output_of(name));
-        let is_waiting = |position: &usize| {
-            matches!(reconciler.state(&hierarchy.members[*position], &hierarchy), State::Waiting(_))
-        };
-        let lacks_something = !unmatched.is_empty() || needed.iter().any(is_waiting);
-        findings.retain(|own| {
-            needed.contains(&own.position)
-                || (lacks_something && !matches!(own.entry.status, Status::Rendered(_)))
-        });
+        let relevant = relevant(&hierarchy, &reconciler, shared.inventories);
+        findings.retain(|own| relevant.contains(&own.position));
         Ok(Self { hierarchy, findings, general: general.report(), builds: reconciler.builds })
     }
 
     pub fn member(&self, findings: &Findings) -> &Member {
         &self.hierarchy.members[findings.position]
     }
+}
+
+/// The positions of the Kustomizations that are needed, and of the unrendered ones that may hold what is missing.
+/// Any other was searched in vain, and its faults are of no interest.
+fn relevant(
+    hierarchy: &Hierarchy,
+    reconciler: &Reconciler<'_>,
+    inventories: &Inventories<'_>,
+) -> HashSet<usize> {
+    let mut relevant = reconciler.selection.needed(hierarchy, &|name| reconciler.output_of(name));
+    let awaited = |position: &usize| match reconciler.state(&hierarchy.members[*position], hierarchy) {
+        State::Waiting(objects) => objects,
+        _ => Vec::new(),
+    };
+    let mut missing: Vec<Reference> = relevant.iter().flat_map(awaited).collect();
+    let mut has_no_clue = !reconciler.selection.unmatched(hierarchy).is_empty();
+    if missing.is_empty() && !has_no_clue {
+        return relevant;
+    }
+    let is_unrendered = |member: &&Member| {
+        !matches!(reconciler.state(member, hierarchy), State::NotNeeded | State::Rendered(_))
+    };
+    let unrendered: Vec<&Member> = hierarchy.members.iter().filter(is_unrendered).collect();
+    let holders = inventories.holders(unrendered.clone());
+    while let Some(object) = missing.pop() {
+        let names = holders.get(&object.title());
+        has_no_clue |= names.is_none();
+        for position in names.into_iter().flatten().filter_map(|name| hierarchy.position(name)) {
+            if relevant.insert(position) {
+                missing.extend(awaited(&position));
+            }
+        }
+    }
+    if has_no_clue {
+        relevant.extend(unrendered.iter().filter_map(|member| hierarchy.position(member.name())));
+    }
+    // The tree needs each Kustomization's parent.
+    for position in (0..hierarchy.members.len()).rev() {
+        if relevant.contains(&position) {
+            relevant.extend(hierarchy.members[position].parent);
+        }
+    }
+    relevant
 }
 
 fn gather(

@@ -44,7 +44,7 @@ impl Messages<'_> {
             groups.into_iter().map(|(message, owners)| with_owners(message, &owners)).collect::<Report>(),
         );
         all.add(self.skipped().into_iter().chain(self.failed()).collect::<Report>());
-        all.without_repeats()
+        all.map(with_way_past_mac).without_repeats()
     }
 
     fn name(&self, findings: &Findings) -> String {
@@ -115,6 +115,14 @@ impl Messages<'_> {
         }
         Some(fault::error(format!("{} Kustomizations have faults: {}", names.len(), names.join(", "))))
     }
+}
+
+/// A hand edit goes unnoticed in a Flux cluster, so its user may meet a bad MAC here for the first time.
+fn with_way_past_mac(mut message: Diagnostic) -> Diagnostic {
+    if let (Code::MacMismatch, Some(fix)) = (message.code, &mut message.fix) {
+        *fix += "; Flux does not check the MAC, and with `--mac ignore` neither does unsops";
+    }
+    message
 }
 
 fn with_owners(mut message: Diagnostic, owners: &[String]) -> Diagnostic {

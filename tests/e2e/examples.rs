@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::flux::{checkout, judge};
 use crate::support::{
     FUNCTION, Sandbox, Server, VALUES_ONLY, free_port, project, repository, secret, wait_until,
 };
@@ -14,6 +15,7 @@ tests! {
     kustomize_trees_render_as_their_plaintext_does: ["sops", "kustomize"],
     configs_render_through_the_function_and_build: ["kustomize"],
     helm_values_render_through_build_and_exec: ["kustomize", "helm"],
+    the_flux_cluster_renders_as_the_manual_shows: ["sops", "kustomize", "helm", "flux"],
     the_kpt_package_renders: ["kpt"],
     the_top_config_works_as_it_is: ["sops", "kustomize"],
     forty_apps_render_as_the_plain_tree_does: ["sops", "kustomize"],
@@ -23,7 +25,8 @@ tests! {
 /// A copy of `examples/`, with its key.
 pub fn examples() -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox.sh(&format!("cp -R '{}/.' .", project("examples").display())).ok();
+    sandbox.sh(&format!("cp -R '{}' ..", project("examples").display())).ok();
+    sandbox.dir = sandbox.outside("examples");
     sandbox.set("SOPS_AGE_KEY_FILE", sandbox.dir.join("demo-age-key.txt").display().to_string());
     sandbox
 }
@@ -59,6 +62,7 @@ fn check_is_silent_on_the_examples() {
     let sandbox = examples();
     for example in [
         "base-and-patch",
+        "flux-cluster",
         "helmrelease",
         "helm-values",
         "generators",
@@ -111,6 +115,25 @@ fn helm_values_render_through_build_and_exec() {
             assert!(output.contains(line), "{output}");
         }
     }
+}
+
+fn the_flux_cluster_renders_as_the_manual_shows() {
+    let mut sandbox = checkout(&[]);
+    sandbox.sh(&format!("cp -R '{}' .", project("examples").display())).ok();
+    sandbox.set("SOPS_AGE_KEY_FILE", sandbox.dir.join("examples/demo-age-key.txt").display().to_string());
+    let manual = fs::read_to_string(project("docs/flux.md")).unwrap();
+    let transcripts: Vec<&str> = manual.split("```console\n$ ").skip(1).collect();
+    assert_eq!(transcripts.len(), 3);
+    for transcript in transcripts {
+        let (command, shown) = transcript.split("```").next().unwrap().split_once('\n').unwrap();
+        let output = sandbox.sh(command).ok();
+        assert!(shown.split("...\n").all(|part| output.contains(part)), "{command}:\n{output}");
+    }
+    // The judge decrypts every file that holds ciphertext, and not all of the other examples are SOPS files.
+    sandbox
+        .sh("find examples -mindepth 1 -maxdepth 1 ! -name flux-cluster ! -name '*.txt' | xargs rm -r")
+        .ok();
+    assert_eq!(judge::agreed(&sandbox, "examples/flux-cluster/cluster").len(), 6);
 }
 
 fn the_kpt_package_renders() {

@@ -18,7 +18,7 @@ struct Check {
 
 const CIPHERTEXT: &[&str] = &["ENC[", "sops:"];
 
-const CHECKS: [Check; 7] = [
+const CHECKS: [Check; 8] = [
     Check {
         name: "resource_list",
         command: "cargo run -q --no-default-features < examples/resource-list.yaml",
@@ -38,6 +38,14 @@ const CHECKS: [Check; 7] = [
         command: "unsops build examples/ksops",
         tools: &["kustomize"],
         prints: &["API_TOKEN: demo-api-token", "password: demo-db-password"],
+        never_prints: CIPHERTEXT,
+    },
+    Check {
+        name: "flux",
+        command: "unsops flux --helm examples/flux-cluster/cluster",
+        tools: &["kustomize", "helm"],
+        // This is `demo-shop-password` in base64.
+        prints: &["host: shop.demo-domain.example", "password: ZGVtby1zaG9wLXBhc3N3b3Jk"],
         never_prints: CIPHERTEXT,
     },
     Check {

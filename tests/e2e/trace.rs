@@ -12,7 +12,7 @@ tests! {
 
 /// The shell commands to trace in `examples/`. Each has a target that must show up in its trace, so that an
 /// empty trace cannot pass.
-const TRACED_COMMANDS: [(&str, Target); 4] = [
+const TRACED_COMMANDS: [(&str, Target); 5] = [
     ("unsops build generators", Target::NamedPipe),
     ("unsops build own-generators", Target::AnonymousPipe),
     ("unsops build --enable-helm helm-values", Target::NamedPipe),
@@ -20,6 +20,7 @@ const TRACED_COMMANDS: [(&str, Target); 4] = [
         "unsops exec -- helm template shop helm-values/charts/shop -f helm-values/secrets.sops.yaml",
         Target::MemoryFile,
     ),
+    ("cd ..; unsops flux --helm examples/flux-cluster/cluster", Target::NamedPipe),
 ];
 
 const TRACED_CALLS: &str = "write,writev,pwrite64,pwritev,pwritev2,sendfile,splice,copy_file_range,mknodat";

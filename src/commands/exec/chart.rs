@@ -6,10 +6,8 @@ use super::inputs::Served;
 use super::words::{CommandLine, Role, Word};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::commands::context::Context;
-use crate::krm::{Resource, resources_in};
 use crate::process::{HAS_MEMORY_FILES, Supervisor};
 use crate::render::chart::{self, DecryptedChart};
-use crate::render::{plaintext, scan};
 use crate::sops::Opener;
 
 /// The commands that render a chart in memory. Others, such as `lint` and `package`, would write it to a file.
@@ -109,7 +107,7 @@ pub fn refuse_ciphertext(
     arguments.push(line.words[chart].text());
     arguments.extend(line.helm_flags(&TEMPLATE_FLAGS));
 
-    let fix = "make the key of the file that stays encrypted available, or list that file in .helmignore";
+    let fix = chart::CLOSED_FILE_FIX;
     let output = supervisor
         .command(line.helm_program().unwrap_or_default())
         .and_then(|mut command| supervisor.output(command.args(arguments), b""))
@@ -124,20 +122,7 @@ pub fn refuse_ciphertext(
             .fix(format!("correct what it names, or {fix}"))
             .refuse();
     }
-    if holds_ciphertext(output.stdout.expose()) {
-        let cause = "a template puts a file of the chart that stays encrypted into the output";
-        return Diagnostic::error(Code::Ciphertext, cause).fix(fix).refuse();
-    }
-    Ok(())
-}
-
-fn holds_ciphertext(output: &[u8]) -> bool {
-    if !scan::may_hold_ciphertext(output) {
-        return false;
-    }
-    let Ok(documents) = plaintext::parse_manifests(output) else { return true };
-    let mut resources = documents.iter().flat_map(resources_in);
-    resources.any(|resource| !resource.is_opted_out() && !scan::tokens_below(resource).is_empty())
+    chart::check_output(output.stdout.expose())
 }
 
 #[cfg(test)]

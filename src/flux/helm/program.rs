@@ -40,11 +40,15 @@ impl Helm<'_> {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let said = String::from_utf8_lossy(output.stderr.expose())
-            .replace(&*failure.temporary.to_string_lossy(), "$TMPDIR");
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|said| String::from_utf8_lossy(said.expose()));
         // `--debug` would print the values, and there is no way to pass it.
-        let lines = said.lines().filter(|line| !line.is_empty() && !line.starts_with("Use --debug"));
-        let cause = format!("Helm cannot {}:\n{}", failure.task, lines.collect::<Vec<_>>().join("\n"));
+        let errors = stderr.lines().filter(|line| !line.is_empty() && !line.starts_with("Use --debug"));
+        // `helm repo update` gives the reason for its failure on stdout, indented.
+        let reasons = stdout.lines().filter_map(|line| line.strip_prefix('\t'));
+        let said = errors.chain(reasons).collect::<Vec<_>>().join("\n");
+        let said = said.replace(&*failure.temporary.to_string_lossy(), "$TMPDIR");
+        let cause = format!("Helm cannot {}:\n{said}", failure.task);
         Diagnostic::error(Code::Program, cause).fix(failure.fix).refuse()
     }
 }

@@ -16,12 +16,16 @@ pub use self::file::ChartFile;
 use self::file::Role;
 use self::folder::Scan;
 pub use self::package::{files as package, read_sole_file};
-use super::plaintext;
+use super::{plaintext, scan};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
+use crate::krm::{Resource, resources_in};
 use crate::process::Supervisor;
 use crate::sops::{Decrypted, EncryptedFile, Opener};
+
+pub const CLOSED_FILE_FIX: &str =
+    "make the key of the file that stays encrypted available, or list that file in .helmignore";
 
 pub struct DecryptedChart {
     /// The chart as a `.tgz`.
@@ -29,7 +33,7 @@ pub struct DecryptedChart {
     /// The files that the archive holds in plaintext.
     pub opened: Vec<Arc<Decrypted>>,
     /// Whether the archive holds a file that could not be opened. A template can still read that file through
-    /// `.Files`, so the caller must look for ciphertext in Helm's output.
+    /// `.Files`, so the caller must pass Helm's output to [`check_output`].
     pub has_closed_files: bool,
 }
 
@@ -149,6 +153,24 @@ pub fn decrypt_files(
     refusals.or_ok(())?;
     let archive = pack(name, &files)?;
     Ok(Some(DecryptedChart { archive, opened, has_closed_files }))
+}
+
+/// Refuses what Helm printed for a chart with closed files, if it holds ciphertext.
+pub fn check_output(output: &[u8]) -> Result<()> {
+    if holds_ciphertext(output) {
+        let cause = "a template puts a file of the chart that stays encrypted into the output";
+        return Diagnostic::error(Code::Ciphertext, cause).fix(CLOSED_FILE_FIX).refuse();
+    }
+    Ok(())
+}
+
+fn holds_ciphertext(output: &[u8]) -> bool {
+    if !scan::may_hold_ciphertext(output) {
+        return false;
+    }
+    let Ok(documents) = plaintext::parse_manifests(output) else { return true };
+    let mut resources = documents.iter().flat_map(resources_in);
+    resources.any(|resource| !resource.is_opted_out() && !scan::tokens_below(resource).is_empty())
 }
 
 /// What Helm is to read in place of `source`.

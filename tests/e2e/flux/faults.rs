@@ -35,7 +35,12 @@ fn every_failed_kustomization_is_named() {
 
     sandbox.write("settings/broken.yaml", "a: [");
     let needs = "it needs `Secret flux-system/settings` from `flux-system/settings`, which did not render";
-    sandbox.sh("unsops flux cluster --name shop").refused(&["settings/broken.yaml", needs]);
+    let said = sandbox.sh("unsops flux cluster --name shop").refused(&[
+        "flux-system/settings:",
+        "broken.yaml",
+        needs,
+    ]);
+    assert!(!said.contains("blog"), "{said}");
 }
 
 fn a_path_must_lead_to_kustomizations() {

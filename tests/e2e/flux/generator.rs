@@ -41,7 +41,7 @@ fn empty(name: &str) -> String {
 
 /// The lines of a patch that appends `word` to the list `order` of every Thing.
 fn appending(word: &str) -> String {
-    format!("patches:\n- target: {{kind: Thing}}\n  patch: '[{{op: add, path: /order/-, value: {word}}}]'\n")
+    format!("patches:\n- target: {{kind: Thing}}\n  patch: '- {{op: add, path: /order/-, value: {word}}}'\n")
 }
 
 fn a_bare_folder_is_walked_depth_first_by_name() {
@@ -65,7 +65,8 @@ fn a_bare_folder_is_walked_depth_first_by_name() {
 
 fn a_bare_folder_must_hold_only_objects() {
     both_refuse(&app("", &[("app/values.yaml", "replicas: 1\n")]), &["flux-system/app", "values.yaml"]);
-    both_refuse(&app("", &[("app/part/kustomization.yaml", COMPONENT)]), &["flux-system/app", "Component"]);
+    let component = format!("{COMPONENT}namePrefix: a");
+    both_refuse(&app("", &[("app/part/kustomization.yaml", &component)]), &["flux-system/app", "Component"]);
 }
 
 fn an_empty_folder_gives_components_a_placeholder_namespace() {
@@ -107,7 +108,7 @@ fn the_spec_replaces_namespace_prefix_and_suffix() {
 }
 
 fn patches_and_components_follow_those_of_the_file() {
-    let unmatched = "- target: {kind: Nothing}\n  patch: '[{op: remove, path: /x}]'";
+    let unmatched = "- target: {kind: Nothing}\n  patch: '- {op: remove, path: /x}'";
     let sandbox = app(
         &format!("components: [../second]\n{}{unmatched}", appending("spec-patch")),
         &[

@@ -1,6 +1,6 @@
 //! Kustomizations that apply others, their sources, and the flags that choose among them.
 
-use super::judge::{agreed, both_refuse};
+use super::judge::agreed;
 use super::{
     DECRYPTION, checkout, config_map, find, kustomization, names, parse, rendered, rendered_with_warning,
     secret, source, variables_from,
@@ -41,6 +41,16 @@ pub fn cluster() -> Sandbox {
     sandbox
 }
 
+/// Why the CLI fails when it follows the children of `name` itself.
+fn recursive_flux_error(sandbox: &Sandbox, name: &str) -> String {
+    let outcome = sandbox.sh(&format!(
+        "flux build kustomization {name} --path {name} --kustomization-file root.yaml --dry-run --recursive \
+         --local-sources GitRepository/flux-system/flux-system=."
+    ));
+    assert!(!outcome.succeeded());
+    outcome.stderr
+}
+
 fn a_child_is_what_its_parent_made_of_it() {
     let sandbox = cluster();
     let objects = agreed(&sandbox, "cluster");
@@ -58,9 +68,7 @@ fn a_moved_child_looks_for_its_source_and_variables_there() {
         ("team/settings.yaml", &config_map("settings", "{A: moved}")),
         ("app/a.yaml", &config_map("a", "{a: '${A}'}")),
     ]);
-    let recursive = "flux build kustomization team --path team --kustomization-file root.yaml --dry-run \
-                     --recursive --local-sources GitRepository/flux-system/flux-system=.";
-    assert!(sandbox.sh(recursive).stderr.contains("GitRepository/team/flux-system"));
+    assert!(recursive_flux_error(&sandbox, "team").contains("GitRepository/team/flux-system"));
     let skipped = ["Kustomization team/app, from GitRepository team/flux-system", "--source"];
     assert_eq!(names(&rendered_with_warning(&sandbox, "root.yaml", &skipped)), ["app", "settings"]);
     assert_eq!(find(&rendered(&sandbox, "root.yaml --source team/flux-system=."), "a")["data"]["a"], "moved");
@@ -72,7 +80,13 @@ fn a_variable_that_became_a_number_is_rejected() {
         ("apps/app.yaml", &kustomization("app", "postBuild: {substitute: {OWN_PORT: '${PORT}'}}")),
         ("app/a.yaml", &config_map("a", "{}")),
     ]);
-    both_refuse(&sandbox, &["flux-system/app:", "apps/app.yaml", "`OWN_PORT`", "quotes"]);
+    assert!(recursive_flux_error(&sandbox, "apps").contains("to string"));
+    sandbox.sh("unsops flux root.yaml").refused(&[
+        "flux-system/app:",
+        "apps/app.yaml",
+        "`OWN_PORT`",
+        "quotes",
+    ]);
 }
 
 fn a_root_that_contains_itself_is_built_until_it_is_stable() {
@@ -136,7 +150,7 @@ fn other_sources_are_skipped_or_mapped() {
     let outcome = sandbox.sh("unsops flux cluster");
     let listed = "\n  Kustomization flux-system/image, from OCIRepository flux-system/image\n  \
                   Kustomization flux-system/other, from GitRepository flux-system/other\n";
-    assert!(outcome.stderr.replace("    ", "  ").contains(listed), "{}", outcome.stderr);
+    assert!(outcome.stderr.replace("  | ", "").contains(listed), "{}", outcome.stderr);
     assert_eq!(outcome.stderr.matches("note").count(), 1);
     assert_eq!(names(&parse(&outcome.ok()))[8..], ["own"]);
 
@@ -179,6 +193,6 @@ fn only_a_terminal_gets_a_progress_bar() {
     let real = crate::support::find_tool("kustomize").unwrap();
     sandbox.program("kustomize", &format!("sleep 0.5; exec {} \"$@\"", real.display()));
     let shown = sandbox.sh("TERM=xterm script -qec 'unsops flux cluster > /dev/null' /dev/null").ok();
-    assert!(shown.contains("rendering") && shown.contains("/5"), "{shown}");
+    assert!(shown.contains("rendering") && shown.contains("of 5"), "{shown}");
     assert_eq!(rendered(&sandbox, "cluster").len(), 7);
 }

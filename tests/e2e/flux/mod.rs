@@ -81,7 +81,7 @@ fn variables_from(kind: &str, name: &str) -> String {
 }
 
 pub fn parse(stream: &str) -> Vec<Value> {
-    let documents = serde_yaml::Deserializer::from_str(stream).map(|document| Value::deserialize(document));
+    let documents = serde_yaml::Deserializer::from_str(stream).map(Value::deserialize);
     documents.map(Result::unwrap).filter(|document| !document.is_null()).collect()
 }
 

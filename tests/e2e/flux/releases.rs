@@ -154,7 +154,7 @@ fn post_renderers_come_before_the_labels() {
 postRenderers:
 - kustomize:
     images: [{name: a, newTag: first}]
-    patches: [{target: {name: '.*'}, patch: '[{op: add, path: /metadata/labels, value: {team: a, own: b}}]'}]
+    patches: [{target: {name: '.*'}, patch: '- {op: add, path: /metadata/labels, value: {team: a, own: b}}'}]
 - kustomize:
     images: [{name: a, newName: b}]",
     );

@@ -98,7 +98,7 @@ fn supplied_objects_stand_for_those_outside_git() {
 
 fn no_message_shows_a_secret_variable() {
     let sandbox = cluster();
-    let patch = "patches: [{target: {kind: ConfigMap}, patch: '[{op: remove, path: /${DOMAIN}/a}]'}]";
+    let patch = "patches: [{target: {kind: ConfigMap}, patch: '- {op: remove, path: \"/${DOMAIN}/a\"}'}]";
     for (name, spec, word) in [
         ("child", "path: ./${DOMAIN}", "is not a folder"),
         ("'${DOMAIN}'", "path: ./gone", "`./gone`"),
