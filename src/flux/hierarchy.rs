@@ -9,7 +9,7 @@ use super::name::{Name, Reference};
 use super::objects::Objects;
 use super::post_build::Output;
 use super::roots::Roots;
-use super::sources::{Location, Sources};
+use super::sources::{GIT_REPOSITORY, Location, Sources};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::yaml::MAX_DEPTH;
 
@@ -98,7 +98,11 @@ impl Walk<'_> {
             let fix = "look for a Kustomization that applies a renamed copy of itself";
             return Diagnostic::error(Code::Limit, cause).fix(fix).refuse();
         }
-        if parent.is_none_or(|parent| {
+        if kustomization.is_stand_in {
+            // Flux Operator makes a root that is in no file, and its source may be of any of these kinds.
+            let source = |kind: &str| Reference { kind: kind.to_owned(), name: Name::flux_system() };
+            sources_of_roots.extend([GIT_REPOSITORY, "OCIRepository", "Bucket"].map(source));
+        } else if parent.is_none_or(|parent| {
             members[parent].kustomization.is_stand_in && self.roots.is_on_folder(kustomization)
         }) {
             sources_of_roots.extend(kustomization.source());

@@ -34,10 +34,7 @@ fn convert(node: &mut Node, integers: Integers) -> Result<()> {
         Value::List(_) => {}
         Value::Map(entries) => {
             for entry in entries.iter_mut() {
-                if entry.key.typed() == Typed::Null {
-                    return not_json("a key is empty or null");
-                }
-                entry.key = Scalar::string(json_value(&entry.key, Integers::Exact)?.text());
+                entry.key = json_key(&entry.key)?;
             }
             entries.reverse();
             entries.sort_by(|a, b| a.key.text().cmp(b.key.text()));
@@ -45,6 +42,17 @@ fn convert(node: &mut Node, integers: Integers) -> Result<()> {
         }
     }
     node.children_mut().try_for_each(|child| convert(child, integers))
+}
+
+fn json_key(key: &Scalar) -> Result<Scalar> {
+    match key.typed() {
+        Typed::Null => not_json("a key is empty or null"),
+        // Go prints a key that is a float with only the digits of a 32-bit float.
+        Typed::Float(float) => {
+            Ok(Scalar::string(format_float((float as f32).to_string().parse().unwrap_or(float))))
+        }
+        _ => Ok(Scalar::string(json_value(key, Integers::Exact)?.text())),
+    }
 }
 
 fn json_value(scalar: &Scalar, integers: Integers) -> Result<Scalar> {

@@ -13,6 +13,7 @@ tests! {
     a_variable_that_became_a_number_is_rejected: ["flux", "kustomize"],
     a_root_that_contains_itself_is_built_until_it_is_stable: ["flux", "kustomize"],
     a_root_stays_on_the_folder_that_was_named: ["kustomize"],
+    a_root_that_is_in_no_file_may_have_any_kind_of_source: ["kustomize"],
     an_optional_object_is_waited_for: ["flux", "kustomize"],
     other_sources_are_skipped_or_mapped: ["kustomize"],
     a_name_renders_only_what_it_needs: ["kustomize", "sops"],
@@ -117,6 +118,12 @@ fn a_root_stays_on_the_folder_that_was_named() {
     let objects = rendered(&sandbox, "staging");
     assert_eq!(names(&objects), ["staging", "flux-system"]);
     assert_eq!(objects[0]["metadata"]["labels"]["a"], "b");
+}
+
+fn a_root_that_is_in_no_file_may_have_any_kind_of_source() {
+    let child = kustomization("app", "sourceRef: {kind: OCIRepository, name: flux-system}");
+    let sandbox = checkout(&[("cluster/app.yaml", &child), ("app/a.yaml", &config_map("a", "{}"))]);
+    assert_eq!(names(&rendered(&sandbox, "cluster")), ["app", "a"]);
 }
 
 fn an_optional_object_is_waited_for() {
