@@ -78,12 +78,15 @@ fn list(entries: &[Entry]) -> SecretString {
 }
 
 fn summary(entry: &Entry) -> String {
-    let summary = match &entry.status {
+    let mut summary = match &entry.status {
         Status::Rendered(objects) if objects.len() == 1 => "1 object".to_owned(),
         Status::Rendered(objects) => format!("{} objects", objects.len()),
         Status::Skipped(source) => format!("skipped, from {}", printable(&source.to_string())),
         Status::Failed => "failed".to_owned(),
     };
+    if entry.failed_releases > 0 {
+        summary += &format!(", {} of its HelmReleases failed", entry.failed_releases);
+    }
     if entry.is_suspended { summary + ", suspended" } else { summary }
 }
 

@@ -13,7 +13,9 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretString;
 use crate::base::warnings::Warnings;
+use crate::krm::{Resource, resources_in};
 use crate::kustomize::tree::{Function, Origin, Tree};
+use crate::render::plaintext;
 
 pub struct Build {
     kustomization: Arc<Kustomization>,
@@ -51,7 +53,10 @@ impl Build {
         self.location == *location && self.kustomization.has_same_build(kustomization)
     }
 
-    /// Whether the twin would get the same. Each file that is opened gives a line for `--verbose`.
+    /// Whether the twin would get the same.
+    ///
+    /// A config or a folder of configs can open files that the tree does not list. But each file that is opened,
+    /// wherever that is, gives a line for `--verbose`.
     pub fn has_opened_nothing(&self) -> bool {
         self.output.is_ok() && self.warnings.iter().all(|warning| warning.code != Code::Detail)
     }
@@ -79,11 +84,13 @@ fn build(
     warnings.add(
         rendered.warnings.into_iter().filter(|warning| warning.code != Code::Program).collect::<Report>(),
     );
-    let text = rendered.output?.into_string().map_err(|_| {
+    let output = rendered.output.or_else(|faults| check_listed_files(&tree, artifact).and(Err(faults)))?;
+    let text = output.into_string().map_err(|_| {
         Diagnostic::error(Code::System, "kustomize's output is not UTF-8")
             .fix("check that `kustomize version` works")
     })?;
-    Ok(Built { text, encrypted_files: differences::warn(&tree, opener)? })
+    let encrypted_files = differences::warn(&tree, &text, opener)?;
+    Ok(Built { text, encrypted_files })
 }
 
 /// Refuses the files that are on this machine, but that Flux would not find.
@@ -108,6 +115,26 @@ fn check_files(tree: &Tree, artifact: &Artifact, loader: &Loader) -> Result<()> 
             continue;
         };
         faults.add(fault::error(cause).file(&file.name).fix(fix));
+    }
+    faults.or_ok(())
+}
+
+/// In a folder without a kustomization, refuses the YAML files that are no manifests. kustomize's message is obscure.
+fn check_listed_files(tree: &Tree, artifact: &Artifact) -> Result<()> {
+    let (top, mut faults) = (tree.top(), Report::default());
+    if !artifact.kustomizations_in(&top.folder).is_empty() {
+        return Ok(());
+    }
+    for file in top.fields.resources.iter().filter_map(|entry| tree.files.find(&top.folder, entry)) {
+        let file = &tree.files[file];
+        let documents = plaintext::parse_manifests(&file.bytes).map_err(|own| own.in_file(&file.name));
+        let documents = faults.collect(documents).unwrap_or_default();
+        if let Some(stray) = documents.iter().flat_map(resources_in).find(|own| own.kind().is_empty()) {
+            let cause = "this is no Kubernetes object, and Flux applies every YAML file below a path without a kustomization";
+            let fix = "add a kustomization.yaml that lists the manifests, or name this file in .sourceignore; \
+                       any pattern there turns off Flux's defaults, such as .sops.yaml";
+            faults.add(fault::error(cause).file(&file.name).line(stray.line).fix(fix));
+        }
     }
     faults.or_ok(())
 }

@@ -57,7 +57,7 @@ impl Cluster {
             // A missing object may be one that redaction left out, and without a key there is no telling.
             reconciler = reconciler.without_waiting();
             hierarchy = reconciler.settle()?;
-            guesses(&hierarchy)
+            missing_input_warnings(&hierarchy)
         } else {
             waiting::faults(&reconciler, &hierarchy, shared.inventories)
         };
@@ -87,7 +87,7 @@ impl Cluster {
 }
 
 /// The positions of the Kustomizations that are needed, and of the unrendered ones that may hold what is missing.
-/// Any other was searched in vain, and its faults are of no interest.
+/// The others were rendered only to look for an object, so their faults are dropped.
 fn relevant(
     hierarchy: &Hierarchy,
     reconciler: &Reconciler<'_>,
@@ -99,8 +99,15 @@ fn relevant(
         _ => Vec::new(),
     };
     let mut missing: Vec<Reference> = relevant.iter().flat_map(awaited).collect();
-    let mut has_no_clue = !reconciler.selection.unmatched(hierarchy).is_empty();
-    if missing.is_empty() && !has_no_clue {
+    let mut owner_is_unknown = !reconciler.selection.unmatched(hierarchy).is_empty();
+    let lacks_input = |position: &usize| {
+        hierarchy.members[*position]
+            .kustomization
+            .inputs()
+            .any(|(input, _)| hierarchy.objects.get(&input).is_none())
+    };
+    let lacks_optional_object = missing.is_empty() && relevant.iter().any(lacks_input);
+    if missing.is_empty() && !owner_is_unknown && !lacks_optional_object {
         return relevant;
     }
     let is_unrendered = |member: &&Member| {
@@ -110,15 +117,19 @@ fn relevant(
     let holders = inventories.holders(unrendered.clone());
     while let Some(object) = missing.pop() {
         let names = holders.get(&object.title());
-        has_no_clue |= names.is_none();
+        owner_is_unknown |= names.is_none();
         for position in names.into_iter().flatten().filter_map(|name| hierarchy.position(name)) {
             if relevant.insert(position) {
                 missing.extend(awaited(&position));
             }
         }
     }
-    if has_no_clue {
-        relevant.extend(unrendered.iter().filter_map(|member| hierarchy.position(member.name())));
+    for member in unrendered {
+        let may_hide_it = matches!(reconciler.state(member, hierarchy), State::Failed(_))
+            && !inventories.of_member(member).is_some_and(|inventory| inventory.is_exact());
+        if owner_is_unknown || (lacks_optional_object && may_hide_it) {
+            relevant.extend(hierarchy.position(member.name()));
+        }
     }
     // The tree needs each Kustomization's parent.
     for position in (0..hierarchy.members.len()).rev() {
@@ -141,6 +152,9 @@ fn gather(
     let mut messages = waits.get(name).cloned().unwrap_or_default();
     messages.add(member.warnings.clone());
     messages.add(reconciler.warnings_of(name));
+    if !is_named {
+        messages = messages.into_iter().filter(|message| message.severity != Severity::Warning).collect();
+    }
     let status = match reconciler.state(member, hierarchy) {
         State::NotNeeded => return None,
         State::Skipped => Status::Skipped(kustomization.source()?),
@@ -151,6 +165,7 @@ fn gather(
         }
         State::Rendered(output) => {
             let built = reconciler.builds.get(name)?.output.as_ref().ok()?;
+            // These count for a named Kustomization too, since Flux could not give it what it needs from here.
             messages.add(differences::of_spec(kustomization, &built.encrypted_files));
             Status::Rendered(output.objects.clone())
         }
@@ -162,12 +177,17 @@ fn gather(
         }
         other => other,
     };
-    if !is_named {
-        messages = messages.into_iter().filter(|message| message.severity != Severity::Warning).collect();
-    }
     let is_suspended = kustomization.spec.as_ref().is_ok_and(|spec| spec.suspend);
     let path = kustomization.path().to_owned();
-    let entry = Entry { name: name.clone(), path, depth: member.depth, is_suspended, is_named, status };
+    let entry = Entry {
+        name: name.clone(),
+        path,
+        depth: member.depth,
+        is_suspended,
+        is_named,
+        failed_releases: 0,
+        status,
+    };
     Some(Findings { position, entry, messages, skipped_releases: Vec::new() })
 }
 
@@ -181,13 +201,15 @@ fn add_releases(findings: &mut [Findings], releases: &Releases<'_>) {
         if let Status::Rendered(objects) = &mut owner.entry.status {
             objects.extend(released.objects.into_iter().map(Arc::new));
         }
+        owner.entry.failed_releases +=
+            usize::from(released.messages.iter().any(|own| own.severity == Severity::Error));
         owner.messages.add(released.messages);
         owner.skipped_releases.extend(released.skipped);
     }
 }
 
 /// The warnings for the Kustomizations that were rendered without a required object.
-fn guesses(hierarchy: &Hierarchy) -> HashMap<Name, Report> {
+fn missing_input_warnings(hierarchy: &Hierarchy) -> HashMap<Name, Report> {
     let warnings_of = |member: &Member| {
         let missing = member
             .kustomization
@@ -205,7 +227,9 @@ fn guesses(hierarchy: &Hierarchy) -> HashMap<Name, Report> {
 fn no_such_name(pattern: &NamePattern) -> Diagnostic {
     Diagnostic::error(
         Code::Config,
-        format!("`--name` asks for `{pattern}`, and no Kustomization of that name was found"),
+        format!(
+            "`--name` asks for `{pattern}`, and nothing that rendered holds a Kustomization of that name"
+        ),
     )
     .fix("`--list` without `--name` shows the names")
 }

@@ -3,24 +3,19 @@
 //! Before a build, Flux decrypts only the files under `patches` and `secretGenerator`. After the build, it decrypts
 //! each object that still has its `sops` block.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
 
-use super::fault::{self, named};
-use super::generator;
 use super::kustomization::Kustomization;
-use crate::base::diagnostic::{Diagnostic, Report, Result};
-use crate::base::warnings::Warnings;
-use crate::krm::{Resource, Selector, resources_in};
+use super::{fault, generator, undecryptable};
+use crate::base::diagnostic::{Report, Result};
+use crate::base::secret::SecretString;
 use crate::kustomize::generate::{Kind, key_and_path};
-use crate::kustomize::tree::{EncryptedFiles, GeneratorSources, Layer, Role, Tree};
-use crate::render::plaintext;
-use crate::sops::{Decrypted, EncryptedFile, Opener};
-use crate::yaml::Node;
+use crate::kustomize::tree::{EncryptedFiles, GeneratorSources, Layer, Tree};
+use crate::sops::Opener;
 
-/// Adds the warnings for a tree that has rendered, and returns the names of its encrypted files.
-pub fn warn(tree: &Tree, opener: Opener<'_>) -> Result<Vec<String>> {
+/// Adds the warnings for a tree that has rendered to `output`, and returns the names of its encrypted files.
+pub fn warn(tree: &Tree, output: &SecretString, opener: Opener<'_>) -> Result<Vec<String>> {
     for function in &tree.functions {
         let warning =
             fault::warning("Flux runs no function, so it fails on the kustomization that lists this config");
@@ -33,7 +28,7 @@ pub fn warn(tree: &Tree, opener: Opener<'_>) -> Result<Vec<String>> {
         let is_followed = followed.contains(layer.folder.as_path()) && !layer.fields.is_built_in;
         opener.warnings.add(inputs_that_stay_encrypted(tree, layer, is_followed, &encrypted));
     }
-    warn_of_patches(tree, &encrypted, opener);
+    opener.warnings.add(undecryptable::warnings(tree, &encrypted, output, opener));
     Ok(encrypted.all().iter().map(|file| file.name.clone()).collect())
 }
 
@@ -99,8 +94,10 @@ fn inputs_that_stay_encrypted(
     for entry in &layer.fields.patches_strategic_merge {
         check(entry.expose(), "under patchesStrategicMerge", "list it under `patches`, as `- path: FILE`");
     }
-    for path in layer.fields.patches.iter().filter_map(|patch| patch.path.as_ref()).filter(|_| !is_followed) {
-        check(path, out_of_reach, bring_in_reach);
+    if !is_followed {
+        for path in layer.fields.patches.iter().filter_map(|patch| patch.path.as_ref()) {
+            check(path, out_of_reach, bring_in_reach);
+        }
     }
     warnings
 }
@@ -108,71 +105,4 @@ fn inputs_that_stay_encrypted(
 fn paths_of(generator: &GeneratorSources) -> impl Iterator<Item = &str> {
     let files = generator.files.iter().filter_map(|entry| Some(key_and_path(entry).ok()?.1));
     generator.envs.iter().chain(&generator.env).map(String::as_str).chain(files)
-}
-
-/// An encrypted resource, in plaintext.
-struct Base<'a> {
-    resource: Node,
-    file: &'a EncryptedFile,
-}
-
-/// Flux merges a patch's plaintext into the ciphertext of its base. sops then fails on any value that is in clear
-/// where the base's rule calls for a token.
-fn warn_of_patches(tree: &Tree, encrypted: &EncryptedFiles, opener: Opener<'_>) {
-    // The render has opened these files and has given their warnings.
-    let quiet = Warnings::default();
-    let manifests = |file: &Arc<EncryptedFile>| {
-        let opened: Result<Arc<Decrypted>> = Opener { warnings: &quiet, ..opener }.open(file);
-        let documents = opened.and_then(|opened| plaintext::manifests(&opened, &quiet)).unwrap_or_default();
-        documents.iter().flat_map(resources_in).cloned().collect::<Vec<Node>>()
-    };
-    let mut patches = Vec::new();
-    for layer in &tree.layers {
-        for entry in &layer.fields.patches {
-            let file = entry.path.as_ref().and_then(|path| tree.files.find(&layer.folder, path));
-            patches.extend(file.and_then(|file| encrypted.get(file)).map(|file| (file, &entry.target)));
-        }
-    }
-    if patches.is_empty() {
-        return;
-    }
-
-    let mut bases: HashMap<String, Vec<Base<'_>>> = HashMap::new();
-    let resources = tree.files.all().iter().filter(|file| file.has_role(Role::Resource));
-    for file in resources.filter_map(|file| encrypted.get(file.id)) {
-        for resource in manifests(file) {
-            bases.entry(resource.name().to_owned()).or_default().push(Base { resource, file });
-        }
-    }
-    for (file, target) in patches {
-        let selector = target.as_ref().and_then(|target| Selector::new(target).ok());
-        for patch in manifests(file) {
-            let targets: Vec<&Base<'_>> = match &selector {
-                Some(selector) => {
-                    bases.values().flatten().filter(|base| selector.matches(&base.resource)).collect()
-                }
-                None => bases
-                    .get(patch.name())
-                    .into_iter()
-                    .flatten()
-                    .filter(|base| base.resource.kind() == patch.kind())
-                    .collect(),
-            };
-            let is_broken =
-                |base: &&Base<'_>| base.file.metadata().any(|metadata| metadata.rule.selects_any(&patch));
-            if let Some(base) = targets.into_iter().filter(is_broken).min_by_key(|base| &base.file.name) {
-                opener.warnings.add(both_encrypted(file, base));
-            }
-        }
-    }
-}
-
-fn both_encrypted(patch: &EncryptedFile, base: &Base<'_>) -> Diagnostic {
-    let cause = format!(
-        "this patch and its base, {}, are both encrypted, and Flux cannot decrypt what they give together",
-        named(base.resource.title().unwrap_or_default())
-    );
-    fault::warning(cause)
-        .file(&patch.name)
-        .fix(format!("keep all of the object's secrets in one file: this one, or {}", base.file.name))
 }

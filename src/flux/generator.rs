@@ -36,7 +36,7 @@ const INNER_FIELDS: [(&str, &[&str]); 10] = [
     ("generatorOptions", &OPTION_FIELDS),
 ];
 
-/// The keys under which a kustomization has only strings. Flux makes a string of a number or boolean there.
+/// Flux converts a number or a boolean under these keys to a string.
 const STRING_KEYS: [&str; 8] = [
     "namespace",
     "namePrefix",
@@ -115,7 +115,9 @@ impl Generator<'_> {
         };
         let mut resources = Vec::new();
         for path in self.artifact.list(folder, self.loader, &choose)? {
-            if path.is_dir() || path.extension().is_some_and(|suffix| suffix == "yaml" || suffix == "yml") {
+            if path.is_dir()
+                || [".yaml", ".yml"].iter().any(|suffix| path.to_string_lossy().ends_with(suffix))
+            {
                 resources.push(Node::string(format!(
                     "./{}",
                     path.strip_prefix(folder).unwrap_or(&path).display()

@@ -46,7 +46,7 @@ pub fn supplied(job: Job<'_>, warnings: &Warnings) -> Result<Objects> {
             );
         }
         for mut object in objects.into_iter().rev() {
-            if job.request.mode == Mode::Twin && object.kind() == "Secret" {
+            if job.request.mode != Mode::Plaintext && object.kind() == "Secret" {
                 hide_values(&mut object);
             }
             supplied.add(&Arc::new(object), None);
@@ -55,7 +55,7 @@ pub fn supplied(job: Job<'_>, warnings: &Warnings) -> Result<Objects> {
     faults.or_ok(supplied)
 }
 
-/// A supplied Secret is secret even if its file is plain, so the twin must not see its values.
+/// A supplied Secret is secret even if its file is plain, so it is redacted like an encrypted one.
 fn hide_values(secret: &mut Node) {
     let reference = Reference::to(secret);
     for field in ["data", "stringData"] {

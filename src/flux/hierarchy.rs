@@ -15,6 +15,7 @@ use crate::yaml::MAX_DEPTH;
 
 const MAX_KUSTOMIZATIONS: usize = 10_000;
 
+#[derive(Default)]
 pub struct Hierarchy {
     /// Each Kustomization is followed by those that it applies.
     pub members: Vec<Member>,
@@ -46,8 +47,7 @@ impl Hierarchy {
         output_of: &'a dyn Fn(&Name) -> Option<&'a Output>,
         sources: &Sources<'_>,
     ) -> Result<Self> {
-        let (members, positions, sources_of_roots) = Default::default();
-        let hierarchy = Self { members, objects: supplied.clone(), positions, sources_of_roots };
+        let hierarchy = Self { objects: supplied.clone(), ..Self::default() };
         let mut walk = Walk { hierarchy, roots, output_of };
         for root in roots.all() {
             walk.visit(root, None)?;
@@ -88,7 +88,7 @@ impl Walk<'_> {
     fn visit(&mut self, written: &Arc<Kustomization>, parent: Option<usize>) -> Result<()> {
         let kustomization = self.roots.current(written);
         if let Some(position) = self.hierarchy.position(&kustomization.name) {
-            self.warn_of_rival(position, kustomization, parent);
+            self.warn_of_duplicate(position, kustomization, parent);
             return Ok(());
         }
         let Hierarchy { members, positions, sources_of_roots, .. } = &mut self.hierarchy;
@@ -118,7 +118,7 @@ impl Walk<'_> {
         });
 
         let Some(output) = (self.output_of)(&kustomization.name) else { return Ok(()) };
-        // Whoever comes first defines an object or a child. A real root knows better than the stand-in for it.
+        // The first Kustomization to apply an object owns it. So a real root is visited before its stand-in counts.
         let is_real_root =
             |child: &&Arc<Kustomization>| kustomization.is_stand_in && self.roots.is_on_folder(child);
         let (real_roots, others): (Vec<_>, Vec<_>) = output.children.iter().partition(is_real_root);
@@ -129,15 +129,18 @@ impl Walk<'_> {
         others.into_iter().try_for_each(|child| self.visit(child, Some(position)))
     }
 
-    fn warn_of_rival(&mut self, position: usize, rival: &Kustomization, parent: Option<usize>) {
+    fn warn_of_duplicate(&mut self, position: usize, duplicate: &Kustomization, parent: Option<usize>) {
         let members = &mut self.hierarchy.members;
-        let Some(parent) = parent.map(|parent| Arc::clone(&members[parent].kustomization)) else { return };
-        if !parent.is_stand_in && !members[position].kustomization.has_same_spec(rival) {
-            let cause = format!(
+        let cause = match parent.map(|parent| &members[parent].kustomization) {
+            _ if members[position].kustomization.has_same_spec(duplicate) => return,
+            Some(parent) if parent.is_stand_in => return,
+            Some(parent) => format!(
                 "{} applies this Kustomization too, with another spec, so in a cluster the two take turns",
                 named(&parent.name)
-            );
-            members[position].warnings.add(fault::warning(cause).fix("apply it in one place only"));
-        }
+            ),
+            None => "the file defines this Kustomization again, with another spec, and that is not rendered"
+                .to_owned(),
+        };
+        members[position].warnings.add(fault::warning(cause).fix("apply it in one place only"));
     }
 }

@@ -62,6 +62,10 @@ impl Inventory {
         !self.is_exact || !self.children.is_empty()
     }
 
+    pub fn is_exact(&self) -> bool {
+        self.is_exact
+    }
+
     pub fn place_of_object(&self, title: &str) -> Option<&Place> {
         self.objects.get(title)
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::fault::{self, named};
 use super::name::{Name, Reference, WrittenReference};
@@ -54,9 +55,14 @@ pub struct Spec {
     pub path: String,
     pub source_ref: WrittenReference,
     pub components: Vec<String>,
+    /// These two go to kustomize as they are written, and are read here only to check their shape.
+    #[serde(rename = "patches")]
+    _patches: Vec<BTreeMap<String, IgnoredAny>>,
+    #[serde(rename = "images")]
+    _images: Vec<BTreeMap<String, IgnoredAny>>,
     pub ignore_missing_components: bool,
     pub decryption: Decryption,
-    pub post_build: PostBuild,
+    pub post_build: PostBuildSpec,
     pub common_metadata: CommonMetadata,
     pub depends_on: Vec<WrittenReference>,
     pub suspend: bool,
@@ -70,7 +76,7 @@ pub struct Decryption {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct PostBuild {
+pub struct PostBuildSpec {
     pub substitute: BTreeMap<String, SecretString>,
     pub substitute_from: Vec<SubstituteFrom>,
     pub substitute_strategy: String,
@@ -135,7 +141,8 @@ impl Kustomization {
     }
 
     fn new(name: Name, node: Node) -> Self {
-        let spec = check_strings(&node).and_then(|()| yaml::deserialize_lenient(&node));
+        let spec =
+            check_strings(&node).and_then(|()| yaml::deserialize_lenient(&node)).and_then(check_source);
         Self { name, node, spec, is_stand_in: false }
     }
 
@@ -165,6 +172,14 @@ impl Kustomization {
         };
         std::ptr::eq(self, other) || BUILD_FIELDS.into_iter().all(is_same)
     }
+}
+
+fn check_source(spec: Spec) -> Result<Spec> {
+    if spec.source_ref.kind.is_empty() || spec.source_ref.name.is_empty() {
+        let fault = fault::error("this needs a kind and a name").field("spec.sourceRef");
+        return fault.fix("name the source, as in `{kind: GitRepository, name: flux-system}`").refuse();
+    }
+    Ok(spec)
 }
 
 fn check_strings(spec: &Node) -> Result<()> {

@@ -44,7 +44,7 @@ impl Messages<'_> {
             groups.into_iter().map(|(message, owners)| with_owners(message, &owners)).collect::<Report>(),
         );
         all.add(self.skipped().into_iter().chain(self.failed()).collect::<Report>());
-        all.map(with_way_past_mac).without_repeats()
+        all.map(add_mac_ignore_hint).without_repeats()
     }
 
     fn name(&self, findings: &Findings) -> String {
@@ -118,7 +118,7 @@ impl Messages<'_> {
 }
 
 /// A hand edit goes unnoticed in a Flux cluster, so its user may meet a bad MAC here for the first time.
-fn with_way_past_mac(mut message: Diagnostic) -> Diagnostic {
+fn add_mac_ignore_hint(mut message: Diagnostic) -> Diagnostic {
     if let (Code::MacMismatch, Some(fix)) = (message.code, &mut message.fix) {
         *fix += "; Flux does not check the MAC, and with `--mac ignore` neither does unsops";
     }

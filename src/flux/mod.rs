@@ -2,7 +2,9 @@
 //!
 //! One Kustomization goes through [`generator`], [`build`] and [`post_build`]. Its output may hold further
 //! Kustomizations, and the variables of others, so [`reconcile`] repeats those steps until nothing changes.
-//! If there are messages, [`public`] has the redacted twin decide how much of them is shown.
+//!
+//! A message may hold a secret. So the cluster is rendered again with placeholders, which gives its *twin*, and
+//! [`public`] shows only the text that appears there too.
 
 mod artifact;
 mod build;
@@ -29,6 +31,7 @@ mod request;
 mod roots;
 mod selection;
 mod sources;
+mod undecryptable;
 mod variables;
 mod waiting;
 

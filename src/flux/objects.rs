@@ -64,7 +64,7 @@ impl Objects {
         };
         fault::error(format!("it needs {}, which no Kustomization has rendered{hint}", named(reference))).fix(
             "correct the name; if the object is not in git, as when a person or an operator makes it, \
-             give it with `--supply FILE`",
+             give it with `--supply FILE`; if it is in another source, name that with `--source`",
         )
     }
 
@@ -72,8 +72,8 @@ impl Objects {
     fn find(&self, reference: &Reference) -> Option<&Known> {
         let name = Name { namespace: String::new(), ..reference.name.clone() };
         let anywhere = self.by_reference.get(&Reference { kind: reference.kind.clone(), name });
-        let supplied = [self.by_reference.get(reference), anywhere].into_iter().flatten();
-        supplied.into_iter().find(|known| known.owner.is_none()).or_else(|| self.by_reference.get(reference))
+        let mut candidates = [self.by_reference.get(reference), anywhere].into_iter().flatten();
+        candidates.find(|known| known.owner.is_none()).or_else(|| self.by_reference.get(reference))
     }
 }
 
@@ -94,8 +94,10 @@ pub fn data(object: &Node) -> Result<BTreeMap<&str, SecretBytes>> {
             return fault::error(cause).fix("encode the value, or move it under `stringData`").refuse();
         }
     }
-    for entry in entries("stringData").iter().filter(|_| is_secret) {
-        data.insert(entry.key.text(), entry.node.text().unwrap_or_default().as_bytes().into());
+    if is_secret {
+        for entry in entries("stringData") {
+            data.insert(entry.key.text(), entry.node.text().unwrap_or_default().as_bytes().into());
+        }
     }
     Ok(data)
 }

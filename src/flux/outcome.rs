@@ -24,6 +24,7 @@ pub struct Entry {
     pub is_suspended: bool,
     /// Whether the user asked for it. Otherwise it is here because one that was asked for needs it.
     pub is_named: bool,
+    pub failed_releases: usize,
     pub status: Status,
 }
 

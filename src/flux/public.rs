@@ -86,7 +86,11 @@ impl<'a> Public<'a> {
         }
         if message.code == Code::Flux {
             let cause = fault::hide_names(&message.cause, |name| shown.has(name, owner));
-            return Diagnostic { cause, resource, ..message.clone() };
+            let mut fix = message.fix.clone();
+            if cause != message.cause {
+                fix = Some(fix.map_or(UNMASK.to_owned(), |fix| format!("{fix}; {UNMASK}")));
+            }
+            return Diagnostic { cause, resource, fix, ..message.clone() };
         }
         let is_counterpart = |twin: &&&Diagnostic| {
             (twin.code, twin.severity, &twin.resource) == (message.code, message.severity, &message.resource)
@@ -108,7 +112,10 @@ impl<'a> Public<'a> {
             }
             None => Diagnostic::error(
                 message.code,
-                format!("this {} depends on a decrypted value", message.severity.name()),
+                format!(
+                    "this {} may hold a secret, since a redacted render does not give it",
+                    message.severity.name()
+                ),
             )
             .severity(message.severity)
             .resource(resource)

@@ -38,7 +38,7 @@ pub struct Reconciler<'a> {
     renders: HashMap<Name, usize>,
     /// The optional objects for which nothing waits any longer.
     given_up: HashSet<Reference>,
-    /// Whether even a required object is done without.
+    /// Whether to render even if a required object is missing.
     waits_for_nothing: bool,
 }
 
@@ -63,7 +63,6 @@ impl<'a> Reconciler<'a> {
         builds: Builds,
     ) -> Self {
         let selection = Selection::new(job.request);
-        let (post_builds, renders, given_up, waits_for_nothing) = Default::default();
         Self {
             job,
             sources,
@@ -72,10 +71,10 @@ impl<'a> Reconciler<'a> {
             roots,
             selection,
             builds,
-            post_builds,
-            renders,
-            given_up,
-            waits_for_nothing,
+            post_builds: HashMap::new(),
+            renders: HashMap::new(),
+            given_up: HashSet::new(),
+            waits_for_nothing: false,
         }
     }
 
@@ -116,7 +115,7 @@ impl<'a> Reconciler<'a> {
         if let Err(faults) = &member.kustomization.spec {
             return State::Failed(faults.clone());
         }
-        if self.is_restless(member) {
+        if self.has_hit_render_limit(member) {
             let cause = "its spec or its variables change each time that it is rendered, so it never settles";
             return State::Failed(
                 fault::error(cause).fix("do not patch or substitute a value with itself").into(),
@@ -164,7 +163,10 @@ impl<'a> Reconciler<'a> {
     }
 
     fn is_due(&self, member: &Member, hierarchy: &Hierarchy) -> bool {
-        if member.location.is_none() || !self.selection.includes(member.name()) || self.is_restless(member) {
+        if member.location.is_none()
+            || !self.selection.includes(member.name())
+            || self.has_hit_render_limit(member)
+        {
             return false;
         }
         let Some(build) = self.current_build(member) else { return true };
@@ -194,7 +196,7 @@ impl<'a> Reconciler<'a> {
         self.builds.get(member.name()).filter(|build| build.is_for(&member.kustomization, location))
     }
 
-    fn is_restless(&self, member: &Member) -> bool {
+    fn has_hit_render_limit(&self, member: &Member) -> bool {
         self.renders.get(member.name()).is_some_and(|count| *count >= MAX_RENDERS)
     }
 
@@ -219,10 +221,11 @@ impl<'a> Reconciler<'a> {
         self.selection.add(further)
     }
 
-    /// Stops waiting for the optional objects that no unrendered file defines. If there are none, those come next
-    /// that only wait for one another. An object stays awaited if its Kustomization has failed.
+    /// Stops waiting for the optional objects that no unrendered Kustomization defines. If there are none, it gives up
+    /// those whose Kustomizations wait for one another. An object stays awaited if its Kustomization is blocked, which
+    /// means that it has failed or lacks a required object.
     fn give_up_optional_objects(&mut self, hierarchy: &Hierarchy) -> bool {
-        let (mut optional, mut hopeful, mut hopeless) = (HashSet::new(), Vec::new(), Vec::new());
+        let (mut optional, mut waiting, mut blocked) = (HashSet::new(), Vec::new(), Vec::new());
         for member in &hierarchy.members {
             match self.state(member, hierarchy) {
                 State::Waiting(awaited) => {
@@ -230,9 +233,13 @@ impl<'a> Reconciler<'a> {
                         member.kustomization.inputs().filter(|(reference, _)| awaited.contains(reference));
                     let (own, required): (Vec<_>, Vec<_>) = entries.partition(|(_, entry)| entry.optional);
                     optional.extend(own.into_iter().map(|(reference, _)| reference));
-                    if required.is_empty() { &mut hopeful } else { &mut hopeless }.push(member);
+                    if required.is_empty() {
+                        waiting.push(member);
+                    } else {
+                        blocked.push(member);
+                    }
                 }
-                State::Failed(_) => hopeless.push(member),
+                State::Failed(_) => blocked.push(member),
                 State::NotNeeded | State::Skipped | State::Rendered(_) => {}
             }
         }
@@ -240,10 +247,10 @@ impl<'a> Reconciler<'a> {
         if optional.is_empty() {
             return false;
         }
-        let [hopeful, hopeless] = [hopeful, hopeless].map(|members| self.inventories.holders(members));
-        optional.retain(|reference| !hopeless.contains_key(&reference.title()));
-        if optional.iter().any(|reference| !hopeful.contains_key(&reference.title())) {
-            optional.retain(|reference| !hopeful.contains_key(&reference.title()));
+        let [waiting, blocked] = [waiting, blocked].map(|members| self.inventories.holders(members));
+        optional.retain(|reference| !blocked.contains_key(&reference.title()));
+        if optional.iter().any(|reference| !waiting.contains_key(&reference.title())) {
+            optional.retain(|reference| !waiting.contains_key(&reference.title()));
         }
         self.given_up.extend(optional.iter().cloned());
         !optional.is_empty()

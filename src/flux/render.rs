@@ -37,11 +37,11 @@ pub fn render(request: &Request, tools: Tools<'_>) -> Result<Outcome> {
 }
 
 fn render_twin(cluster: &Cluster, job: Job<'_>, shared: &Shared<'_>) -> Option<Cluster> {
-    let is_said = |message: &Diagnostic| message.code != Code::Detail;
+    let is_shown_by_default = |message: &Diagnostic| message.code != Code::Detail;
     let is_mentioned = |own: &&Findings| {
         matches!(own.entry.status, Status::Skipped(_))
             || !own.skipped_releases.is_empty()
-            || own.messages.iter().any(is_said)
+            || own.messages.iter().any(is_shown_by_default)
     };
     let mentioned: Vec<&Findings> = cluster.findings.iter().filter(is_mentioned).collect();
     if mentioned.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::envsubst::{self, Fault, Use};
 use super::fault::{self, all_named, named};
-use super::kustomization::PostBuild;
+use super::kustomization::PostBuildSpec;
 use super::objects;
 use super::request::Strictness;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
@@ -30,7 +30,7 @@ pub struct Substituted {
 impl Variables {
     /// `inputs` are the objects under `substituteFrom`. Without any variable, Flux does not look at the text at all.
     pub fn of<'a>(
-        post_build: &PostBuild,
+        post_build: &PostBuildSpec,
         inputs: impl Iterator<Item = &'a Arc<Node>>,
         strictness: Strictness,
     ) -> Result<Option<Self>> {

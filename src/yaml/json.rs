@@ -47,6 +47,8 @@ fn convert(node: &mut Node, integers: Integers) -> Result<()> {
 fn json_key(key: &Scalar) -> Result<Scalar> {
     match key.typed() {
         Typed::Null => not_json("a key is empty or null"),
+        // A merge of maps has been resolved, so this one names a scalar.
+        _ if *key == Scalar::plain("<<") => not_json("the merge key `<<` has no map"),
         // Go prints a key that is a float with only the digits of a 32-bit float.
         Typed::Float(float) => {
             Ok(Scalar::string(format_float((float as f32).to_string().parse().unwrap_or(float))))

@@ -9,13 +9,13 @@ use super::set::{Assignment, Step};
 use crate::render::chart::ChartFile;
 use crate::yaml::{Node, Typed};
 
-/// Helm runs the template with the deepest path first, and that of a subchart's subchart has six folders.
+/// Helm runs the template with the deepest path first. This many folders are deeper than any subchart.
 const FOLDERS: usize = 32;
 
 #[derive(Default)]
-pub struct Integers(Vec<Assignment>);
+pub struct IntegerAssignments(Vec<Assignment>);
 
-impl Integers {
+impl IntegerAssignments {
     pub fn note(&mut self, assignment: Assignment) {
         if assignment.value.as_scalar().is_some_and(|value| matches!(value.typed(), Typed::Int(_))) {
             self.0.push(assignment);

@@ -22,7 +22,11 @@ pub fn run(
         if let Some(source) = piece.lines().take(2).find_map(|line| line.strip_prefix("# Source: ")) {
             is_crd = source.split('/').skip(1).step_by(2).find(|folder| *folder != "charts") == Some("crds");
         }
-        if is_crd { &mut objects } else { &mut templated }.extend(read(piece)?);
+        if is_crd {
+            objects.extend(read(piece)?);
+        } else {
+            templated.extend(read(piece)?);
+        }
     }
 
     let renderers = release.object.at(&["spec", "postRenderers"]).map(Node::items).unwrap_or_default();

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::base::diagnostic::Result;
+use crate::flux::fault;
 use crate::flux::kustomization::{CommonMetadata, DataKind};
 use crate::flux::name::{Name, Reference, WrittenReference};
 use crate::krm::Resource;
@@ -82,6 +83,10 @@ impl<'a> Release<'a> {
     }
 
     pub fn read(object: &'a Node) -> Result<Self> {
+        if Name::of(object).namespace.is_empty() {
+            let fix = "set its `metadata.namespace`, or the Kustomization's `targetNamespace`";
+            return fault::error("this has no namespace, so Flux cannot apply it").fix(fix).refuse();
+        }
         let spec = object.get("spec").map(yaml::deserialize_lenient).transpose();
         // The object has been rendered, so its lines are those of no file.
         let spec = spec.map_err(|faults| faults.map(|fault| fault.line(0)))?.unwrap_or_default();

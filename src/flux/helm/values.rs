@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::integers::Integers;
+use super::integers::IntegerAssignments;
 use super::release::{Release, ValuesFrom};
 use super::set::{self, Assignment, Step, Typing};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
@@ -16,7 +16,7 @@ use crate::yaml::{self, Node, Options};
 
 pub struct Values {
     pub merged: Node,
-    pub integers: Integers,
+    pub integers: IntegerAssignments,
     /// `spec.values`, which an entry with a `targetPath` can change.
     inline: Node,
 }
@@ -28,7 +28,7 @@ impl Values {
         if !inline.is_map() {
             return fault::error("this is not a map").field("spec.values").fix("write `key: value`").refuse();
         }
-        let mut values = Self { merged: Node::empty_map(), integers: Integers::default(), inline };
+        let mut values = Self { merged: Node::empty_map(), integers: IntegerAssignments::default(), inline };
         let mut faults = Report::default();
         for (entry, reference) in release.spec.values_from.iter().zip(release.values_from()) {
             let Some(Some(bytes)) = faults.collect(find(entry, &reference, objects)) else { continue };
@@ -60,7 +60,7 @@ impl Values {
     fn set(&mut self, entry: &ValuesFrom, value: &str, source: &str) -> Result<()> {
         let path = named(&entry.target_path);
         let assignments = assignments(entry, value).ok_or_else(|| {
-            fault::error(format!("Helm's `--set` cannot read {source} as the value of {path}")).fix(
+            fault::error(format!("Helm's --set cannot read {source} as the value of {path}")).fix(
                 "in the value, put a `\\` before each comma and before a leading `{`; \
                  from Flux 2.9 on, `literal: true` takes the value as it is",
             )

@@ -56,6 +56,9 @@ fn a_path_must_lead_to_kustomizations() {
 fn a_spec_of_the_wrong_shape_is_named() {
     for (spec, word) in [
         ("components: ../part", "components"),
+        ("images: {name: a}", "images"),
+        ("patches: [a.yaml]", "patches"),
+        ("sourceRef: {kind: GitRepository}", "sourceRef"),
         ("postBuild: {substituteFrom: [{kind: Service, name: a}]}", "substituteFrom"),
         ("postBuild: {substitute: [a]}", "substitute"),
         ("patches: [{patch: 'a: ['}]", "patch"),

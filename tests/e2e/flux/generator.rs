@@ -64,7 +64,10 @@ fn a_bare_folder_is_walked_depth_first_by_name() {
 }
 
 fn a_bare_folder_must_hold_only_objects() {
-    both_refuse(&app("", &[("app/values.yaml", "replicas: 1\n")]), &["flux-system/app", "values.yaml"]);
+    both_refuse(
+        &app("", &[("app/values.yaml", "replicas: 1\n")]),
+        &["flux-system/app", "app/values.yaml:1", ".sourceignore"],
+    );
     let component = format!("{COMPONENT}namePrefix: a");
     both_refuse(&app("", &[("app/part/kustomization.yaml", &component)]), &["flux-system/app", "Component"]);
 }

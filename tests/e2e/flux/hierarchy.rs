@@ -139,6 +139,9 @@ fn an_optional_object_is_waited_for() {
     ]);
     assert_eq!(find(&agreed(&sandbox, "root.yaml"), "a")["data"]["a"], "late");
     assert_eq!(rendered(&sandbox, "root.yaml --name app")[0]["data"]["a"], "late");
+
+    sandbox.write("inner/a.yaml", "a: [");
+    sandbox.sh("unsops flux root.yaml --name app").refused(&["flux-system/inner", "inner/a.yaml"]);
 }
 
 fn other_sources_are_skipped_or_mapped() {

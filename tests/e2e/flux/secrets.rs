@@ -41,12 +41,21 @@ fn what_flux_would_not_decrypt_gets_a_warning() {
     sandbox.encrypt("app/db.yaml", secret("db", "{a: pw-base}"), VALUES_ONLY);
     sandbox.encrypt("app/patch.yaml", secret("db", "{b: pw-patch}"), VALUES_ONLY);
     sandbox.encrypt("app/a.env", "TOKEN=pw-token\n", "");
+    sandbox.encrypt("app/whole.yaml", secret("whole", "{a: pw-whole}"), "");
+    let patch = "{target: {kind: Secret}, patch: '- {op: add, path: /stringData/b, value: plain}'}";
+    let plain_patch = format!("{DECRYPTION}\nnamePrefix: a-\npatches: [{patch}]");
     for (spec, top, words) in [
         ("", "resources: [db.yaml]", ["app/db.yaml", "no decryption.provider"]),
         (
             DECRYPTION,
             "resources: [db.yaml]\npatches: [{path: patch.yaml}]",
             ["app/patch.yaml", "both encrypted"],
+        ),
+        (&plain_patch, "resources: [db.yaml]", ["app/db.yaml", "the build changes a field"]),
+        (
+            &format!("{DECRYPTION}\ntargetNamespace: a"),
+            "resources: [whole.yaml]",
+            ["app/whole.yaml", "the build changes"],
         ),
         (DECRYPTION, "configMapGenerator: [{name: a, envs: [a.env]}]", ["app/a.env", "configMapGenerator"]),
         (
@@ -91,6 +100,7 @@ fn supplied_objects_stand_for_those_outside_git() {
         let objects = rendered(&sandbox, &format!("root.yaml {flags}"));
         assert_eq!((objects.len(), &objects[0]["data"]["a"]), (1, &json!(value)));
     }
+    assert!(!sandbox.sh("unsops flux root.yaml --supply ../plain.yaml --redact").ok().contains("pw-"));
     sandbox.sh("unsops flux root.yaml --supply root.yaml").refused(&["no Secret or ConfigMap"]);
     sandbox.write("../plain.yaml", secret("by-hand", "{A: 'pw-a: b'}"));
     sandbox.sh("unsops flux root.yaml --supply ../plain.yaml").refused(&["`A`", "valid YAML"]);
