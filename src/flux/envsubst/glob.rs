@@ -20,46 +20,66 @@ enum Item {
     Character { ranges: Vec<RangeInclusive<char>>, is_negated: bool },
 }
 
-/// An empty match does not count, and a faulty pattern matches nothing.
-pub fn cut<'a>(value: &'a str, pattern: &str, end: End, extent: Extent) -> &'a str {
+/// An empty match does not count, and a faulty pattern matches nothing. Returns `None` if what is left is not UTF-8.
+pub fn cut(value: &str, pattern: &str, end: End, extent: Extent) -> Option<String> {
     match end {
-        End::Front => &value[match_length(value.chars(), pattern.chars(), extent)..],
+        End::Front => value.get(match_length(value, pattern, extent)..).map(str::to_owned),
         // Flux reverses the pattern's text, so brackets and escapes do not work for a suffix.
-        End::Back => &value[..value.len() - match_length(value.chars().rev(), pattern.chars().rev(), extent)],
+        End::Back => {
+            let [value, pattern] = [value, pattern].map(reversed);
+            Some(reversed(&String::from_utf8_lossy(
+                &value.as_bytes()[match_length(&value, &pattern, extent)..],
+            )))
+        }
     }
 }
 
+fn reversed(text: &str) -> String {
+    text.chars().rev().collect()
+}
+
 /// How many bytes at the start of `value` match.
-fn match_length(
-    value: impl Iterator<Item = char>,
-    pattern: impl Iterator<Item = char>,
-    extent: Extent,
-) -> usize {
-    let Some(items) = parse(&mut pattern.peekable()) else { return 0 };
+///
+/// Flux tries each length in bytes, and a wildcard matches each byte of a character that is cut short.
+fn match_length(value: &str, pattern: &str, extent: Extent) -> usize {
+    let Some(items) = parse(&mut pattern.chars().peekable()) else { return 0 };
     // `reached[n]` says whether the first n items can match what has been read.
     let mut reached = vec![true];
     for (index, item) in items.iter().enumerate() {
         reached.push(reached[index] && matches!(item, Item::Star));
     }
-    let (mut read, mut matched) = (0, 0);
-    for character in value {
-        let mut next = vec![false];
-        for (index, item) in items.iter().enumerate() {
-            next.push(match item {
-                Item::Star => next[index] || reached[index + 1],
-                Item::Character { ranges, is_negated } => {
-                    reached[index] && ranges.iter().any(|range| range.contains(&character)) != *is_negated
-                }
-            });
+    let mut lengths = Vec::new();
+    for (start, character) in value.char_indices() {
+        let mut cut_short = reached.clone();
+        for bytes in 1..character.len_utf8() {
+            cut_short = advance(&items, &cut_short, char::REPLACEMENT_CHARACTER);
+            if cut_short[items.len()] {
+                lengths.push(start + bytes);
+            }
         }
-        (reached, read) = (next, read + character.len_utf8());
-        match extent {
-            _ if !reached[items.len()] => {}
-            Extent::Shortest => return read,
-            Extent::Longest => matched = read,
+        reached = advance(&items, &reached, character);
+        if reached[items.len()] {
+            lengths.push(start + character.len_utf8());
         }
     }
-    matched
+    let chosen = match extent {
+        Extent::Shortest => lengths.first(),
+        Extent::Longest => lengths.last(),
+    };
+    chosen.copied().unwrap_or(0)
+}
+
+fn advance(items: &[Item], reached: &[bool], character: char) -> Vec<bool> {
+    let mut next = vec![false];
+    for (index, item) in items.iter().enumerate() {
+        next.push(match item {
+            Item::Star => next[index] || reached[index + 1],
+            Item::Character { ranges, is_negated } => {
+                reached[index] && ranges.iter().any(|range| range.contains(&character)) != *is_negated
+            }
+        });
+    }
+    next
 }
 
 fn parse(pattern: &mut Peekable<impl Iterator<Item = char>>) -> Option<Vec<Item>> {

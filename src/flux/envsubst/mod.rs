@@ -23,7 +23,7 @@ pub struct Use<'t> {
 pub enum Fault<'t> {
     /// The text from the `${` of an expression that is not in the grammar.
     Broken(&'t str),
-    /// A slice of this variable has a negative length, or cuts a character in two.
+    /// A slice of this variable has a negative length, or a slice or prefix cuts a character in two.
     BadSlice(&'t str),
     /// This variable's value is not UTF-8.
     NotText(&'t str),
@@ -133,19 +133,19 @@ impl<'t> Expander<'t, '_, '_> {
             Some(",,") => Ok(value.chars().map(lower).collect()),
             Some("^") => Ok(first.chars().map(upper).chain(others.chars()).collect()),
             Some(",") => Ok(first.chars().map(lower).chain(others.chars()).collect()),
-            Some("##") => self.cut(value, End::Front, Extent::Longest),
-            Some("#") => self.cut(value, End::Front, Extent::Shortest),
-            Some("%%") => self.cut(value, End::Back, Extent::Longest),
-            Some("%") => self.cut(value, End::Back, Extent::Shortest),
+            Some("##") => self.cut(name, value, End::Front, Extent::Longest),
+            Some("#") => self.cut(name, value, End::Front, Extent::Shortest),
+            Some("%%") => self.cut(name, value, End::Back, Extent::Longest),
+            Some("%") => self.cut(name, value, End::Back, Extent::Shortest),
             Some(":") => self.slice(name, value),
             Some(operator) => self.replace(value, operator),
         }
     }
 
-    fn cut(&mut self, value: &str, end: End, extent: Extent) -> Result<String, Fault<'t>> {
+    fn cut(&mut self, name: &'t str, value: &str, end: End, extent: Extent) -> Result<String, Fault<'t>> {
         let pattern = self.part(&['}'], &[])?;
         self.spend(value.len().saturating_mul(pattern.len()))?;
-        Ok(glob::cut(value, &pattern, end, extent).to_owned())
+        glob::cut(value, &pattern, end, extent).ok_or(Fault::BadSlice(name))
     }
 
     fn slice(&mut self, name: &'t str, value: &str) -> Result<String, Fault<'t>> {

@@ -138,7 +138,7 @@ fn each_form_of_the_grammar_gives_its_result() {
         ("${V^} ${V^^} ${X,} ${X,,} ${X^,} ${X,^}", "Ab/Cd/ab AB/CD/AB aB ab AB AB"),
         ("${V:3} ${V:3:2} ${V:x} ${V: -2} ${W:2} ${V:20}.", "Cd/ab Cd ab/Cd/ab ab/Cd/ab a ."),
         ("${V#*/} ${V##*/} ${V%/*} ${V%%/*} ${V#*} ${V#?b}", "Cd/ab ab ab/Cd ab b/Cd/ab /Cd/ab"),
-        ("${V#[a-c]} ${V%[a-c]}", "b/Cd/ab ab/Cd/ab"),
+        ("${V#[a-c]} ${V%[a-c]} ${W%??}", "b/Cd/ab ab/Cd/ab \u{fffd}"),
         ("${V/ab/x} ${V//ab/x} ${V/#ab/x} ${V/%ab/x} ${V/a*/x}", "x/Cd/ab x/Cd/x x/Cd/ab ab/Cd/x ab/Cd/ab"),
         (r"${V//\//\\} ${V/a/$$} ${V/a}b/x} ${V/a///x}", r"ab\Cd\ab $b/Cd/ab ab/Cd/ab xb/Cd/ab"),
         ("${V/ab/} ${V/#ab/} ${V/%ab/} ${V/ab/${X}}", "/Cd/ab ab/Cd/ab ab/Cd/ab AB/Cd/ab"),
@@ -158,6 +158,7 @@ fn other_forms_fail_the_kustomization() {
         both_refuse(&sandbox, &["flux-system/app", "app/thing.yaml", "Thing/a", &written[..3], "$${"]);
     }
     both_refuse(&thing(json!({"V": "value"}), "${V:1:-2}"), &["`V`", "negative"]);
+    both_refuse(&thing(json!({"V": "éa"}), "${V#?}"), &["`V`", "a character in two"]);
     both_refuse(&thing(json!({"V": "value"}), "${V/a/x${V}}"), &["not an expression"]);
 }
 

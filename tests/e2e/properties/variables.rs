@@ -94,7 +94,8 @@ fn damaged(rng: &mut Rng) -> String {
 fn specs(rng: &mut Rng) -> Vec<Value> {
     // A text of several lines is printed as a block, in which no value can break the YAML.
     let block = |text: String| json!(format!("start\n<{text}>\n"));
-    let mut specs = vec![(0..200).map(|_| block(expression(rng, 0))).collect()];
+    let mut specs: Vec<Value> =
+        (0..4).map(|_| (0..50).map(|_| block(expression(rng, 0))).collect()).collect();
     specs.extend((0..12).map(|_| block(damaged(rng))));
     specs.extend((0..2).map(|_| json!(format!("{} {}", "x".repeat(rng.usize(60..80)), expression(rng, 0)))));
     specs.push(json!({"plain": "${TYPED}", "list": ["${TYPED}"], "number": 9_007_199_254_740_993_u64}));
@@ -125,7 +126,9 @@ fn expressions_expand_as_in_flux() {
         let mut judge = Judge::new(&sandbox);
         for (index, (kustomization, spec)) in parse(&root).iter().zip(&specs).enumerate() {
             let expected = judge.build(kustomization);
-            assert!(index > 0 || expected.is_ok(), "seed {seed}: a sound expression failed: {expected:?}");
+            // A sound expression fails only if it cuts a character in two.
+            let is_excused = expected.as_ref().err().is_none_or(|error| error.contains("UTF-8"));
+            assert!(index >= 4 || is_excused, "seed {seed}: {expected:?}");
             let own = actual
                 .iter()
                 .filter(|object| object["metadata"]["name"] == kustomization["metadata"]["name"]);
