@@ -22,6 +22,7 @@ mod kustomize;
 
 mod render;
 
+mod diff;
 mod flux;
 
 mod commands;

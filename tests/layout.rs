@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// The folders of `src`, from the bottom up.
-const FOLDERS: [&str; 10] =
-    ["base", "process", "yaml", "sops", "krm", "kustomize", "render", "flux", "commands", "cli"];
+const FOLDERS: [&str; 11] =
+    ["base", "process", "yaml", "sops", "krm", "kustomize", "render", "flux", "diff", "commands", "cli"];
 
 fn src(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(path)

@@ -6,6 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 
+use super::text::printable;
+
 pub type Result<T, E = Report> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -172,16 +174,9 @@ impl fmt::Display for Diagnostic {
             (Some(file), None) => format!("{file}: "),
             (None, _) => String::new(),
         };
-        write!(f, "{}: ", self.severity.name())?;
         // Names come from the repository, and must not drive the terminal or a CI runner.
-        for c in place.chars().chain(self.message().chars()) {
-            match c {
-                '\n' => f.write_str("\n  | ")?,
-                c if c.is_control() => write!(f, "{}", c.escape_default())?,
-                c => write!(f, "{c}")?,
-            }
-        }
-        Ok(())
+        let lines: Vec<String> = (place + &self.message()).split('\n').map(printable).collect();
+        write!(f, "{}: {}", self.severity.name(), lines.join("\n  | "))
     }
 }
 
@@ -304,6 +299,6 @@ mod tests {
     #[test]
     fn a_name_cannot_start_a_line_or_move_the_cursor() {
         let shown = Diagnostic::error(Code::Syntax, "bad").file("a\x1b[2J\n::error").line(3);
-        assert_eq!(shown.to_string(), "error: a\\u{1b}[2J\n  | ::error:3: bad");
+        assert_eq!(shown.to_string(), "error: a\\u{1b}[2J\n  | :\\:error:3: bad");
     }
 }

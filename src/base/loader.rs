@@ -21,6 +21,8 @@ pub struct Loader {
     boundary: Option<PathBuf>,
     /// For a copy of a remote repository: its address, by which messages name its files.
     address: Option<String>,
+    /// For an earlier revision: the folder below which each file lies under its path in the working tree.
+    export: Option<PathBuf>,
     /// Resolving a path costs a system call for each of its folders, and most files share their folders.
     real_folders: Arc<Mutex<HashMap<PathBuf, PathBuf>>>,
 }
@@ -31,7 +33,7 @@ impl Loader {
             Diagnostic::error(Code::Unreadable, format!("UNSOPS_ROOT cannot be opened: {error}"))
                 .fix("set it to the folder that reads must stay inside")
         })?;
-        Ok(Self { working_dir, boundary, address: None, real_folders: Arc::default() })
+        Ok(Self { working_dir, boundary, address: None, export: None, real_folders: Arc::default() })
     }
 
     /// A loader for the copy at `root` of the repository at `address`. It reads nothing outside that copy.
@@ -40,8 +42,20 @@ impl Loader {
             working_dir: root.clone(),
             boundary: Some(root),
             address: Some(address),
+            export: None,
             real_folders: Arc::default(),
         }
+    }
+
+    /// A loader that names and confines the files below `folder` as if they were those of the working tree.
+    pub fn for_export(&self, folder: &Path) -> Self {
+        Self { export: Some(folder.to_owned()), ..self.clone() }
+    }
+
+    /// The place in the working tree that an absolute path stands for.
+    pub fn in_working_tree(&self, path: &Path) -> PathBuf {
+        let inside = self.export.as_ref().and_then(|export| path.strip_prefix(export).ok());
+        Path::new("/").join(inside.unwrap_or(path))
     }
 
     pub fn working_dir(&self) -> &Path {
@@ -54,7 +68,7 @@ impl Loader {
 
     /// Whether the real path `real` lies inside the boundary, if there is one.
     pub fn may_read(&self, real: &Path) -> bool {
-        self.boundary().is_none_or(|boundary| real.starts_with(boundary))
+        self.boundary().is_none_or(|boundary| self.in_working_tree(real).starts_with(boundary))
     }
 
     /// The real path of `path`, which must exist and lie inside the boundary.
@@ -90,7 +104,7 @@ impl Loader {
 
     /// What messages call `path`: its path from the working directory, unless the two share no folder.
     pub fn name(&self, path: &Path) -> String {
-        let path = clean(&self.working_dir.join(path));
+        let path = self.in_working_tree(&clean(&self.working_dir.join(path)));
         if let (Some(address), Ok(inside)) = (&self.address, path.strip_prefix(&self.working_dir)) {
             return format!("{address}//{}", inside.display());
         }

@@ -10,4 +10,5 @@ pub mod loader;
 pub mod parallel;
 pub mod progress;
 pub mod secret;
+pub mod text;
 pub mod warnings;

@@ -45,6 +45,12 @@ pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// As [`map`], for a few items that `work` uses up. Each gets a thread.
+pub fn map_owned<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let slots: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+    map(&slots, slots.len(), |slot| lock(slot).take().map(&work)).into_iter().flatten().collect()
+}
+
 /// Runs two jobs side by side, or in turn if the system has no thread to spare.
 pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {
@@ -74,6 +80,11 @@ impl<K, V> Default for OnceMap<K, V> {
 }
 
 impl<K: Clone + Eq + Hash, V: Clone> OnceMap<K, V> {
+    /// All that has been computed so far, in no order.
+    pub fn entries(&self) -> Vec<(K, V)> {
+        lock(&self.0).iter().filter_map(|(key, cell)| Some((key.clone(), cell.get()?.clone()))).collect()
+    }
+
     pub fn get_or_init(&self, key: K, compute: impl FnOnce() -> V) -> V {
         // The map is unlocked again before `compute` runs, so other keys do not wait.
         let cell = Arc::clone(lock(&self.0).entry(key).or_default());

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use super::findings::Format;
+use super::check::CheckArguments;
+use super::diff::DiffArguments;
 use super::flux::FluxArguments;
 use super::kustomize_flags::KustomizeFlags;
+use super::render_flags::RenderFlags;
 use super::settings::GlobalFlags;
 
 /// Decrypt SOPS files inside kustomize and kpt, with no plaintext on disk.
@@ -25,13 +27,14 @@ Examples:
   kubectl kustomize . | unsops
   unsops build overlays/prod
   unsops flux clusters/prod
+  unsops diff overlays/prod --base main
   unsops exec -- helm template app ./chart -f secrets.yaml
   unsops check
   unsops install
   unsops schema > decrypt.schema.json
   unsops completions bash
 
-Exit status: 0 done, 1 refused, 2 wrong usage."
+Exit status: 0 done, 1 refused, 2 wrong usage, 3 a difference under `diff --exit-code`."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -48,12 +51,8 @@ pub enum Command {
         /// A kustomization's folder, or any folder of manifests
         #[arg(default_value = ".")]
         dir: PathBuf,
-        /// Refuse a remote base or file, rather than fetch it
-        #[arg(long)]
-        no_remote_bases: bool,
-        /// If kustomize or Helm fails, print its own message, which may hold secrets
-        #[arg(long)]
-        unmask: bool,
+        #[command(flatten)]
+        render: RenderFlags,
         #[command(flatten)]
         flags: Box<KustomizeFlags>,
     },
@@ -63,6 +62,12 @@ Examples:
   unsops flux clusters/prod --list
   unsops flux clusters/prod --name shop --helm")]
     Flux(Box<FluxArguments>),
+    /// Show what a change does to the rendered resources, with secrets hidden
+    #[command(after_help = "\
+Examples:
+  unsops diff overlays/prod
+  unsops diff --flux clusters/prod --base origin/main --redact --format markdown")]
+    Diff(Box<DiffArguments>),
     /// Run a command with its encrypted file arguments decrypted
     #[command(
         after_help = "Example:\n  unsops exec -- helm template app ./chart -f values.yaml -f secrets.yaml"
@@ -73,18 +78,10 @@ Examples:
         arguments: Vec<OsString>,
     },
     /// Find faults in a tree, or ciphertext in rendered output, without keys
-    #[command(after_help = "Examples:\n  unsops check --format github\n  kustomize build . | unsops check -")]
-    Check {
-        /// Folders or files, or `-` for rendered output on stdin
-        #[arg(default_value = ".", value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Use keys to verify every MAC as well
-        #[arg(long)]
-        verify: bool,
-        /// How to print the findings
-        #[arg(long, value_enum, default_value = "text")]
-        format: Format,
-    },
+    #[command(
+        after_help = "Examples:\n  unsops check --strict --since origin/main\n  kustomize build . | unsops check -"
+    )]
+    Check(CheckArguments),
     /// Link this program as a kustomize plugin, or copy it into a folder
     #[command(
         after_help = "Examples:\n  unsops install --ksops\n  unsops install --with-kustomize /custom-tools"

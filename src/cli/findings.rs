@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::base::diagnostic::{Diagnostic, Report, Severity};
+use crate::base::text::{printable, printable_json};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Format {
@@ -18,7 +19,7 @@ impl Format {
     pub fn print(self, findings: &Report) -> String {
         match self {
             Self::Text => findings.grouped().iter().map(|finding| format!("{finding}\n")).collect(),
-            Self::Json => format!("{:#}\n", findings.iter().map(object).collect::<Value>()),
+            Self::Json => printable_json(&findings.iter().map(object).collect()),
             Self::Github => findings.iter().map(workflow_command).collect(),
         }
     }
@@ -30,7 +31,10 @@ fn object(finding: &Diagnostic) -> Value {
 }
 
 fn workflow_command(finding: &Diagnostic) -> String {
-    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let escape = |text: &str| {
+        let lines: Vec<String> = text.split('\n').map(|line| printable(line).replace('%', "%25")).collect();
+        lines.join("%0A")
+    };
     let level = if finding.severity == Severity::Note { "notice" } else { finding.severity.name() };
     let file = finding
         .file

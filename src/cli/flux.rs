@@ -1,12 +1,12 @@
 //! Defines the flags that say how to render a Flux cluster, and runs `unsops flux`.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
 
 use super::progress::show_rendering;
+use super::render_flags::RenderFlags;
 use super::streams::write_stdout;
 use crate::commands::Context;
 use crate::commands::flux::{self, View};
@@ -16,15 +16,23 @@ use crate::flux::{HelmOptions, Name, NamePattern, Request, Strictness};
 pub struct FluxArguments {
     /// A cluster's folder, or a file of Flux Kustomizations
     path: PathBuf,
-    /// Print only this Kustomization's objects, and render only what it needs; may be repeated
-    #[arg(long = "name", value_name = "[NAMESPACE/]NAME")]
-    names: Vec<NamePattern>,
     /// Draw the tree of Kustomizations, with their paths and object counts
     #[arg(long)]
     list: bool,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+    #[command(flatten)]
+    render: RenderFlags,
+}
+
+#[derive(Debug, Args)]
+pub struct ClusterFlags {
+    /// Print only this Kustomization's objects, and render only what it needs; may be repeated
+    #[arg(long = "name", value_name = "[NAMESPACE/]NAME")]
+    names: Vec<NamePattern>,
     /// Print what did render though some Kustomizations failed, and exit with 1
     #[arg(long)]
-    keep_going: bool,
+    pub keep_going: bool,
     /// Take this source from a folder; may be repeated
     #[arg(long = "source", value_name = "NAMESPACE/NAME=DIR", value_parser = parse_source)]
     sources: Vec<(Name, PathBuf)>,
@@ -37,50 +45,35 @@ pub struct FluxArguments {
     /// Render each HelmRelease too
     #[arg(long)]
     helm: bool,
-    /// The Helm program
-    #[arg(long, value_name = "PROGRAM", default_value = "helm")]
-    helm_command: OsString,
-    /// The version of Kubernetes that charts see
-    #[arg(long, value_name = "VERSION", requires = "helm")]
-    helm_kube_version: Option<String>,
-    /// An API version that charts see in the cluster; may be repeated
-    #[arg(long, value_name = "GROUP/VERSION", requires = "helm")]
-    helm_api_versions: Vec<String>,
-    /// Refuse a remote base or file, rather than fetch it
-    #[arg(long)]
-    no_remote_bases: bool,
-    /// Print messages whole, though they may hold secrets
-    #[arg(long)]
-    unmask: bool,
 }
 
 impl FluxArguments {
     pub fn run(self, context: &Context) -> Result<()> {
-        let (view, keep_going) = (if self.list { View::List } else { View::Objects }, self.keep_going);
-        let request = self.into_request(context)?;
+        let view = if self.list { View::List } else { View::Objects };
+        let request = self.cluster.to_request(self.path, &self.render, context)?;
         let (output, faults) = show_rendering(&context.progress, || flux::run(&request, view, context))?;
-        if faults.is_empty() || keep_going {
+        if faults.is_empty() || self.cluster.keep_going {
             write_stdout(output.expose().as_bytes())?;
         }
         Ok(faults.or_ok(())?)
     }
+}
 
-    fn into_request(self, context: &Context) -> Result<Request> {
+impl ClusterFlags {
+    pub fn to_request(&self, path: PathBuf, render: &RenderFlags, context: &Context) -> Result<Request> {
         let supplied = self.supplied.iter().map(|path| flux::read_supplied(path, &context.loader));
-        let kube_version = self.helm_kube_version.iter().map(|version| format!("--kube-version={version}"));
-        let api_versions = self.helm_api_versions.iter().map(|version| format!("--api-versions={version}"));
-        let flags = kube_version.chain(api_versions).map(OsString::from).collect();
+        let program = render.helm.helm_command.clone().unwrap_or_else(|| "helm".into());
         Ok(Request {
-            path: self.path,
-            sources: self.sources,
+            path,
+            sources: self.sources.clone(),
             supplied: supplied.collect::<Result<_, _>>()?,
-            names: self.names,
+            names: self.names.clone(),
             strictness: if self.strict_substitute { Strictness::Error } else { Strictness::Warning },
-            helm: self.helm.then_some(HelmOptions { program: self.helm_command, flags }),
+            helm: self.helm.then(|| HelmOptions { program, flags: render.helm.capabilities("--") }),
             mode: context.mode,
             mac: context.mac,
-            no_remote_bases: self.no_remote_bases,
-            unmask: self.unmask,
+            no_remote_bases: render.no_remote_bases,
+            unmask: render.unmask,
         })
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Args, ValueEnum};
 
+use super::render_flags::HelmFlags;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::kustomize::tree;
 use crate::render::Flags;
@@ -38,15 +39,6 @@ pub struct KustomizeFlags {
     /// Inflate `helmCharts`
     #[arg(long, go_switch())]
     enable_helm: bool,
-    /// The Helm program to run
-    #[arg(long, value_name = "PATH")]
-    helm_command: Option<OsString>,
-    /// API versions for Helm's `.Capabilities`
-    #[arg(long, value_name = "VERSION")]
-    helm_api_versions: Vec<OsString>,
-    /// The Kubernetes version for Helm's `.Capabilities`
-    #[arg(long, value_name = "VERSION")]
-    helm_kube_version: Option<OsString>,
     /// Have Helm print debug output
     #[arg(long, go_switch())]
     helm_debug: bool,
@@ -102,7 +94,7 @@ impl KustomizeFlags {
         self.reorder.as_ref().is_some_and(|order| order == "none")
     }
 
-    pub fn to_flags(&self) -> Flags {
+    pub fn to_flags(&self, helm: &HelmFlags) -> Flags {
         let load_restrictor = match self.load_restrictor {
             Some(LoadRestrictor::LoadRestrictionsNone) => tree::LoadRestrictor::None,
             Some(LoadRestrictor::LoadRestrictionsRootOnly) | None => tree::LoadRestrictor::RootOnly,
@@ -110,10 +102,10 @@ impl KustomizeFlags {
         Flags {
             load_restrictor,
             enable_helm: self.enable_helm,
-            helm_command: self.helm_command.clone(),
+            helm_command: helm.helm_command.clone(),
             enable_alpha_plugins: self.enable_alpha_plugins,
             enable_exec: self.enable_exec,
-            others: self.others(),
+            others: [self.others(), helm.capabilities("--helm-")].concat(),
         }
     }
 
@@ -131,9 +123,7 @@ impl KustomizeFlags {
             }
         }
         for (flag, values) in [
-            ("--helm-api-versions", self.helm_api_versions.as_slice()),
-            ("--helm-kube-version", self.helm_kube_version.as_slice()),
-            ("--env", &self.env),
+            ("--env", self.env.as_slice()),
             ("--mount", &self.mount),
             ("--network-name", self.network_name.as_slice()),
             ("--reorder", self.reorder.as_slice()),

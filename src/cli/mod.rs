@@ -1,6 +1,8 @@
 //! The edge of the program: arguments, variables, streams and exit status.
 
 mod arguments;
+mod check;
+mod diff;
 mod findings;
 mod flux;
 mod function;
@@ -9,13 +11,13 @@ mod invocation;
 mod kustomize_flags;
 mod parent;
 mod progress;
+mod render_flags;
 mod settings;
 mod streams;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -24,23 +26,22 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use signal_hook::consts::SIGINT;
 
 use self::arguments::{Arguments, Command};
-use self::findings::Format;
 use self::invocation::{Invocation, Role};
 use self::settings::GlobalFlags;
 use self::streams::{write_stderr, write_stdout};
-use crate::base::diagnostic::{Report, Severity};
+use crate::base::diagnostic::Report;
 use crate::base::loader::Loader;
 use crate::base::warnings::Warnings;
-use crate::commands::check::{self, Verification};
 use crate::commands::install::Install;
 use crate::commands::{Context, build, exec};
 use crate::process;
-use crate::render::{Options, config};
+use crate::render::config;
 use crate::sops::Mode;
 
 const DONE: u8 = 0;
 const REFUSED: u8 = 1;
 const WRONG_USAGE: u8 = 2;
+const DIFFERENT: u8 = 3;
 
 /// Runs unsops with this process's arguments, environment and streams.
 pub fn main() -> ExitCode {
@@ -118,24 +119,18 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
         None => with_context(invocation, global_flags, |context| {
             function::stdin_to_stdout(invocation, context).map(|()| DONE)
         }),
-        Some(Command::Build { dir, no_remote_bases, unmask, flags }) => {
-            with_context(invocation, global_flags, |context| {
-                flags.refuse_output()?;
-                let options = Options {
-                    no_remote_bases,
-                    unmask,
-                    ..Options::new(flags.to_flags(), context.mode, context.mac)
-                };
-                print(build::run(&dir, &options, context)?.expose())
-            })
+        Some(Command::Build { dir, render, flags }) => with_context(invocation, global_flags, |context| {
+            print(build::run(&dir, &render.to_options(&flags, context)?, context)?.expose())
+        }),
+        Some(Command::Diff(arguments)) => {
+            with_context(invocation, global_flags, |context| arguments.run(context))
         }
         Some(Command::Flux(arguments)) => {
             with_context(invocation, global_flags, |context| arguments.run(context).map(|()| DONE))
         }
         Some(Command::Exec { program, arguments }) => run_exec(program, &arguments, global_flags, invocation),
-        Some(Command::Check { paths, verify, format }) => {
-            let verification = if verify { Verification::Macs } else { Verification::None };
-            with_context(invocation, global_flags, |context| run_check(&paths, verification, format, context))
+        Some(Command::Check(arguments)) => {
+            with_context(invocation, global_flags, |context| arguments.run(context))
         }
         Some(Command::Install { dir, ksops, with_kustomize }) => {
             let install = Install {
@@ -193,21 +188,4 @@ fn run_exec(
     }
     let code = status.code().or(status.signal().map(|signal| 128 + signal));
     Ok(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(REFUSED))
-}
-
-fn run_check(paths: &[PathBuf], verification: Verification, format: Format, context: &Context) -> Result<u8> {
-    if verification == Verification::Macs && context.mode == Mode::Redacted {
-        let cause = "`--verify` needs keys, and redaction reads none";
-        return Err(Arguments::command().error(clap::error::ErrorKind::ArgumentConflict, cause).into());
-    }
-    let outcome = if paths == [Path::new("-")] {
-        streams::read_stdin()
-            .and_then(|input| streams::parse(&input, "stdin"))
-            .map(|documents| check::rendered(&documents))
-    } else {
-        check::tree(paths, verification, context)
-    };
-    let (Ok(findings) | Err(findings)) = outcome;
-    print(format.print(&findings))?;
-    Ok(if findings.iter().any(|finding| finding.severity == Severity::Error) { REFUSED } else { DONE })
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Parser;
 
 use super::kustomize_flags::KustomizeFlags;
+use super::render_flags::HelmFlags;
 use crate::commands::function::{HostBuild, Parent};
 use crate::render::Kustomize;
 
@@ -25,6 +26,8 @@ struct BuildArguments {
     dir: PathBuf,
     #[command(flatten)]
     flags: KustomizeFlags,
+    #[command(flatten)]
+    helm: HelmFlags,
 }
 
 pub fn read() -> Parent {
@@ -75,8 +78,8 @@ impl Process {
             _ => return None,
         };
         let words = self.arguments.iter().skip_while(|word| *word != subcommand);
-        let BuildArguments { dir, flags: given } = BuildArguments::try_parse_from(words).ok()?;
-        let mut flags = given.to_flags();
+        let BuildArguments { dir, flags: given, helm } = BuildArguments::try_parse_from(words).ok()?;
+        let mut flags = given.to_flags(&helm);
         // A bare name is looked for on PATH. Any other path starts at the host's folder, which is not the function's.
         if let Some(helm) = flags.helm_command.as_mut().filter(|helm| helm.as_encoded_bytes().contains(&b'/'))
         {

@@ -8,6 +8,7 @@ use crate::base::diagnostic::{Report, Result};
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretString;
+use crate::base::text::printable;
 use crate::flux::{self, Entry, Request, Status, SuppliedFile, Tools};
 use crate::yaml::{self, Layout};
 
@@ -88,11 +89,4 @@ fn summary(entry: &Entry) -> String {
         summary += &format!(", {} of its HelmReleases failed", entry.failed_releases);
     }
     if entry.is_suspended { summary + ", suspended" } else { summary }
-}
-
-/// Names come from the repository, and must not drive the terminal or start a line.
-fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
 }

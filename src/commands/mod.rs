@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod check;
+pub mod diff;
 pub mod exec;
 pub mod filter;
 pub mod flux;

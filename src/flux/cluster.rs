@@ -18,6 +18,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::warnings::Warnings;
 
 /// What the real render and its twin have in common.
+#[derive(Clone, Copy)]
 pub struct Shared<'a> {
     pub sources: &'a Sources<'a>,
     pub inventories: &'a Inventories<'a>,
@@ -42,25 +43,54 @@ pub struct Findings {
     pub skipped_releases: Vec<Skipped>,
 }
 
-impl Cluster {
-    pub fn render(job: Job<'_>, shared: &Shared<'_>, builds: Builds) -> Result<Self> {
+/// A render that is under way.
+pub struct Rendering<'a> {
+    job: Job<'a>,
+    pub shared: Shared<'a>,
+    reconciler: Reconciler<'a>,
+    general: Warnings,
+}
+
+impl<'a> Rendering<'a> {
+    pub fn start(job: Job<'a>, shared: Shared<'a>, builds: Builds) -> Result<Self> {
         let general = Warnings::verbose();
         let start = Report::both(
             Roots::read(&shared.sources.checkout, job, &general),
             given::supplied(job, &general),
         )?;
-        let mut reconciler = Reconciler::new(job, shared.sources, shared.inventories, start, builds);
-        let mut hierarchy = reconciler.settle()?;
-        let is_incomplete = general.report().iter().any(|warning| warning.code == Code::Redacted)
-            || reconciler.builds.values().any(|build| build.is_incomplete());
-        let mut waits = if is_incomplete {
-            // A missing object may be one that redaction left out, and without a key there is no telling.
-            reconciler = reconciler.without_waiting();
-            hierarchy = reconciler.settle()?;
+        let reconciler = Reconciler::new(job, shared.sources, shared.inventories, start, builds);
+        Ok(Self { job, shared, reconciler, general })
+    }
+
+    /// Goes on with `names`, and with what those need.
+    pub fn of_only(mut self, names: &HashSet<Name>) -> Self {
+        self.reconciler.selection.only = Some(names.clone());
+        self
+    }
+
+    pub fn settle(&mut self) -> Result<Hierarchy> {
+        let hierarchy = self.reconciler.settle()?;
+        if !self.is_incomplete() {
+            return Ok(hierarchy);
+        }
+        // A missing object may be one that redaction left out, and without a key there is no telling.
+        self.reconciler = self.reconciler.without_waiting();
+        self.reconciler.settle()
+    }
+
+    fn is_incomplete(&self) -> bool {
+        self.general.report().iter().any(|warning| warning.code == Code::Redacted)
+            || self.reconciler.builds.values().any(|build| build.is_incomplete())
+    }
+
+    pub fn finish(mut self) -> Result<Cluster> {
+        let hierarchy = self.settle()?;
+        let mut waits = if self.is_incomplete() {
             missing_input_warnings(&hierarchy)
         } else {
-            waiting::faults(&reconciler, &hierarchy, shared.inventories)
+            waiting::faults(&self.reconciler, &hierarchy, self.shared.inventories)
         };
+        let Self { job, shared, reconciler, general } = self;
         for (name, warning) in waiting::depends_on_cycles(&hierarchy) {
             waits.entry(name).or_default().add(warning);
         }
@@ -78,7 +108,16 @@ impl Cluster {
         }
         let relevant = relevant(&hierarchy, &reconciler, shared.inventories);
         findings.retain(|own| relevant.contains(&own.position));
-        Ok(Self { hierarchy, findings, general: general.report(), builds: reconciler.builds })
+        Ok(Cluster { hierarchy, findings, general: general.report(), builds: reconciler.builds })
+    }
+}
+
+impl Cluster {
+    /// The builds that the twin would only repeat.
+    pub fn builds_for_twin(&self) -> Builds {
+        let mut builds = self.builds.clone();
+        builds.retain(|_, build| build.has_opened_nothing());
+        builds
     }
 
     pub fn member(&self, findings: &Findings) -> &Member {
@@ -224,7 +263,7 @@ fn missing_input_warnings(hierarchy: &Hierarchy) -> HashMap<Name, Report> {
     hierarchy.members.iter().map(warnings_of).collect()
 }
 
-fn no_such_name(pattern: &NamePattern) -> Diagnostic {
+pub fn no_such_name(pattern: &NamePattern) -> Diagnostic {
     Diagnostic::error(
         Code::Config,
         format!(

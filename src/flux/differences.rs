@@ -10,8 +10,8 @@ use super::kustomization::Kustomization;
 use super::{fault, generator, undecryptable};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::secret::SecretString;
-use crate::kustomize::generate::{Kind, key_and_path};
-use crate::kustomize::tree::{EncryptedFiles, GeneratorSources, Layer, Tree};
+use crate::kustomize::generate::Kind;
+use crate::kustomize::tree::{EncryptedFiles, Layer, Tree};
 use crate::sops::Opener;
 
 /// Adds the warnings for a tree that has rendered to `output`, and returns the names of its encrypted files.
@@ -83,7 +83,7 @@ fn inputs_that_stay_encrypted(
     let out_of_reach = "in a transformer's config, a remote base or a folder under bases";
     let bring_in_reach = "list it in a local kustomization, and that under `resources`";
     for (kind, generator) in layer.fields.generator_sources() {
-        for path in paths_of(generator) {
+        for path in generator.paths() {
             match kind {
                 Kind::ConfigMap => check(path, "under configMapGenerator", "use a `secretGenerator`"),
                 Kind::Secret if !is_followed => check(path, out_of_reach, bring_in_reach),
@@ -100,9 +100,4 @@ fn inputs_that_stay_encrypted(
         }
     }
     warnings
-}
-
-fn paths_of(generator: &GeneratorSources) -> impl Iterator<Item = &str> {
-    let files = generator.files.iter().filter_map(|entry| Some(key_and_path(entry).ok()?.1));
-    generator.envs.iter().chain(&generator.env).map(String::as_str).chain(files)
 }

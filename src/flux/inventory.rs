@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::contents::Contents;
 use super::envsubst::leading_name;
 use super::generator::Generator;
 use super::hierarchy::Member;
@@ -48,6 +49,7 @@ pub struct Inventory {
     children: Vec<Kustomization>,
     /// Whether the output can hold no object but those listed.
     is_exact: bool,
+    pub contents: Contents,
 }
 
 #[derive(Clone)]
@@ -182,9 +184,12 @@ impl<'a> Inventories<'a> {
     fn take(&self, kustomization: &Kustomization, location: &Location) -> Result<Inventory> {
         let (loader, warnings) = (self.job.tools.loader, Warnings::default());
         let opener = Opener { mode: Mode::Redacted, ..self.job.opener(&warnings) };
-        let start = Generator { artifact: &*self.sources.artifact(location)?, loader, opener }
-            .generate(kustomization)?;
+        let artifact = &*self.sources.artifact(location)?;
+        let start = Generator { artifact, loader, opener }.generate(kustomization)?;
         let tree = Walker::local(loader, opener, Depth::Everything).walk(start)?;
-        Ok(Inventory::of(&tree, &kustomization.name.namespace))
+        Ok(Inventory {
+            contents: Contents::of(&tree, artifact),
+            ..Inventory::of(&tree, &kustomization.name.namespace)
+        })
     }
 }

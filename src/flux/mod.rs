@@ -8,7 +8,9 @@
 
 mod artifact;
 mod build;
+mod changes;
 mod cluster;
+mod contents;
 mod differences;
 mod envsubst;
 mod fault;
@@ -35,7 +37,8 @@ mod undecryptable;
 mod variables;
 mod waiting;
 
+pub use changes::{Revision, render_changes};
 pub use name::{Name, NamePattern};
-pub use outcome::{Entry, Status};
+pub use outcome::{Entry, Outcome, Status};
 pub use render::render;
-pub use request::{HelmOptions, Request, Strictness, SuppliedFile, Tools};
+pub use request::{HelmOptions, Job, Request, Strictness, SuppliedFile, Tools};

@@ -9,6 +9,8 @@ use crate::yaml::Node;
 pub struct Outcome {
     /// Each Kustomization is followed by those that it applies.
     pub entries: Vec<Entry>,
+    /// The entries of the twin, as far as that was rendered.
+    pub twin: Vec<Entry>,
     /// What did not render, and why. Like the warnings, these hold no secret.
     pub faults: Report,
     /// The warnings, the notes, and the lines of `--verbose`.
@@ -16,6 +18,7 @@ pub struct Outcome {
 }
 
 /// One Kustomization. Any part of it may have come from a secret.
+#[derive(Clone)]
 pub struct Entry {
     pub name: Name,
     pub path: String,
@@ -28,6 +31,7 @@ pub struct Entry {
     pub status: Status,
 }
 
+#[derive(Clone)]
 pub enum Status {
     /// Its own objects, followed by those of its HelmReleases.
     Rendered(Vec<Arc<Node>>),

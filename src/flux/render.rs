@@ -1,6 +1,6 @@
 //! Renders a cluster, and then as much of its redacted twin as the messages need.
 
-use super::cluster::{Cluster, Findings, Shared};
+use super::cluster::{Cluster, Findings, Rendering, Shared};
 use super::helm::{self, Charts};
 use super::inventory::Inventories;
 use super::messages::Messages;
@@ -18,25 +18,40 @@ pub fn render(request: &Request, tools: Tools<'_>) -> Result<Outcome> {
     let sources = &Sources::new(request, tools)?;
     let (inventories, charts) = (&Inventories::new(sources, job), &Charts::new(sources, tools));
     let shared = Shared { sources, inventories, charts };
-    let cluster = Cluster::render(job, &shared, Builds::new())?;
+    let cluster = Rendering::start(job, shared, Builds::new())?.finish()?;
+    let twin = if must_mask(job) { render_twin(&cluster, job, shared) } else { None };
+    Ok(outcome(cluster, twin, job, inventories))
+}
 
-    let knows_secrets = tools.cache.has_used_a_key() || !request.supplied.is_empty();
-    let twin;
-    let public = if request.mode == Mode::Plaintext && knows_secrets && !request.unmask {
-        twin = render_twin(&cluster, job, &shared);
-        Public::of_twin(twin.as_ref())
-    } else {
-        Public::Everything
-    };
-    let path = tools.loader.name(&request.path);
+pub fn knows_secrets(Job { request, tools }: Job<'_>) -> bool {
+    request.mode == Mode::Plaintext && (tools.cache.has_used_a_key() || !request.supplied.is_empty())
+}
+
+fn must_mask(job: Job<'_>) -> bool {
+    knows_secrets(job) && !job.request.unmask
+}
+
+pub fn outcome(
+    cluster: Cluster,
+    twin: Option<Cluster>,
+    job: Job<'_>,
+    inventories: &Inventories<'_>,
+) -> Outcome {
+    let public = if must_mask(job) { Public::of_twin(twin.as_ref()) } else { Public::Everything };
+    let path = job.tools.loader.name(&job.request.path);
     let messages = Messages { cluster: &cluster, public: &public, inventories, path }.all();
     let (faults, warnings): (Vec<_>, Vec<_>) =
         messages.into_iter().partition(|message| message.severity == Severity::Error);
-    let entries = cluster.findings.into_iter().map(|findings| findings.entry).collect();
-    Ok(Outcome { entries, faults: Report::from_iter(faults), warnings: Report::from_iter(warnings) })
+    let entries = |cluster: Cluster| cluster.findings.into_iter().map(|findings| findings.entry).collect();
+    Outcome {
+        entries: entries(cluster),
+        twin: twin.map(entries).unwrap_or_default(),
+        faults: Report::from_iter(faults),
+        warnings: Report::from_iter(warnings),
+    }
 }
 
-fn render_twin(cluster: &Cluster, job: Job<'_>, shared: &Shared<'_>) -> Option<Cluster> {
+fn render_twin(cluster: &Cluster, job: Job<'_>, shared: Shared<'_>) -> Option<Cluster> {
     let is_shown_by_default = |message: &Diagnostic| message.code != Code::Detail;
     let is_mentioned = |own: &&Findings| {
         matches!(own.entry.status, Status::Skipped(_))
@@ -54,7 +69,6 @@ fn render_twin(cluster: &Cluster, job: Job<'_>, shared: &Shared<'_>) -> Option<C
     if !mentioned.iter().flat_map(|own| own.messages.iter()).any(is_about_a_release) {
         request.helm = None;
     }
-    let mut builds = cluster.builds.clone();
-    builds.retain(|_, build| build.has_opened_nothing());
-    Cluster::render(Job { request: &request, ..job }, shared, builds).ok()
+    let twin = Rendering::start(Job { request: &request, ..job }, shared, cluster.builds_for_twin());
+    twin.and_then(Rendering::finish).ok()
 }

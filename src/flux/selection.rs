@@ -17,6 +17,8 @@ type Outputs<'a> = &'a dyn Fn(&Name) -> Option<&'a Output>;
 pub struct Selection<'a> {
     request: &'a Request,
     patterns_by_name: HashMap<&'a str, Vec<&'a NamePattern>>,
+    /// If these are given, they are the named Kustomizations, and it is no fault if one does not exist.
+    pub only: Option<HashSet<Name>>,
     /// The Kustomizations that are rendered because they may hold something that is needed.
     added: HashSet<Name>,
 }
@@ -27,12 +29,15 @@ impl<'a> Selection<'a> {
         for pattern in &request.names {
             patterns_by_name.entry(pattern.name.as_str()).or_default().push(pattern);
         }
-        Self { request, patterns_by_name, added: HashSet::new() }
+        Self { request, patterns_by_name, only: None, added: HashSet::new() }
     }
 
     /// Whether the user wants this Kustomization's objects.
     pub fn is_named(&self, name: &Name) -> bool {
-        self.request.names.is_empty() || self.is_named_expressly(name)
+        match &self.only {
+            Some(names) => names.contains(name),
+            None => self.request.names.is_empty() || self.is_named_expressly(name),
+        }
     }
 
     pub fn is_named_expressly(&self, name: &Name) -> bool {

@@ -80,7 +80,7 @@ impl<'a> Sources<'a> {
             let supervisor = self.tools.supervisor;
             let output = supervisor.command("git").and_then(|mut git| {
                 git.args(["config", "--local", "--get-regexp", r"^remote\..*\.url$"]);
-                supervisor.output(git.current_dir(&self.checkout), &[])
+                supervisor.output(git.current_dir(self.tools.loader.in_working_tree(&self.checkout)), &[])
             });
             // Without git, or outside a repository, there are no remotes.
             let listing = output.map(|output| output.stdout).unwrap_or_default();

@@ -21,12 +21,22 @@ struct Owned {
 
 impl Supervisor {
     pub fn temp_folder(&self) -> Result<TempFolder> {
+        // Memory is faster than a disk for many small files, and is writable where the root file system is not.
+        self.temp_folder_in(["/dev/shm", "/tmp"])
+    }
+
+    /// A folder for more than a container's /dev/shm may have room for.
+    pub fn temp_folder_on_disk(&self) -> Result<TempFolder> {
+        self.temp_folder_in(["/tmp", "/dev/shm"])
+    }
+
+    /// TMPDIR outranks both `preferred` and `fallback`.
+    fn temp_folder_in(&self, [preferred, fallback]: [&str; 2]) -> Result<TempFolder> {
         self.watch_signals().map_err(|error| unusable(&error))?;
         let _running = self.delay_clean_up();
         let created = match self.environment().path("TMPDIR") {
             Some(chosen) => create_in(&chosen),
-            // Memory is faster than a disk for many small files, and is writable where the root file system is not.
-            None => create_in(Path::new("/dev/shm")).or_else(|_| create_in(Path::new("/tmp"))),
+            None => create_in(Path::new(preferred)).or_else(|_| create_in(Path::new(fallback))),
         };
         let path = created.map_err(|error| unusable(&error))?;
         self.supervised().folders.insert(path.clone());

@@ -1,6 +1,7 @@
 //! Renders a tree as `sops decrypt` followed by `kustomize build` would.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::config::{ListedConfigs, Resources};
 use super::fetch::Fetcher;
@@ -30,21 +31,37 @@ pub struct Renderer<'a> {
     environment: &'a Environment,
     supervisor: &'a Supervisor,
     cache: &'a DecryptCache,
-    fetcher: Fetcher<'a>,
+    fetcher: Arc<Fetcher<'a>>,
 }
 
 pub struct Rendered {
     pub output: Result<SecretBytes>,
     /// The warnings, and the lines of `--verbose`. A render that failed has them too.
     pub warnings: Report,
-    /// The real path of each file that the tree and its configs name.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no command depends on which files were read"))]
-    pub sources: Vec<PathBuf>,
 }
 
 impl<'a> Renderer<'a> {
     pub fn new(environment: &'a Environment, supervisor: &'a Supervisor, cache: &'a DecryptCache) -> Self {
-        Self { environment, supervisor, cache, fetcher: Fetcher::new(environment, supervisor) }
+        Self { environment, supervisor, cache, fetcher: Arc::new(Fetcher::new(environment, supervisor)) }
+    }
+
+    /// A renderer that opens files through `cache`, and shares the remote bases of this one.
+    pub fn with_cache(&self, cache: &'a DecryptCache) -> Self {
+        Self { cache, fetcher: Arc::clone(&self.fetcher), ..*self }
+    }
+
+    /// What `unsops build` prints for `target`.
+    pub fn build(
+        &self,
+        target: &Path,
+        loader: &Loader,
+        options: &Options,
+        warnings: &Warnings,
+    ) -> Result<SecretBytes> {
+        let rendered =
+            self.render(&self.walk(Start::Target(target.to_owned()), loader, options, warnings)?, options);
+        warnings.add(rendered.warnings);
+        rendered.output
     }
 
     /// Walks a whole tree, remote bases included.
@@ -60,12 +77,9 @@ impl<'a> Renderer<'a> {
 
     pub fn render(&self, tree: &Tree, options: &Options) -> Rendered {
         let warnings = Warnings::verbose();
-        let mut sources: Vec<PathBuf> = tree.files.all().iter().map(|file| file.path.clone()).collect();
-        let output = ListedConfigs::read(tree).and_then(|configs| {
-            sources.extend(configs.paths().map(PathBuf::from));
-            Ok(self.pass(options, &warnings).render(tree, &configs)?.output.stdout)
-        });
-        Rendered { output, warnings: warnings.report(), sources }
+        let output = ListedConfigs::read(tree)
+            .and_then(|configs| Ok(self.pass(options, &warnings).render(tree, &configs)?.output.stdout));
+        Rendered { output, warnings: warnings.report() }
     }
 
     /// The resources that `unsops build` prints for `folder`.
@@ -299,7 +313,6 @@ fn parse_output(finished: &Finished) -> Result<Vec<Node>> {
 #[cfg(test)]
 mod tests {
     use std::fs;
-    use std::sync::Arc;
 
     use super::*;
     use crate::base::parallel;
@@ -331,7 +344,6 @@ mod tests {
                 .unwrap();
             let rendered = renderer.render(&tree, &options);
             assert!(String::from_utf8_lossy(rendered.output.unwrap().expose()).contains("password: demo-"));
-            assert!(rendered.sources.contains(&examples.join("base-and-patch/base/secret.sops.yaml")));
             assert!(rendered.warnings.to_string().contains("MAC verified"));
             opener.open(&EncryptedFiles::find(&tree, &|_| false).unwrap().all()[0]).unwrap()
         });

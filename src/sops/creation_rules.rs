@@ -9,6 +9,7 @@ use regex::Regex;
 use super::keys::KeyKind;
 use super::rule::Rule;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::environment::Environment;
 use crate::base::files;
 use crate::base::go_regex;
 use crate::base::loader::Loader;
@@ -41,6 +42,8 @@ pub struct CreationRule {
     #[cfg_attr(not(test), expect(dead_code, reason = "only encrypting by a rule depends on it"))]
     pub mac_only_encrypted: bool,
     folder: PathBuf,
+    /// Whether `SOPS_CONFIG` names the rule's file.
+    is_named: bool,
     path_regex: Option<Regex>,
 }
 
@@ -60,20 +63,37 @@ pub struct AwsOptions {
     pub context: BTreeMap<String, String>,
 }
 
-/// Finds the rule for a file in the nearest `.sops.yaml` above that file. Each `.sops.yaml` is read once.
+/// Finds the rule for a file in `SOPS_CONFIG`, or else in the nearest `.sops.yaml` above the file. Each is read once.
 pub struct CreationRules<'a> {
     loader: &'a Loader,
+    named: Option<RuleList>,
     by_folder: OnceMap<PathBuf, Option<Result<RuleList>>>,
 }
 
 type RuleList = Arc<[Arc<CreationRule>]>;
 
 impl<'a> CreationRules<'a> {
-    pub fn new(loader: &'a Loader) -> Self {
-        Self { loader, by_folder: OnceMap::default() }
+    pub fn new(loader: &'a Loader, environment: &Environment) -> Result<Self> {
+        let read = |path: PathBuf| {
+            // The environment is trusted, so its file may lie outside UNSOPS_ROOT.
+            let loader = Loader::new(loader.working_dir().to_owned(), None)?;
+            let (name, real) = (loader.name(&path), loader.resolve(&path));
+            let real =
+                real.map_err(|faults| faults.map(|fault| fault.fix("correct SOPS_CONFIG, which names it")))?;
+            let folder = loader.resolve(loader.working_dir().join(&path).parent().unwrap_or(&real))?;
+            parse(&loader.read(&real)?, &name, &folder, true).map_err(|faults| faults.in_file(&name))
+        };
+        Ok(Self {
+            loader,
+            named: environment.path("SOPS_CONFIG").map(read).transpose()?,
+            by_folder: OnceMap::default(),
+        })
     }
 
     pub fn find(&self, path: &Path) -> Result<Option<Arc<CreationRule>>> {
+        if let Some(rules) = &self.named {
+            return Ok(rules.iter().find(|rule| rule.matches(path)).cloned());
+        }
         for folder in path.ancestors().skip(1).filter(|folder| self.loader.may_read(folder)) {
             if let Some(rules) = self.by_folder.get_or_init(folder.to_owned(), || self.read(folder)) {
                 return Ok(rules?.iter().find(|rule| rule.matches(path)).cloned());
@@ -90,21 +110,25 @@ impl<'a> CreationRules<'a> {
         }
         let name = self.loader.name(&path);
         let bytes = self.loader.resolve(&path).and_then(|real| self.loader.read(&real));
-        Some(bytes.and_then(|bytes| parse(&bytes, &name, folder)).map_err(|faults| faults.in_file(&name)))
+        Some(
+            bytes
+                .and_then(|bytes| parse(&bytes, &name, folder, false))
+                .map_err(|faults| faults.in_file(&name)),
+        )
     }
 }
 
-fn parse(bytes: &[u8], name: &str, folder: &Path) -> Result<RuleList> {
+fn parse(bytes: &[u8], name: &str, folder: &Path, is_named: bool) -> Result<RuleList> {
     let mut root = yaml::parse(&files::text(bytes)?)?.into_iter().next().unwrap_or_else(Node::null);
     root.resolve_merge_keys();
     root.items_at("creation_rules")
         .iter()
-        .map(|rule| CreationRule::read(rule, name, folder).map(Arc::new))
+        .map(|rule| CreationRule::read(rule, name, folder, is_named).map(Arc::new))
         .collect()
 }
 
 impl CreationRule {
-    fn read(node: &Node, file_name: &str, folder: &Path) -> Result<Self> {
+    fn read(node: &Node, file_name: &str, folder: &Path, is_named: bool) -> Result<Self> {
         let compile = |pattern| match go_regex::compile(pattern) {
             Some(regex) => Ok(regex),
             None => Diagnostic::error(Code::CreationRule, "`path_regex` is not a valid regular expression")
@@ -127,8 +151,14 @@ impl CreationRule {
                 .and_then(|threshold| threshold.parse().ok()),
             mac_only_encrypted: mac_only_encrypted.unwrap_or(false),
             folder: folder.to_owned(),
+            is_named,
             path_regex: node.text_at(&["path_regex"]).map(compile).transpose()?,
         })
+    }
+
+    /// A folder in which sops finds this rule. With `SOPS_CONFIG` it does so in the working folder.
+    pub fn found_from(&self) -> Option<&Path> {
+        if self.is_named { None } else { Some(&self.folder) }
     }
 
     pub fn matches(&self, path: &Path) -> bool {
@@ -195,7 +225,7 @@ mod tests {
   - kms: [{arn: key, role: reader, aws_profile: team, context: {app: shop}}]
     azure_keyvault: [{vaultUrl: 'https://v/', key: k, version: '7'}]
 - {kms: 'one+writer,two', aws_profile: ops}";
-        let rules = parse(text.as_bytes(), FILE_NAME, Path::new("/")).unwrap();
+        let rules = parse(text.as_bytes(), FILE_NAME, Path::new("/"), false).unwrap();
         let recipients =
             |group: &[MasterKey]| group.iter().map(|key| key.recipient.clone()).collect::<Vec<_>>();
         let (grouped, flat) = (&rules[0], &rules[1].key_groups[0]);

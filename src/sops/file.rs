@@ -1,5 +1,6 @@
 //! Tells an encrypted file from a plain one, and finds which metadata covers which document.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -99,6 +100,27 @@ impl EncryptedFile {
         self.parts.iter().map(|part| &part.metadata)
     }
 
+    /// The tokens of the file's values, and of its MAC.
+    pub fn tokens(&self) -> Vec<&str> {
+        let mut tokens = Vec::new();
+        for document in &self.documents {
+            document.visit(&mut |_, node| {
+                tokens.extend(node.text().and_then(Token::parse).map(|token| token.text))
+            });
+        }
+        tokens
+    }
+
+    /// Whether it shows without a key that two files have one data key: they share a token, or a wrapped key.
+    pub fn has_same_data_key(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|file| {
+            let wrapped =
+                file.metadata().flat_map(|metadata| metadata.key_groups.keys()).map(|key| key.enc());
+            wrapped.chain(file.tokens()).collect::<HashSet<_>>()
+        });
+        !own.is_disjoint(&others)
+    }
+
     /// Whether this has the shape in which sops wraps a binary file: JSON with one string, `data`.
     pub fn is_envelope(&self) -> bool {
         let [document] = &self.documents[..] else { return false };
@@ -140,13 +162,21 @@ impl EncryptedFile {
         std::ptr::eq(self, other) || is_same_content()
     }
 
-    /// The flags that sops needs for this file, where its name does not tell the format.
-    pub(super) fn type_flags(&self) -> String {
+    /// The format that sops must be told, where the file's name does not tell it.
+    pub fn unusual_format(&self) -> Option<&'static str> {
         let syntax = if self.is_binary_as(&self.name) { None } else { Some(self.syntax) };
-        if Syntax::of_name(&self.name) == syntax {
-            return String::new();
-        }
-        format!(" --input-type {0} --output-type {0}", syntax.map_or("binary", Syntax::name))
+        (Syntax::of_name(&self.name) != syntax).then(|| syntax.map_or("binary", Syntax::name))
+    }
+
+    /// The command that gives the file a new data key, without the file's name.
+    pub fn rotate_command(&self) -> String {
+        format!("sops rotate --in-place{}", self.type_flags())
+    }
+
+    pub(super) fn type_flags(&self) -> String {
+        self.unusual_format()
+            .map(|format| format!(" --input-type {format} --output-type {format}"))
+            .unwrap_or_default()
     }
 }
 

@@ -10,12 +10,14 @@ use super::file::{EncryptedFile, Part};
 use super::keys::Keyring;
 use super::mac::Mac;
 use super::metadata::{Metadata, damaged};
+use super::placeholder::Variation;
 use super::reveal::Revealer;
 use super::syntax::Syntax;
 use super::token::{Cipher, Token};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::parallel::{self, OnceMap};
 use crate::base::progress::Progress;
+use crate::base::text::shell_path;
 use crate::base::warnings::Warnings;
 use crate::yaml::Node;
 
@@ -31,7 +33,8 @@ pub enum Mode {
 
 /// The keys, and the files that have been opened. All jobs of a process share it, so each file is decrypted once.
 pub struct DecryptCache {
-    keyring: Keyring,
+    keyring: Arc<Keyring>,
+    variation: Option<Variation>,
     opened: OnceMap<CacheKey, Result<Arc<Decrypted>>>,
     has_used_a_key: AtomicBool,
     pub progress: Progress,
@@ -39,8 +42,32 @@ pub struct DecryptCache {
 
 impl DecryptCache {
     pub fn new(keyring: Keyring) -> Self {
-        let (opened, has_used_a_key, progress) = Default::default();
-        Self { keyring, opened, has_used_a_key, progress }
+        Self::empty(Arc::new(keyring), None)
+    }
+
+    /// A cache with the same keys, and no files yet. It tells which files one of several renders has opened.
+    pub fn fork(&self, variation: Option<Variation>) -> Self {
+        Self::empty(Arc::clone(&self.keyring), variation)
+    }
+
+    fn empty(keyring: Arc<Keyring>, variation: Option<Variation>) -> Self {
+        Self {
+            keyring,
+            variation,
+            opened: OnceMap::default(),
+            has_used_a_key: false.into(),
+            progress: Progress::default(),
+        }
+    }
+
+    /// The files that have been opened in `mode`, by name.
+    pub fn opened(&self, mode: Mode) -> Vec<Arc<Decrypted>> {
+        let entries = self.opened.entries().into_iter().filter(|(key, _)| key.mode == mode);
+        let mut opened: Vec<_> = entries.filter_map(|(_, outcome)| outcome.ok()).collect();
+        opened.sort_by(|a, b| (&a.file().name, &a.file().bytes).cmp(&(&b.file().name, &b.file().bytes)));
+        // A file is opened once for each rule for MACs.
+        opened.dedup_by(|a, b| a.file().is_same_as(b.file()));
+        opened
     }
 
     /// Until this is true, the process holds no plaintext.
@@ -162,7 +189,7 @@ impl Opener<'_> {
     /// What opens the tokens under `metadata`, and the master key that gave it. Only this reaches the keyring.
     fn revealer(&self, metadata: &Metadata) -> Result<(Revealer, String)> {
         if self.mode == Mode::Redacted {
-            return Ok((Revealer::Placeholders, String::new()));
+            return Ok((Revealer::Placeholders(self.cache.variation.clone()), String::new()));
         }
         let key = self.cache.keyring.data_key(&metadata.key_groups)?;
         self.cache.has_used_a_key.store(true, Ordering::Relaxed);
@@ -258,7 +285,7 @@ fn mac_mismatch(file: &EncryptedFile) -> Diagnostic {
         "restore it from git, or repair its own file with `sops --rotate --ignore-mac --in-place FILE`"
             .to_owned()
     } else {
-        let (flags, name) = (file.type_flags(), shell_words::quote(&file.name));
+        let (flags, name) = (file.type_flags(), shell_path(&file.name));
         format!(
             "if `git log -p` shows that the change is wanted, run `sops --rotate --ignore-mac --in-place{flags} {name}`"
         )

@@ -1,5 +1,8 @@
 //! What `--redact` shows for a token: a value of its type that depends on the ciphertext alone.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use sha2::{Digest, Sha256};
 
 use super::syntax::Syntax;
@@ -10,11 +13,39 @@ use crate::yaml::{Scalar, encode_base64};
 const WORD: &str = "redacted";
 const HEX_DIGITS: usize = 12;
 
-pub fn placeholder(token: &Token<'_>, path: &[&str], syntax: Syntax) -> Option<Scalar> {
+/// Placeholders for comparing two revisions without keys.
+///
+/// A hash would give two booleans the same placeholder half the time. Here a token that is new in the later revision
+/// is sure to get another placeholder than any old token, and each token gets another in the twin.
+#[derive(Clone)]
+pub struct Variation {
+    old_tokens: Arc<HashSet<String>>,
+    is_twin: bool,
+}
+
+impl Variation {
+    pub fn new(old_tokens: &Arc<HashSet<String>>, is_twin: bool) -> Self {
+        Self { old_tokens: Arc::clone(old_tokens), is_twin }
+    }
+}
+
+pub fn placeholder(
+    token: &Token<'_>,
+    path: &[&str],
+    syntax: Syntax,
+    variation: Option<&Variation>,
+) -> Option<Scalar> {
     let hash = Sha256::digest(token.text);
     // A port, a replica count and a user id all accept 1 to 65535.
-    let number = u16::from_be_bytes([hash[0], hash[1]]).max(1);
-    let word = placeholder_word(token.text);
+    let mut number = u16::from_be_bytes([hash[0], hash[1]]).max(1);
+    let mut word = placeholder_word(token.text);
+    if let Some(Variation { old_tokens, is_twin }) = variation {
+        // An odd number gives `true`, with which a chart usually shows more than with `false`.
+        number = (number & !3) + 1 + u16::from(!old_tokens.contains(token.text)) + u16::from(*is_twin);
+        if *is_twin {
+            word = placeholder_word(&word);
+        }
+    }
     Some(match (token.kind, path) {
         ("int", _) => Scalar::plain(number.to_string()),
         // sops stores every JSON number as a float, and an integer is valid wherever a float is.

@@ -1,6 +1,6 @@
 //! Turns one token into the value that stands in for it: its plaintext, or a placeholder.
 
-use super::placeholder::placeholder;
+use super::placeholder::{Variation, placeholder};
 use super::syntax::Syntax;
 use super::token::{Cipher, Token};
 use super::value::typed_scalar;
@@ -12,7 +12,7 @@ const MAX_COMMENT_OWNERS: usize = 8;
 
 pub enum Revealer {
     Plaintext(Box<Cipher>),
-    Placeholders,
+    Placeholders(Option<Variation>),
     /// Placeholders, each changed if it happens to equal the plaintext.
     Twin(Box<Cipher>),
 }
@@ -24,12 +24,14 @@ impl Revealer {
             Self::Plaintext(cipher) => {
                 typed_scalar(token.kind, cipher.open(token, &additional_data(path))?, syntax)
             }
-            Self::Placeholders if token.is_well_formed() => placeholder(token, path, syntax),
-            Self::Placeholders => None,
+            Self::Placeholders(variation) if token.is_well_formed() => {
+                placeholder(token, path, syntax, variation.as_ref())
+            }
+            Self::Placeholders(_) => None,
             Self::Twin(cipher) => {
                 let plaintext =
                     typed_scalar(token.kind, cipher.open(token, &additional_data(path))?, syntax)?;
-                let placeholder = Self::Placeholders.value(token, path, syntax)?;
+                let placeholder = Self::Placeholders(None).value(token, path, syntax)?;
                 Some(match placeholder.typed() {
                     _ if placeholder.text() != plaintext.text() => placeholder,
                     Typed::Bool(value) => Scalar::plain((!value).to_string()),
@@ -43,7 +45,7 @@ impl Revealer {
     pub fn cipher(&self) -> Option<&Cipher> {
         match self {
             Self::Plaintext(cipher) => Some(cipher),
-            Self::Placeholders | Self::Twin(_) => None,
+            Self::Placeholders(_) | Self::Twin(_) => None,
         }
     }
 }

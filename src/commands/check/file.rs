@@ -3,17 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{recipients, unencrypted};
+use super::{allowed, recipients, unencrypted};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::commands::Context;
 use crate::krm::Resource;
 use crate::sops::creation_rules::CreationRules;
 use crate::sops::{Decrypted, EncryptedFile};
 use crate::yaml::Node;
-
-/// Files with these suffixes quote tokens without being encrypted.
-const PROSE_AND_CODE: [&str; 13] =
-    ["md", "rst", "adoc", "html", "go", "rs", "py", "js", "ts", "sh", "nix", "patch", "diff"];
 
 /// Adds the file's faults to `findings`. Returns the file if it is encrypted and sound enough to have its MAC verified.
 pub fn check(
@@ -27,20 +23,16 @@ pub fn check(
     let file = match EncryptedFile::parse(&name, &bytes) {
         Ok(Some(file)) => Arc::new(file),
         Ok(None) => {
-            let finding = rule.and_then(|rule| unencrypted::check(path, &bytes, &rule));
+            let finding = unencrypted::check(path, &bytes, rule.as_deref(), &context.loader);
             return finding.map_or(Ok(None), Diagnostic::refuse);
         }
-        Err(_)
-            if path.extension().is_some_and(|suffix| PROSE_AND_CODE.iter().any(|known| suffix == *known)) =>
-        {
-            return Ok(None);
-        }
+        // Such a file quotes tokens without being encrypted.
+        Err(_) if allowed::is_prose_or_code(path) => return Ok(None),
         // The fault does not count if it lies in a resource that opts out.
         Err(_) => return EncryptedFile::parse_except(&name, &bytes, &Resource::is_opted_out).map(|_| None),
     };
     if let Some(rule) = rule {
-        let differences = file.metadata().filter_map(|metadata| recipients::check(metadata, &rule));
-        findings.add(differences.collect::<Report>().in_file(&name));
+        findings.add(recipients::check(&file, path, &rule, &context.loader).in_file(&name));
     }
     let redacted = context.keyless_opener().open(&file)?;
     file.metadata().filter_map(|metadata| metadata.damage()).collect::<Report>().or_ok(())?;

@@ -4,13 +4,14 @@
 
 use std::path::Path;
 
+use super::advice;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
 use crate::commands::Context;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::patch::DIRECTIVE;
 use crate::kustomize::tree::{Depth, EncryptedFiles, Role, SourceFile, Start, Tree, Walker};
 use crate::render::scan;
-use crate::sops::{EncryptedFile, Syntax};
+use crate::sops::{EncryptedFile, METADATA_KEY, Syntax};
 
 /// The notes for the kustomization in `folder`. One that cannot be read at all is not this command's concern.
 pub fn notes(folder: &Path, context: &Context) -> Report {
@@ -27,8 +28,8 @@ pub fn notes(folder: &Path, context: &Context) -> Report {
         );
     }
     let fix = format!(
-        "render with `unsops build {}`, or list that folder under the `resources` of a Decrypt config",
-        shell_words::quote(&context.loader.name(folder))
+        "render with `{}`, or list that folder under the `resources` of a Decrypt config",
+        advice::build_command(&tree)
     );
     let note = |(file, cause): (&SourceFile, &str)| {
         Diagnostic::error(Code::NeedsBuild, cause).severity(Severity::Note).file(&file.name).fix(&fix)
@@ -70,6 +71,14 @@ fn why_unreadable(file: &SourceFile, stored: &EncryptedFile, tree: &Tree) -> Opt
     let renames = [&top.namespace, &top.name_prefix, &top.name_suffix].iter().any(|field| !field.is_empty());
     if stored.is_envelope() {
         Some("this manifest or patch is encrypted as one value, so kustomize cannot read it")
+    } else if stored
+        .documents
+        .iter()
+        .any(|document| document.entries().len() == 1 && document.get(METADATA_KEY).is_some())
+    {
+        Some(
+            "sops has given an empty document a `sops` block, as after a last `---`, and kustomize stops on it",
+        )
     } else if encrypted_fields.any(|(path, _)| path.last().and_then(|step| step.key()) == Some(DIRECTIVE)) {
         Some("kustomize must read the `$patch` directive, and it is encrypted")
     } else if (file.has_role(Role::Patch) || renames)

@@ -1,15 +1,36 @@
 //! Finds files whose recipients differ from the creation rule that matches them.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use crate::base::diagnostic::{Code, Diagnostic};
-use crate::sops::Metadata;
+use super::advice;
+use crate::base::diagnostic::{Code, Diagnostic, Report};
+use crate::base::loader::Loader;
 use crate::sops::creation_rules::CreationRule;
 use crate::sops::keys::KeyKind;
+use crate::sops::{EncryptedFile, Metadata};
 
 type Group = BTreeSet<(KeyKind, String)>;
 
-pub fn check(metadata: &Metadata, rule: &CreationRule) -> Option<Diagnostic> {
+pub fn check(file: &EncryptedFile, path: &Path, rule: &CreationRule, loader: &Loader) -> Report {
+    let finding = |metadata: &Metadata| {
+        let (differences, has_removed_key) = differences(metadata, rule)?;
+        let format = file.unusual_format().map(|format| format!(" --input-type {format}"));
+        let mut commands = vec![format!("sops updatekeys --yes{}", format.unwrap_or_default())];
+        let mut then = "";
+        if has_removed_key {
+            commands.push(file.rotate_command());
+            then = ", and then change the secrets";
+        }
+        let cause = format!("the recipients differ from the rule at {}{differences}", rule.place);
+        let fix = format!("run `{}`{then}", advice::under_rule(&commands, path, rule, loader));
+        Some(Diagnostic::error(Code::Recipients, cause).line(metadata.line).fix(fix))
+    };
+    file.metadata().filter_map(finding).collect()
+}
+
+/// The differences in words, and whether the file has a key that the rule lacks.
+fn differences(metadata: &Metadata, rule: &CreationRule) -> Option<(String, bool)> {
     let stored = &metadata.key_groups;
     let actual: Vec<Group> = stored
         .groups
@@ -40,14 +61,11 @@ pub fn check(metadata: &Metadata, rule: &CreationRule) -> Option<Diagnostic> {
     if differences.is_empty() {
         differences.push_str(", in their groups or threshold");
     }
-    let cause = format!("the recipients differ from the rule at {}{differences}", rule.place);
-    let fix =
-        "run `sops updatekeys` on the file; if a key was removed, `sops rotate` too, and change the secrets";
-    Some(Diagnostic::error(Code::Recipients, cause).line(metadata.line).fix(fix))
+    Some((differences, !actual_keys.is_subset(&wanted_keys)))
 }
 
 /// A recipient, without the parts that may differ while the key stays the same.
-fn comparable(kind: KeyKind, recipient: &str) -> (KeyKind, String) {
+pub fn comparable(kind: KeyKind, recipient: &str) -> (KeyKind, String) {
     let recipient = recipient.trim();
     let text = match kind {
         // An SSH key ends in a comment.

@@ -9,6 +9,11 @@ const FIX: &str = "if kustomize skipped the function, pass `--enable-alpha-plugi
 
 /// One finding for each resource that holds ciphertext, at its first encrypted field.
 pub fn rendered(documents: &[Node]) -> Report {
+    if documents.iter().all(Node::is_null) {
+        let finding =
+            Diagnostic::error(Code::Unreadable, "there is no input, so nothing was checked").file("stdin");
+        return finding.fix("see why the command before the pipe has failed").into();
+    }
     documents
         .iter()
         .flat_map(resources)

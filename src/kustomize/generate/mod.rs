@@ -4,10 +4,12 @@ mod behavior;
 mod godotenv;
 mod kustomize;
 mod secret_from;
+mod suffix;
 
 pub use behavior::absorb;
 pub use kustomize::{Behavior, Generator, GeneratorOptions, Kind, env_value};
 pub use secret_from::SecretFrom;
+pub use suffix::{hash_suffixes_in, without_hash_suffix};
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;

@@ -170,7 +170,23 @@ pub struct SortOptions {
     pub order: String,
 }
 
+impl GeneratorSources {
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let files = self.files.iter().filter_map(|entry| Some(key_and_path(entry).ok()?.1));
+        self.envs.iter().chain(&self.env).map(String::as_str).chain(files)
+    }
+}
+
 impl Fields {
+    /// The entries that may name a file whose content goes into the output.
+    pub fn content_entries(&self) -> impl Iterator<Item = &str> {
+        let generated = self.generator_sources().flat_map(|(_, generator)| generator.paths());
+        let patches =
+            self.patches.iter().chain(&self.patches_json6902).filter_map(|patch| patch.path.as_deref());
+        let merged = self.patches_strategic_merge.iter().map(SecretString::expose);
+        self.resources.iter().map(String::as_str).chain(generated).chain(patches).chain(merged)
+    }
+
     /// `is_public` says whether a message may repeat a field's name.
     pub(super) fn of_kustomization(root: &Node, is_public: &dyn Fn(&str) -> bool) -> Result<Self> {
         let mut names = Vec::new();

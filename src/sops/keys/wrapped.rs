@@ -105,6 +105,21 @@ impl KeyGroups {
         self.groups.iter().flatten()
     }
 
+    /// One line for each master key. With several groups, a further line says how many of them it takes.
+    pub fn describe(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (number, group) in (1..).zip(&self.groups) {
+            let place = if self.uses_shamir() { format!("group {number}: ") } else { String::new() };
+            lines.extend(
+                group.iter().map(|key| format!("{place}{} {}", key.kind.list_name(), key.recipient())),
+            );
+        }
+        if self.uses_shamir() {
+            lines.push(format!("threshold: {} groups", self.threshold));
+        }
+        lines
+    }
+
     pub(super) fn uses_shamir(&self) -> bool {
         self.groups.len() > 1
     }

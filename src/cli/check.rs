@@ -1,0 +1,76 @@
+//! Defines the flags of `unsops check`, and runs it.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::error::ErrorKind;
+use clap::{Args, Error};
+
+use super::findings::Format;
+use super::streams::{self, write_stderr, write_stdout};
+use super::{DONE, REFUSED};
+use crate::base::diagnostic::{self, Report, Severity};
+use crate::commands::Context;
+use crate::commands::check::{self, Checked, Request};
+use crate::sops::Mode;
+
+#[derive(Debug, Args)]
+pub struct CheckArguments {
+    /// Folders or files, or `-` for rendered output on stdin
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Use keys to verify every MAC as well
+    #[arg(long)]
+    verify: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Skip the files that match, written as in .gitignore; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Report a recipient that was removed since this revision, if the data key is still the same
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+impl CheckArguments {
+    pub fn run(self, context: &Context) -> Result<u8> {
+        let Self { paths, verify, strict, exclude, since, format } = self;
+        if verify && context.mode == Mode::Redacted {
+            return Err(Error::raw(
+                ErrorKind::ArgumentConflict,
+                "`--verify` needs keys, and redaction reads none\n",
+            )
+            .into());
+        }
+        let outcome = if paths == [Path::new("-")] {
+            check_stdin()
+        } else {
+            check_tree(&Request { paths, excluded: exclude, verifies_macs: verify, since }, context)
+        };
+        let (Ok(findings) | Err(findings)) = outcome;
+        write_stdout(format.print(&findings).as_bytes())?;
+        let fails = |severity| severity == Severity::Error || (strict && severity == Severity::Warning);
+        Ok(if findings.iter().any(|finding| fails(finding.severity)) { REFUSED } else { DONE })
+    }
+}
+
+fn check_stdin() -> diagnostic::Result<Report> {
+    Ok(check::rendered(&streams::parse(&streams::read_stdin()?, "stdin")?))
+}
+
+fn check_tree(request: &Request, context: &Context) -> diagnostic::Result<Report> {
+    let Checked { findings, files, encrypted_files } = check::tree(request, context)?;
+    // Silence would leave a person in doubt whether anything was looked at.
+    if io::stderr().is_terminal() && findings.iter().all(|finding| finding.severity == Severity::Note) {
+        let noun = if files == 1 { "file" } else { "files" };
+        write_stderr(format_args!(
+            "unsops: checked {files} {noun}, {encrypted_files} encrypted, and found no fault\n"
+        ));
+    }
+    Ok(findings)
+}

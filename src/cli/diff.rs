@@ -1,0 +1,74 @@
+//! Defines the flags of `unsops diff`, and runs it.
+
+use std::io;
+use std::path::PathBuf;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use super::flux::ClusterFlags;
+use super::kustomize_flags::KustomizeFlags;
+use super::progress::show_rendering;
+use super::render_flags::RenderFlags;
+use super::streams::write_stdout;
+use super::{DIFFERENT, DONE};
+use crate::commands::Context;
+use crate::commands::diff::{self, Rendering};
+use crate::diff::print;
+
+#[derive(Debug, Args)]
+#[command(mut_group("ClusterFlags", |group| group.requires("flux")))]
+pub struct DiffArguments {
+    /// What `unsops build` takes, or with --flux what `unsops flux` takes
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// Compare with the newest commit that this revision and HEAD have in common
+    #[arg(long, value_name = "REV", default_value = "HEAD")]
+    base: String,
+    /// Render as Flux would
+    #[arg(long, conflicts_with = "KustomizeFlags")]
+    flux: bool,
+    /// How to print the difference
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Exit with 3 if there is a difference
+    #[arg(long)]
+    exit_code: bool,
+    #[command(flatten)]
+    render: RenderFlags,
+    #[command(flatten)]
+    kustomize: KustomizeFlags,
+    #[command(flatten, next_help_heading = "With --flux")]
+    cluster: ClusterFlags,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Format {
+    /// For people, in colour on a terminal
+    Text,
+    /// For a comment on a pull request
+    Markdown,
+    /// For programs
+    Json,
+}
+
+impl DiffArguments {
+    pub fn run(self, context: &Context) -> Result<u8> {
+        let rendering = if self.flux {
+            let request = self.cluster.to_request(self.path.clone(), &self.render, context)?;
+            Rendering::Cluster { request, keep_going: self.cluster.keep_going }
+        } else {
+            Rendering::Tree(self.render.to_options(&self.kustomize, context)?)
+        };
+        let (diff, faults) =
+            show_rendering(&context.progress, || diff::run(&self.path, &self.base, &rendering, context))?;
+        let output = match self.format {
+            Format::Text => print::text(&diff, AutoStream::choice(&io::stdout()) != ColorChoice::Never),
+            Format::Markdown => print::markdown(&diff),
+            Format::Json => print::json(&diff),
+        };
+        write_stdout(output.as_bytes())?;
+        Ok(faults.or_ok(if self.exit_code && !diff.entries.is_empty() { DIFFERENT } else { DONE })?)
+    }
+}

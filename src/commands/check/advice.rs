@@ -1,0 +1,41 @@
+//! Writes the commands that a finding suggests, so that they work as printed from the working folder.
+
+use std::path::Path;
+
+use crate::base::loader::Loader;
+use crate::base::text::shell_path;
+use crate::kustomize::tree::{Layer, Tree};
+use crate::sops::creation_rules::CreationRule;
+
+/// Runs each of `commands` on the file at `path`, where sops will find `rule`.
+///
+/// sops looks for `.sops.yaml` from its working folder, and not from the file.
+pub fn under_rule(commands: &[String], path: &Path, rule: &CreationRule, loader: &Loader) -> String {
+    let (start, file) = match rule.found_from().filter(|folder| *folder != loader.working_dir()) {
+        Some(folder) => {
+            let inside = path.strip_prefix(folder).unwrap_or(path);
+            (format!("cd {} && ", shell_path(&loader.name(folder))), inside.display().to_string())
+        }
+        None => (String::new(), loader.name(path)),
+    };
+    let commands: Vec<String> =
+        commands.iter().map(|command| format!("{command} {}", shell_path(&file))).collect();
+    start + &commands.join(" && ")
+}
+
+/// `unsops build` for the top folder of `tree`, with the flags that the tree is known to need.
+pub fn build_command(tree: &Tree) -> String {
+    let mut command = "unsops build ".to_owned();
+    if tree.layers.iter().any(|layer| !layer.fields.all_helm_charts().is_empty()) {
+        command += "--enable-helm ";
+    }
+    let reads_outside = |layer: &Layer| {
+        let mut files =
+            layer.fields.content_entries().filter_map(|entry| tree.files.find(&layer.folder, entry));
+        files.any(|file| !tree.files[file].path.starts_with(&layer.folder))
+    };
+    if tree.layers.iter().any(reads_outside) {
+        command += "--load-restrictor LoadRestrictionsNone ";
+    }
+    command + &shell_path(&tree.loader.name(&tree.top().folder))
+}

@@ -1,0 +1,90 @@
+//! Lists what is known to be safe in plaintext, whatever a creation rule says.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::krm::Resource;
+use crate::kustomize::tree::FILE_NAMES;
+use crate::render::scan;
+use crate::sops::creation_rules;
+use crate::yaml::{self, Node};
+
+pub const COMMENT: &str = "# unsops:allow-plaintext";
+
+/// Files with these suffixes are read by people or run, and are no place for a secret.
+const PROSE_AND_CODE: [&str; 17] = [
+    "md", "rst", "adoc", "html", "go", "rs", "py", "js", "ts", "rb", "sh", "bash", "zsh", "ps1", "nix",
+    "patch", "diff",
+];
+
+/// These say where a secret is, or hold it encrypted by other means.
+const KINDS_WITHOUT_PLAINTEXT: [&str; 6] = [
+    "ExternalSecret",
+    "ClusterExternalSecret",
+    "SecretStore",
+    "ClusterSecretStore",
+    "PushSecret",
+    "SealedSecret",
+];
+
+static COMMENT_LINE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(^|[\s\u{feff}])# *unsops:allow-plaintext\b").ok());
+/// A variable of Flux without a default, a variable of kustomize, or the action of a template without a string in it.
+static REFERENCE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"\$\{\w+[^\w}]*\}|\$\(\w+\)|\{\{[^"'`{}]*\}\}"#).ok());
+
+pub fn is_prose_or_code(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| PROSE_AND_CODE.iter().any(|known| suffix == *known))
+}
+
+pub fn is_safe_file(path: &Path, text: &str) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_templates_folder =
+        |folder: &Path| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file();
+    let says_it_is_encrypted =
+        name.split('.').any(|part| ["sops", "enc"].contains(&part)) && !name.starts_with("sops.");
+    name == creation_rules::FILE_NAME
+        || FILE_NAMES.contains(&&*name)
+        || name.starts_with(".git")
+        || name.ends_with(".md")
+        || ((is_prose_or_code(path) || text.starts_with("#!")) && !says_it_is_encrypted)
+        || (text.contains("{{") && path.ancestors().any(is_templates_folder))
+}
+
+pub fn is_safe_resource(resource: &Node) -> bool {
+    let entries =
+        ["data", "stringData"].into_iter().filter_map(|field| resource.get(field)).flat_map(Node::entries);
+    // A key that starts with `$` is a directive of a patch.
+    let mut values =
+        entries.filter(|entry| !entry.key.text().starts_with('$')).filter_map(|entry| entry.node.text());
+    match resource.kind() {
+        "Secret" => values.all(has_only_references) || !scan::tokens_below(resource).is_empty(),
+        kind => KINDS_WITHOUT_PLAINTEXT.contains(&kind),
+    }
+}
+
+fn has_only_references(value: &str) -> bool {
+    let Some(reference) = REFERENCE.as_ref() else { return false };
+    value.is_empty()
+        || (reference.is_match(value) && !reference.replace_all(value, "").contains(char::is_alphanumeric))
+}
+
+/// The lines of each document that holds [`COMMENT`], in order. Comments above the first `---` go with what follows it.
+pub fn commented_documents(text: &str) -> Vec<Range<u32>> {
+    let (mut ranges, mut line, mut is_carried) = (Vec::new(), 1_u32, false);
+    for (index, piece) in yaml::split_documents(text).into_iter().enumerate() {
+        let end = line.saturating_add(piece.lines().count().try_into().unwrap_or(u32::MAX));
+        let has_comment = COMMENT_LINE.as_ref().is_some_and(|comment| comment.is_match(piece));
+        if has_comment || is_carried {
+            ranges.push(line..end);
+        }
+        is_carried = has_comment
+            && index == 0
+            && yaml::parse(piece).is_ok_and(|documents| documents.iter().all(Node::is_null));
+        line = end;
+    }
+    ranges
+}

@@ -1,0 +1,80 @@
+//! Follows a kustomization to its files, and finds the encrypted ones that no function will decrypt.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::advice;
+use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
+use crate::commands::Context;
+use crate::kustomize::tree::{Depth, EncryptedFiles, Function, Layer, Listing, Origin, Start, Tree, Walker};
+use crate::render::config::ListedConfigs;
+
+/// The real paths of the local files that the kustomization in `folder` reaches, and what is wrong with it as a whole.
+pub fn from(folder: &Path, context: &Context) -> (Vec<PathBuf>, Report) {
+    let walker = Walker::local(&context.loader, context.keyless_opener(), Depth::Everything);
+    let tree = match walker.walk(Start::Target(folder.to_owned())) {
+        Ok(tree) => tree,
+        Err(faults) => return (Vec::new(), faults.map(|fault| not_followed(fault, folder, context))),
+    };
+    let stored = tree.files.all().iter().filter(|file| file.origin == Origin::Stored);
+    let mut files: Vec<PathBuf> = stored.map(|file| file.path.clone()).collect();
+    files.extend(ListedConfigs::read(&tree).unwrap_or_default().paths().map(PathBuf::from));
+    (files, left_encrypted(&tree))
+}
+
+fn not_followed(fault: Diagnostic, folder: &Path, context: &Context) -> Diagnostic {
+    let cause = format!(
+        "{}\nso the files that {} reaches outside itself are not checked",
+        fault.cause,
+        context.loader.name(folder)
+    );
+    Diagnostic { cause, severity: Severity::Warning, ..fault }
+}
+
+/// A tree that lists none of our functions is meant for Flux or for `unsops build`, which decrypt every file.
+fn left_encrypted(tree: &Tree) -> Report {
+    let mut findings = Report::default();
+    if !tree.functions.iter().any(|function| Function::is_ours(&function.config)) {
+        return findings;
+    }
+    // A damaged file is reported when it is checked by itself.
+    let encrypted = EncryptedFiles::find(tree, &|_| false).unwrap_or_default();
+    let fix = format!(
+        "list a Decrypt config under the `transformers` of {}, or render with `{}`",
+        tree.files[tree.top().file].name,
+        advice::build_command(tree)
+    );
+    for layer in layers_without_transformer(tree) {
+        for file in layer
+            .fields
+            .content_entries()
+            .filter_map(|entry| encrypted.get(tree.files.find(&layer.folder, entry)?))
+        {
+            let cause =
+                "no function that the tree lists will decrypt this file, so kustomize prints its ciphertext";
+            findings.add(Diagnostic::warning(Code::Ciphertext, cause).file(&file.name).fix(&fix));
+        }
+    }
+    findings
+}
+
+/// The layers whose output reaches the top without passing a Decrypt transformer.
+fn layers_without_transformer(tree: &Tree) -> Vec<&Layer> {
+    let is_transformer =
+        |own: &&Function| Function::is_decrypt(&own.config) && own.listing == Listing::Transformers;
+    let decrypting: HashSet<&Path> =
+        tree.functions.iter().filter(is_transformer).map(|own| &*own.folder).collect();
+    let kustomizations = tree.layers.iter().filter(|layer| !layer.fields.is_built_in);
+    let by_folder: HashMap<&Path, &Layer> = kustomizations.map(|layer| (&*layer.folder, layer)).collect();
+    let (mut open, mut seen, mut layers) = (vec![tree.top()], HashSet::new(), Vec::new());
+    while let Some(layer) = open.pop() {
+        // The transformer of a component is given the resources of the kustomization that lists the component.
+        let mut folders = layer.components.iter().map(|child| &*child.folder).chain([&*layer.folder]);
+        if seen.insert(&layer.folder) && !folders.any(|folder| decrypting.contains(folder)) {
+            let children = layer.bases.iter().chain(&layer.components);
+            open.extend(children.filter_map(|child| by_folder.get(&*child.folder)));
+            layers.push(layer);
+        }
+    }
+    layers
+}

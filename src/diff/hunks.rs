@@ -1,0 +1,40 @@
+//! Cuts the lines of a comparison down to the changes and their context.
+
+use std::ops::Range;
+
+use super::model::{Change, Entry, Hunk, Line, Subject};
+
+const CONTEXT_LINES: usize = 3;
+
+/// `existed` and `exists` say which revisions have the subject. Returns `None` if no line has changed.
+pub fn entry(subject: Subject, (existed, exists): (bool, bool), lines: &[Line]) -> Option<Entry> {
+    let mut changes = lines.iter().filter_map(|line| line.change).peekable();
+    changes.peek()?;
+    let change = match (existed, exists) {
+        (false, _) => Change::Added,
+        (_, false) => Change::Removed,
+        _ if changes.all(|change| change == Change::MayHaveChanged) => Change::MayHaveChanged,
+        _ => Change::Changed,
+    };
+    let hunk = |range: Range<usize>| {
+        let changed = lines[range.clone()].iter().filter(|line| line.change.is_some());
+        let field = changed.filter_map(|line| line.field.clone()).next().filter(|_| range.start > 0);
+        Hunk { field: field.unwrap_or_default(), lines: lines[range].to_vec() }
+    };
+    Some(Entry { subject, change, hunks: ranges(lines).into_iter().map(hunk).collect() })
+}
+
+fn ranges(lines: &[Line]) -> Vec<Range<usize>> {
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for position in (0..lines.len()).filter(|position| lines[*position].change.is_some()) {
+        let (start, end) =
+            (position.saturating_sub(CONTEXT_LINES), lines.len().min(position + CONTEXT_LINES + 1));
+        match ranges.last_mut() {
+            Some(last) if start <= last.end => last.end = end,
+            // A header in place of one line would save nothing.
+            None if start == 1 => ranges.push(0..end),
+            _ => ranges.push(start..end),
+        }
+    }
+    ranges
+}
