@@ -44,6 +44,7 @@ impl Masked {
     pub fn text(&self) -> Option<String> {
         match &self.shape {
             Shape::Line(line) if !self.is_hidden_whole() => Some(line.show()),
+            Shape::Block(_, lines) => Some(lines.iter().map(MaskedLine::show).collect::<Vec<_>>().join("\n")),
             _ => None,
         }
     }

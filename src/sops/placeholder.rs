@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::syntax::Syntax;
 use super::token::Token;
-use crate::yaml::{Scalar, encode_base64};
+use crate::yaml::{Scalar, Typed, encode_base64};
 
 /// With 12 hex digits after it, this is valid base64, a DNS label, a label value and a variable name.
 const WORD: &str = "redacted";
@@ -69,6 +69,39 @@ pub fn placeholder(
         ("str" | "bytes" | "comment", _) => Scalar::string(word),
         _ => return None,
     })
+}
+
+/// What stands for `plaintext` in the twin: `placeholder`, unless that might give the same result as the plaintext.
+///
+/// A string that reads as a boolean or an integer gets one of those, since Flux's variables turn it into that type.
+pub fn unlike(plaintext: &Scalar, placeholder: Scalar, token: &Token<'_>, path: &[&str]) -> Scalar {
+    // A Secret's `data` must stay base64.
+    let may_be_retyped = !matches!(path, [.., "data", _]);
+    let typed = if may_be_retyped { Scalar::plain(plaintext.text()).typed() } else { plaintext.typed() };
+    match typed {
+        Typed::Bool(value) => Scalar::new((!value).to_string(), plaintext.form),
+        Typed::Int(value) => Scalar::new(number_unlike(&value.to_string(), token), plaintext.form),
+        _ if placeholder.text() != plaintext.text() => placeholder,
+        _ => Scalar::plain(if placeholder.text() == "1" { "2" } else { "1" }),
+    }
+}
+
+/// A number that has nothing in common with `digits` that a template is likely to ask for.
+fn number_unlike(digits: &str, token: &Token<'_>) -> String {
+    let hash = Sha256::digest(token.text);
+    let traits = |text: &str| {
+        [
+            text.len(),
+            text.bytes().next().unwrap_or(0).into(),
+            usize::from(text.bytes().last().unwrap_or(0) % 2),
+        ]
+    };
+    let is_unlike =
+        |number: &String| traits(number).iter().zip(traits(digits)).all(|(own, other)| *own != other);
+    // Steps of an odd size reach every number.
+    let numbers = (0..=u16::MAX)
+        .map(|step| u16::from_be_bytes([hash[0], hash[1]]).wrapping_add(step.wrapping_mul(7919)));
+    numbers.map(|number| number.max(1).to_string()).find(is_unlike).unwrap_or_default()
 }
 
 /// The placeholder for a string that `label` tells from all others.

@@ -1,11 +1,11 @@
 //! Turns one token into the value that stands in for it: its plaintext, or a placeholder.
 
-use super::placeholder::{Variation, placeholder};
+use super::placeholder::{Variation, placeholder, unlike};
 use super::syntax::Syntax;
 use super::token::{Cipher, Token};
 use super::value::typed_scalar;
 use crate::base::secret::SecretString;
-use crate::yaml::{Scalar, Typed};
+use crate::yaml::Scalar;
 
 /// How many enclosing maps are tried as the owner of a comment.
 const MAX_COMMENT_OWNERS: usize = 8;
@@ -13,7 +13,7 @@ const MAX_COMMENT_OWNERS: usize = 8;
 pub enum Revealer {
     Plaintext(Box<Cipher>),
     Placeholders(Option<Variation>),
-    /// Placeholders, each changed if it happens to equal the plaintext.
+    /// Placeholders, each chosen to differ from its plaintext.
     Twin(Box<Cipher>),
 }
 
@@ -32,11 +32,7 @@ impl Revealer {
                 let plaintext =
                     typed_scalar(token.kind, cipher.open(token, &additional_data(path))?, syntax)?;
                 let placeholder = Self::Placeholders(None).value(token, path, syntax)?;
-                Some(match placeholder.typed() {
-                    _ if placeholder.text() != plaintext.text() => placeholder,
-                    Typed::Bool(value) => Scalar::plain((!value).to_string()),
-                    _ => Scalar::plain(if placeholder.text() == "1" { "2" } else { "1" }),
-                })
+                Some(unlike(&plaintext, placeholder, token, path))
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, VALUES_ONLY, project, secret};
+use crate::support::{LINUX, Sandbox, VALUES_ONLY, function_config, project, secret};
 
 tests! {
     a_value_typed_in_by_hand: ["sops"],
@@ -16,6 +16,15 @@ tests! {
     json_tells_a_missing_key_from_a_bad_mac: ["sops"],
     ciphertext_in_rendered_output: ["sops", "kustomize"],
     github_format_and_the_pre_commit_hook: ["sops"],
+    a_plain_secret_without_a_rule_is_a_warning: [],
+    harmless_plaintext_is_no_finding: [],
+    a_folder_is_checked_with_what_it_reaches: ["sops"],
+    a_file_that_no_function_decrypts: ["sops"],
+    a_removed_recipient_calls_for_rotation: ["sops"],
+    suggested_commands_work_as_printed: ["sops", "kustomize"],
+    sops_config_names_the_rules: ["sops"],
+    what_is_not_checked_is_named: [],
+    a_terminal_is_told_how_much_was_checked: ["script", LINUX],
 }
 
 /// Each finding as `severity file:line message`. No key is at hand.
@@ -234,4 +243,170 @@ fn github_format_and_the_pre_commit_hook() {
             && outcome.stdout.contains("%0Afix: "),
         "{outcome:?}"
     );
+}
+
+/// The first line of each finding of `unsops check ARGUMENTS`.
+#[track_caller]
+fn headlines(sandbox: &Sandbox, arguments: &str, status: i32) -> Vec<String> {
+    let outcome = sandbox.sh(&format!("unsops check {arguments}"));
+    assert_eq!(outcome.status, Some(status), "{outcome:?}");
+    let firsts = outcome.stdout.lines().filter(|line| !line.starts_with(' '));
+    firsts.map(|line| line.split(": ").take(2).collect::<Vec<_>>().join(" ")).collect()
+}
+
+/// Runs the command in each fix that `unsops check ARGUMENTS` prints, and returns how many there were.
+#[track_caller]
+fn follow_advice(sandbox: &Sandbox, arguments: &str) -> usize {
+    let findings: Vec<Value> =
+        serde_json::from_str(&sandbox.sh(&format!("unsops check {arguments} --format json")).stdout).unwrap();
+    for finding in &findings {
+        let mut quoted = finding["fix"].as_str().unwrap().split('`').skip(1).step_by(2);
+        sandbox.sh(quoted.find(|command| command.contains("sops ")).unwrap()).ok();
+    }
+    findings.len()
+}
+
+fn a_plain_secret_without_a_rule_is_a_warning() {
+    let sandbox = Sandbox::new();
+    let allowed = "# unsops:allow-plaintext, since it is public\n";
+    sandbox.write("a.yaml", format!("{allowed}---\n{}---\n{}", secret("allowed"), secret("plain")));
+    sandbox.write(
+        "b.yaml",
+        format!("\u{feff}{}---\n{}{allowed}", secret("plain"), secret("allowed")).replace('\n', "\r\n"),
+    );
+    sandbox.write("c.yaml", format!("{allowed}{}", secret("allowed")));
+    sandbox.write("tests/deep/d.json", r#"{"kind": "Secret", "data": {"a": "cHctYQ=="}}"#);
+    let found = ["warning a.yaml:10", "warning b.yaml:1", "warning tests/deep/d.json:1"];
+    assert_eq!(headlines(&sandbox, "", 0), found);
+    assert_eq!(headlines(&sandbox, "--strict --exclude tests", 1), found[..2]);
+    assert!(headlines(&sandbox, "--strict --exclude '*.yaml' --exclude './tests/**' . a.yaml", 0).is_empty());
+    assert_eq!(headlines(&sandbox, "--exclude '{'", 1).len(), 1);
+}
+
+fn harmless_plaintext_is_no_finding() {
+    let sandbox = with_rules("- {path_regex: 'secret', age: $A}");
+    let with =
+        |values: &str| format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nstringData: {values}\n");
+    for (name, content) in [
+        ("secret-references.yaml", with("{a: '${A}', b: '${B}:${C^^}', c: ''}")),
+        ("secret-directive.yaml", with("{$patch: replace, a: null}")),
+        ("external-secret.yaml", "kind: ExternalSecret\nspec: {data: [{secretKey: a}]}".into()),
+        ("chart/Chart.yaml", "name: chart".into()),
+        ("chart/templates/db/secret.yaml", with("\n  {{- toYaml .Values.secrets | nindent 2 }}")),
+        ("make-secret.sh", "echo".into()),
+        ("secret-tool", "#!/bin/sh".into()),
+        ("secret.env", "# unsops:allow-plaintext\nA=b".into()),
+    ] {
+        sandbox.write(name, content);
+    }
+    assert!(headlines(&sandbox, "--strict", 0).is_empty());
+    sandbox.write("secret-references.yaml", with("{a: '${A:=pw-default}'}"));
+    sandbox.write("chart/templates/db/secret.yaml", with("{a: pw-a}"));
+    sandbox.write("secret.sops.sh", "export A=pw-a");
+    assert_eq!(headlines(&sandbox, "", 1).len(), 3);
+}
+
+fn a_folder_is_checked_with_what_it_reaches() {
+    let sandbox = with_rules("- {path_regex: 'secret', age: $A}");
+    sandbox.sh("git init -q; echo ignored-secret.env > .gitignore").ok();
+    sandbox.write(
+        "base/kustomization.yaml",
+        "secretGenerator: [{name: a, envs: [secret.env, ignored-secret.env]}]",
+    );
+    for name in ["secret.env", "ignored-secret.env", "unlisted-secret.env"] {
+        sandbox.write(format!("base/{name}"), "A=pw-a\n");
+    }
+    sandbox.write("prod/kustomization.yaml", "resources: [../base, 'https://git.example/org/repo//base']");
+    assert_eq!(headlines(&sandbox, "prod", 1), ["error base/secret.env:1"]);
+    assert_eq!(headlines(&sandbox, "prod base", 1).len(), 2);
+    sandbox.write("prod/kustomization.yaml", "resources: [../gone]");
+    assert_eq!(headlines(&sandbox, "prod", 0), ["warning gone"]);
+}
+
+fn a_file_that_no_function_decrypts() {
+    let sandbox = Sandbox::new();
+    for folder in ["base", "prod"] {
+        sandbox.encrypt(&format!("{folder}/db.yaml"), secret(folder), VALUES_ONLY);
+        sandbox.write(format!("{folder}/function.yaml"), function_config(""));
+    }
+    let (plain, decrypting) = ("resources: [db.yaml]", "resources: [db.yaml]\ntransformers: [function.yaml]");
+    for (base, prod, expected) in [(plain, plain, 0), (plain, decrypting, 0), (decrypting, plain, 1)] {
+        sandbox.write("base/kustomization.yaml", base);
+        sandbox.write("prod/kustomization.yaml", prod.replace("[db.yaml", "[../base, db.yaml"));
+        assert_eq!(
+            headlines(&sandbox, "prod --strict", expected),
+            ["warning prod/db.yaml"][..expected as usize]
+        );
+    }
+}
+
+fn a_removed_recipient_calls_for_rotation() {
+    let sandbox = Sandbox::new();
+    let rule = |recipients: &str| format!("echo \"creation_rules: [{{age: '{recipients}'}}]\" > .sops.yaml");
+    sandbox.sh(&format!("git init -q; {}", rule("$AGE_A,$AGE_STRANGER"))).ok();
+    for name in ["kept.yaml", "moved.yaml", "rotated.yaml"] {
+        sandbox.encrypt(name, "a: pw-a\nb: pw-b\n", "");
+    }
+    sandbox
+        .sh(&format!("git add .; git commit -qm one; {}; sops updatekeys -y *.yaml 2>&1", rule("$AGE_A")))
+        .ok();
+    sandbox
+        .sh(r#"sops rotate -i rotated.yaml; sops set kept.yaml '["a"]' '"pw-new"'; mv moved.yaml new.yaml"#)
+        .ok();
+    assert!(headlines(&sandbox, "", 0).is_empty());
+    assert_eq!(headlines(&sandbox, "--since HEAD", 1), ["error kept.yaml:3", "error new.yaml:3"]);
+    assert_eq!(follow_advice(&sandbox, "--since HEAD"), 2);
+    assert!(headlines(&sandbox, "--since HEAD --strict", 0).is_empty());
+    assert!(sandbox.sh("unsops check --since gone").stdout.contains("no revision `gone`"));
+}
+
+fn suggested_commands_work_as_printed() {
+    let sandbox = with_rules("- {path_regex: never, age: $A}");
+    sandbox.write(
+        "my team/.sops.yaml",
+        format!("creation_rules: [{{path_regex: '^-.*sops', age: {}}}]", sandbox.var("AGE_A")),
+    );
+    sandbox.write("my team/-plain.sops.yaml", secret("plain"));
+    let others = "--config /dev/null encrypt --age $AGE_B";
+    sandbox
+        .sh(&format!("echo A=pw-a | sops {others} --filename-override a.env > 'my team/-it'\\''s.sops.enc'"))
+        .ok();
+    sandbox.sh(&format!("echo 'a: pw-a' | sops {others} --filename-override a.yaml > ./-edited.yaml; echo 'b_unencrypted: c' >> ./-edited.yaml")).ok();
+    assert_eq!(follow_advice(&sandbox, "--verify"), 3);
+    assert!(headlines(&sandbox, "--verify --strict", 0).is_empty());
+
+    sandbox.sh("mkdir app; mv ./-edited.yaml values.yaml").ok();
+    sandbox.write("app/kustomization.yaml", "secretGenerator: [{name: a, envs: [../values.yaml]}]");
+    assert_eq!(follow_advice(&sandbox, "app"), 1);
+}
+
+fn sops_config_names_the_rules() {
+    let mut sandbox = with_rules("- {path_regex: never, age: $A}");
+    sandbox.write(
+        "config/rules.yaml",
+        format!("creation_rules: [{{path_regex: 'app/.*env', age: {}}}]", sandbox.var("AGE_A")),
+    );
+    sandbox.write("app/a.env", "A=pw-a\n");
+    assert!(headlines(&sandbox, "", 0).is_empty());
+    sandbox.set("SOPS_CONFIG", "config/rules.yaml");
+    assert_eq!(follow_advice(&sandbox, ""), 1);
+    assert!(headlines(&sandbox, "--verify", 0).is_empty());
+    assert!(sandbox.sh("SOPS_CONFIG=gone unsops check").stdout.contains("SOPS_CONFIG"));
+}
+
+fn what_is_not_checked_is_named() {
+    let sandbox = with_rules("- {path_regex: sops, age: $A}");
+    for name in ["film", "large.sops.yaml"] {
+        std::fs::File::create(sandbox.dir.join(name)).unwrap().set_len(65 << 20).unwrap();
+    }
+    assert_eq!(headlines(&sandbox, "", 0), ["note film", "warning large.sops.yaml"]);
+    assert_eq!(headlines(&sandbox, "--strict --exclude 'large*'", 0), ["note film"]);
+    assert_eq!(headlines(&sandbox, "- <<< '---'", 1), ["error stdin"]);
+}
+
+fn a_terminal_is_told_how_much_was_checked() {
+    let sandbox = with_rules("- {path_regex: sops, age: $A}");
+    sandbox.write("a.yaml", "a: b");
+    assert!(sandbox.sh("script -qec 'unsops check' /dev/null").ok().contains("checked 2 files, 0 encrypted"));
+    assert_eq!(sandbox.sh("unsops check 2>&1").ok(), "");
 }

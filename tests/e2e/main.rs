@@ -10,6 +10,7 @@ mod argocd;
 mod build;
 mod cases;
 mod check;
+mod diff;
 mod examples;
 mod exec;
 mod flux;
@@ -37,6 +38,7 @@ fn main() -> std::process::ExitCode {
         build::tests,
         cases::tests,
         check::tests,
+        diff::tests,
         examples::tests,
         exec::tests,
         flux::tests,

@@ -18,7 +18,7 @@ struct Check {
 
 const CIPHERTEXT: &[&str] = &["ENC[", "sops:"];
 
-const CHECKS: [Check; 8] = [
+const CHECKS: [Check; 9] = [
     Check {
         name: "resource_list",
         command: "cargo run -q --no-default-features < examples/resource-list.yaml",
@@ -47,6 +47,13 @@ const CHECKS: [Check; 8] = [
         // This is `demo-shop-password` in base64.
         prints: &["host: shop.demo-domain.example", "password: ZGVtby1zaG9wLXBhc3N3b3Jk"],
         never_prints: CIPHERTEXT,
+    },
+    Check {
+        name: "diff",
+        command: "unsops diff --flux examples/flux-cluster/cluster",
+        tools: &["kustomize", "git"],
+        prints: &["+   - host: shop.<secret added>"],
+        never_prints: &["ENC[", "demo-", "ZGVtby"],
     },
     Check {
         name: "redact",
@@ -126,6 +133,9 @@ fn run(check: &Check) {
     // The README's own commands must name the key.
     sandbox.unset("SOPS_AGE_KEY_FILE");
     sandbox.sh(&format!("cp -R '{}' examples", project("examples").display())).ok();
+    if check.tools.contains(&"git") {
+        sandbox.sh("git init -q; git commit -q --allow-empty -m start").ok();
+    }
     let mut exports = String::new();
     for command in &commands {
         if is_export(command) {

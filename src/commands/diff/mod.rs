@@ -125,7 +125,10 @@ fn faults_of_base(faults: Report, of_working_tree: &Report, commit: &str, export
         return own;
     }
     own = own.map(|fault| Diagnostic {
-        file: Some(format!("{commit:.7}:{}", fault.file.as_deref().unwrap_or("."))),
+        file: Some(format!(
+            "{commit:.7}{}",
+            fault.file.as_ref().map(|file| format!(":{file}")).unwrap_or_default()
+        )),
         ..fault
     });
     let cause = format!("the revision to compare with, {commit:.7}, does not render");

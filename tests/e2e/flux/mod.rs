@@ -3,9 +3,9 @@
 mod charts;
 mod faults;
 mod generator;
-mod hierarchy;
+pub mod hierarchy;
 pub mod judge;
-mod releases;
+pub mod releases;
 mod secrets;
 mod substitution;
 
@@ -27,7 +27,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
     suites.into_iter().flat_map(|suite| suite()).collect()
 }
 
-const DECRYPTION: &str = "decryption: {provider: sops}";
+pub const DECRYPTION: &str = "decryption: {provider: sops}";
 
 /// A git checkout with `files`, each a path and its content.
 pub fn checkout(files: &[(&str, &str)]) -> Sandbox {
@@ -62,21 +62,21 @@ fn object(api_version: &str, kind: &str, name: &str, spec: &str) -> String {
     format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {metadata}\nspec:\n  {spec}\n")
 }
 
-fn source(kind: &str, name: &str, spec: &str) -> String {
+pub fn source(kind: &str, name: &str, spec: &str) -> String {
     object("source.toolkit.fluxcd.io/v1", kind, name, spec)
 }
 
-fn config_map(name: &str, data: &str) -> String {
+pub fn config_map(name: &str, data: &str) -> String {
     let metadata = format!("{{name: {name}, namespace: flux-system}}");
     format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {metadata}\ndata: {data}\n")
 }
 
-fn secret(name: &str, string_data: &str) -> String {
+pub fn secret(name: &str, string_data: &str) -> String {
     config_map(name, string_data).replace("ConfigMap", "Secret").replace("\ndata:", "\nstringData:")
 }
 
 /// The line of a spec that takes variables from the object `name`.
-fn variables_from(kind: &str, name: &str) -> String {
+pub fn variables_from(kind: &str, name: &str) -> String {
     format!("postBuild: {{substituteFrom: [{{kind: {kind}, name: {name}}}]}}")
 }
 

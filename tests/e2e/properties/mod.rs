@@ -3,6 +3,7 @@
 mod documents;
 mod formats;
 mod merges;
+mod secrets;
 mod trees;
 mod variables;
 mod workloads;
@@ -10,7 +11,10 @@ mod workloads;
 use fastrand::Rng;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    [formats::tests(), merges::tests(), trees::tests(), variables::tests()].into_iter().flatten().collect()
+    [formats::tests(), merges::tests(), secrets::tests(), trees::tests(), variables::tests()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn setting(name: &str) -> u64 {
