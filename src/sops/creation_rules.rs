@@ -91,15 +91,24 @@ impl<'a> CreationRules<'a> {
     }
 
     pub fn find(&self, path: &Path) -> Result<Option<Arc<CreationRule>>> {
-        if let Some(rules) = &self.named {
-            return Ok(rules.iter().find(|rule| rule.matches(path)).cloned());
-        }
-        for folder in path.ancestors().skip(1).filter(|folder| self.loader.may_read(folder)) {
-            if let Some(rules) = self.by_folder.get_or_init(folder.to_owned(), || self.read(folder)) {
-                return Ok(rules?.iter().find(|rule| rule.matches(path)).cloned());
+        let rules = self.seen_from(path.parent().unwrap_or(path)).transpose()?;
+        Ok(rules.and_then(|rules| rules.iter().find(|rule| rule.matches(path)).cloned()))
+    }
+
+    /// Whether sops, in the working folder, finds rules of which none matches `path`. It then refuses even to rotate.
+    pub fn would_stop_sops(&self, path: &Path) -> bool {
+        let rules = self.seen_from(self.loader.working_dir());
+        rules.is_some_and(|rules| !rules.is_ok_and(|rules| rules.iter().any(|rule| rule.matches(path))))
+    }
+
+    fn seen_from(&self, folder: &Path) -> Option<Result<RuleList>> {
+        let mut folders = folder.ancestors().filter(|folder| self.loader.may_read(folder));
+        match &self.named {
+            Some(rules) => Some(Ok(Arc::clone(rules))),
+            None => {
+                folders.find_map(|folder| self.by_folder.get_or_init(folder.to_owned(), || self.read(folder)))
             }
         }
-        Ok(None)
     }
 
     /// The rules of the `.sops.yaml` in `folder`, if there is one.

@@ -288,7 +288,7 @@ fn harmless_plaintext_is_no_finding() {
     let with =
         |values: &str| format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nstringData: {values}\n");
     for (name, content) in [
-        ("secret-references.yaml", with("{a: '${A}', b: '${B}:${C^^}', c: ''}")),
+        ("secret-references.yaml", with("{a: '${A}', b: '${B}:${C^^}', c: '', d: 'op://vault/item/field'}")),
         ("secret-directive.yaml", with("{$patch: replace, a: null}")),
         ("external-secret.yaml", "kind: ExternalSecret\nspec: {data: [{secretKey: a}]}".into()),
         ("chart/Chart.yaml", "name: chart".into()),

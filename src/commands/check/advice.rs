@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use crate::base::diagnostic::Diagnostic;
+use crate::base::files;
 use crate::base::loader::Loader;
 use crate::base::text::shell_path;
 use crate::kustomize::tree::{Layer, Tree};
-use crate::sops::creation_rules::CreationRule;
+use crate::sops::creation_rules::{CreationRule, CreationRules};
 
 /// Runs each of `commands` on the file at `path`, where sops will find `rule`.
 ///
@@ -21,6 +23,16 @@ pub fn under_rule(commands: &[String], path: &Path, rule: &CreationRule, loader:
     let commands: Vec<String> =
         commands.iter().map(|command| format!("{command} {}", shell_path(&file))).collect();
     start + &commands.join(" && ")
+}
+
+/// Makes the command in a fix for a file that no rule matches run without rules.
+pub fn past_rules(mut finding: Diagnostic, rules: &CreationRules<'_>, loader: &Loader) -> Diagnostic {
+    if let (Some(file), Some(fix)) = (&finding.file, &mut finding.fix)
+        && rules.would_stop_sops(&files::clean(&loader.working_dir().join(file)))
+    {
+        *fix = fix.replacen("run `sops ", "run `SOPS_CONFIG=/dev/null sops ", 1);
+    }
+    finding
 }
 
 /// `unsops build` for the top folder of `tree`, with the flags that the tree is known to need.

@@ -32,9 +32,10 @@ const KINDS_WITHOUT_PLAINTEXT: [&str; 6] = [
 
 static COMMENT_LINE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(^|[\s\u{feff}])# *unsops:allow-plaintext\b").ok());
-/// A variable of Flux without a default, a variable of kustomize, or the action of a template without a string in it.
+/// A variable of Flux without a default, a variable of kustomize, the action of a template without a string in it, or
+/// an address in a password manager.
 static REFERENCE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"\$\{\w+[^\w}]*\}|\$\(\w+\)|\{\{[^"'`{}]*\}\}"#).ok());
+    LazyLock::new(|| Regex::new(r#"\$\{\w+[^\w}]*\}|\$\(\w+\)|\{\{[^"'`{}]*\}\}|^(op|ref\+\w+)://.*$"#).ok());
 
 pub fn is_prose_or_code(path: &Path) -> bool {
     path.extension().is_some_and(|suffix| PROSE_AND_CODE.iter().any(|known| suffix == *known))

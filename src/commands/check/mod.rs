@@ -49,14 +49,16 @@ pub fn tree(request: &Request, context: &Context) -> Result<Checked> {
             Err(faults) => findings.add(faults.in_file(&context.loader.name(path))),
         }
     }
+    let mut in_need_of_rotation = Report::default();
     if request.verifies_macs {
         let files: Vec<_> = encrypted.iter().map(|(_, file)| file.clone()).collect();
-        findings.collect(Opener { mac: Mac::Check, ..context.opener(None) }.open_all(&files));
+        in_need_of_rotation.collect(Opener { mac: Mac::Check, ..context.opener(None) }.open_all(&files));
     }
     if let Some(revision) = &request.since {
         let stale = rotation::check(&encrypted, &request.paths, revision, context);
-        findings.add(stale.unwrap_or_else(|faults| faults));
+        in_need_of_rotation.add(stale.unwrap_or_else(|faults| faults));
     }
+    findings.add(in_need_of_rotation.map(|finding| advice::past_rules(finding, &rules, &context.loader)));
     let kustomizations = files.iter().filter(|path| FILE_NAMES.iter().any(|name| path.ends_with(name)));
     for folder in kustomizations.filter_map(|path| path.parent()) {
         findings.add(needs_build::notes(folder, context));
