@@ -7,6 +7,7 @@ pub mod go_regex;
 pub mod http;
 pub mod listing;
 pub mod loader;
+pub mod pairing;
 pub mod parallel;
 pub mod progress;
 pub mod secret;

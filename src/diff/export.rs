@@ -16,7 +16,7 @@ use crate::sops::{ciphertext_in, mentions_token};
 
 const MAX_EXPORT_BYTES: u64 = 4 << 30;
 
-/// Each file lies below the folder under its whole path, so that a `..` finds nothing that is not the commit's.
+/// The export repeats the checkout's absolute path below its folder, so that `../..` stays inside that folder.
 pub struct Export {
     folder: TempFolder,
     /// Every token in the commit.
@@ -67,7 +67,14 @@ impl Export {
 
         repository.read(&files, |entry, content| {
             if entry.kind == Kind::Link {
-                self.links.push((top.join(&entry.path), OsStr::from_bytes(content).into()));
+                let target = Path::new(OsStr::from_bytes(content));
+                // An absolute link must not lead back into the working tree.
+                let target = if target.starts_with(&repository.top) {
+                    self.place_of(target)
+                } else {
+                    target.to_owned()
+                };
+                self.links.push((top.join(&entry.path), target));
                 return Ok(());
             }
             if mentions_token(content) {

@@ -7,12 +7,15 @@ use std::sync::Arc;
 use super::hunks;
 use super::lines::{self, Reencrypted};
 use super::mask::{Masked, Masker, placeholders_below};
-use super::model::{Change, Entry, Line, Side, Subject};
-use super::pairing::{Pair, Rounds};
+use super::model::{Change, Entry, Line, Subject};
 use super::pieces::placeholders_within;
+use crate::base::pairing::{Pair, Rounds};
 use crate::krm::{Resource, resources_in};
+use crate::render::twin::WithTwin;
 use crate::sops::{Decrypted, EncryptedFile, Mode, Token};
 use crate::yaml::{Node, field_name};
+
+const ANYONE: &str = "anyone, since the file is no longer encrypted";
 
 type FilePair<'a> = Pair<'a, Arc<Decrypted>>;
 
@@ -51,30 +54,43 @@ pub fn reencrypted(pairs: &[FilePair<'_>]) -> Reencrypted {
             placeholders.get_or_insert_with(HashSet::new).extend(documents.flat_map(placeholders_below));
         }
     }
-    Reencrypted(placeholders)
+    placeholders.map_or(Reencrypted::None, Reencrypted::Some)
 }
 
 pub fn compare(
     pairs: &[FilePair<'_>],
-    sides: [&Side; 2],
+    sides: [&WithTwin; 2],
     mode: Mode,
     reencrypted: &Reencrypted,
+    is_plain_now: &dyn Fn(&str) -> bool,
 ) -> Vec<Entry> {
-    let objects = sides.into_iter().filter(|_| mode != Mode::Plaintext).flat_map(|side| &side.objects);
-    let traced: HashSet<String> = objects.flat_map(|object| placeholders_below(&object.node)).collect();
+    let mut traced = HashSet::new();
+    if mode != Mode::Plaintext {
+        traced.extend(
+            sides.iter().flat_map(|side| &side.objects).flat_map(|object| placeholders_below(&object.node)),
+        );
+    }
     let mut entries = Vec::new();
     for &(old, new) in pairs {
-        let mut lines = old.zip(new).map(|(old, new)| recipients(old.file(), new.file())).unwrap_or_default();
+        let (mut lines, exists) = match (old.map(|old| old.file()), new.map(|new| new.file())) {
+            (Some(old), Some(new)) => {
+                ([recipients(describe(old), describe(new)), uncovered(old, new)].concat(), true)
+            }
+            (Some(old), None) if is_plain_now(&old.name) => {
+                (recipients(describe(old), [ANYONE.to_owned()].into()), true)
+            }
+            (_, new) => (Vec::new(), new.is_some()),
+        };
         if mode != Mode::Plaintext && has_untraced_change((old, new), &traced) {
-            // Here the file is known, so a value without a placeholder needs no benefit of the doubt.
+            // If this file has kept its data key, a token that differs is a real change.
             let has_same_key = old.zip(new).is_none_or(|(old, new)| old.file().has_same_data_key(new.file()));
-            let reencrypted = if has_same_key { &Reencrypted::default() } else { reencrypted };
+            let reencrypted = if has_same_key { &Reencrypted::None } else { reencrypted };
             let [old, new] = [old, new].map(|source| source.map(|source| masked(source)));
             lines.extend(lines::compare((old.as_ref(), new.as_ref()), reencrypted));
         }
         let subject =
             Subject { file: new.or(old).map(|source| source.file().name.clone()), ..Subject::default() };
-        entries.extend(hunks::entry(subject, (old.is_some(), new.is_some()), &lines));
+        entries.extend(hunks::entry(subject, (old.is_some(), exists), &lines));
     }
     entries
 }
@@ -109,9 +125,43 @@ fn masked(source: &Decrypted) -> Masked {
     Masker { stored_keys: HashSet::new(), has_plaintext: false }.mask(&redacted, Some(&stored))
 }
 
-fn recipients(old: &EncryptedFile, new: &EncryptedFile) -> Vec<Line> {
-    let [old, new] = [old, new]
-        .map(|file| file.metadata().flat_map(|own| own.key_groups.describe()).collect::<BTreeSet<_>>());
+/// A line for each field that was encrypted, and now has a value in clear.
+fn uncovered(old: &EncryptedFile, new: &EncryptedFile) -> Vec<Line> {
+    let fields = |file: &EncryptedFile, is_encrypted: bool| {
+        let mut fields = BTreeSet::new();
+        for (index, document) in file.documents.iter().enumerate() {
+            document.visit(&mut |path, node| {
+                if node
+                    .text()
+                    .is_some_and(|text| !text.is_empty() && Token::parse(text).is_some() == is_encrypted)
+                {
+                    fields.insert((index, field_name(path)));
+                }
+            });
+        }
+        fields
+    };
+    // Whoever stops encrypting a resource's identity does so on purpose, and the identity shows in the diff anyway.
+    let is_identity =
+        |field: &str| ["apiVersion", "kind", "metadata.name", "metadata.namespace"].contains(&field);
+    let line = |(_, field): &(usize, String)| Line {
+        change: Some(Change::Changed),
+        text: format!("{field}: <no longer encrypted>"),
+        field: Some(field.clone()),
+        hides_something: true,
+    };
+    fields(old, true)
+        .intersection(&fields(new, false))
+        .filter(|(_, field)| !is_identity(field))
+        .map(line)
+        .collect()
+}
+
+fn describe(file: &EncryptedFile) -> BTreeSet<String> {
+    file.metadata().flat_map(|metadata| metadata.key_groups.describe()).collect()
+}
+
+fn recipients(old: BTreeSet<String>, new: BTreeSet<String>) -> Vec<Line> {
     if old == new {
         return Vec::new();
     }

@@ -87,6 +87,15 @@ impl<'a> Repository<'a> {
         fault(cause).fix(fix).refuse()
     }
 
+    /// The files that git tracks though an ignore file matches them, each by its absolute path.
+    pub fn ignored_but_tracked(&self) -> Result<Vec<PathBuf>> {
+        let listing = self
+            .run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], b"")?
+            .unwrap_or_default();
+        let paths = listing.expose().split(|byte| *byte == 0).filter(|path| !path.is_empty());
+        Ok(paths.map(|path| self.top.join(OsStr::from_bytes(path))).collect())
+    }
+
     pub fn entries(&self, commit: &str) -> Result<Vec<Entry>> {
         let listing = self.run(&["ls-tree", "-r", "-z", "--long", "--full-tree", commit], b"")?;
         let listing = listing.map_err(|said| lacks_files(&said))?;

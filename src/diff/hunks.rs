@@ -18,7 +18,8 @@ pub fn entry(subject: Subject, (existed, exists): (bool, bool), lines: &[Line]) 
     };
     let hunk = |range: Range<usize>| {
         let changed = lines[range.clone()].iter().filter(|line| line.change.is_some());
-        let field = changed.filter_map(|line| line.field.clone()).next().filter(|_| range.start > 0);
+        let field =
+            if range.start == 0 { None } else { changed.filter_map(|line| line.field.clone()).next() };
         Hunk { field: field.unwrap_or_default(), lines: lines[range].to_vec() }
     };
     Some(Entry { subject, change, hunks: ranges(lines).into_iter().map(hunk).collect() })

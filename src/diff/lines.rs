@@ -4,22 +4,27 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::mask::{Masked, Shape};
 use super::model::{Change, Line};
-use super::pairing::{self, Pair};
 use super::pieces::{Hidden, MaskedLine, SECRET};
+use crate::base::pairing::{self, Pair};
 
 /// What stands for all the keys of a map that are secret themselves.
 const SECRET_KEYS: &str = "<secret keys>";
 
-/// The placeholders, old and new, of the files that have a new data key. With keys there are none.
-#[derive(Default)]
-pub struct Reencrypted(pub Option<HashSet<String>>);
+/// Whether any file has a new data key. With keys that plays no part.
+pub enum Reencrypted {
+    None,
+    /// The placeholders, old and new, of those files.
+    Some(HashSet<String>),
+}
 
 impl Reencrypted {
     /// What it means that two hidden pieces differ. A piece without placeholders may have come from any file.
     fn verdict(&self, old: &Hidden, new: &Hidden) -> Change {
         let mut differing = old.placeholders.symmetric_difference(&new.placeholders);
-        match &self.0 {
-            Some(placeholders) if differing.all(|word| placeholders.contains(word)) => Change::MayHaveChanged,
+        match self {
+            Self::Some(placeholders) if differing.all(|word| placeholders.contains(word)) => {
+                Change::MayHaveChanged
+            }
             _ => Change::Changed,
         }
     }

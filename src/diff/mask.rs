@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use sha2::{Digest as _, Sha256};
 
-use super::pairing;
 use super::pieces::{self, Digest, MaskedLine, Piece};
+use crate::render::twin;
 use crate::yaml::{Node, Scalar, Value};
 
 pub struct Masked {
@@ -28,7 +28,7 @@ pub enum Shape {
 pub struct Masker<'a> {
     /// The paths of keys that anyone can read in the encrypted files that the twin leaves out.
     pub stored_keys: HashSet<Vec<&'a str>>,
-    /// If not, the object holds only placeholders, and can stand in for a twin that it lacks.
+    /// This is false under redaction. The values are then placeholders, so an object without a twin may be shown.
     pub has_plaintext: bool,
 }
 
@@ -51,7 +51,11 @@ impl Masked {
 
     fn is_hidden_whole(&self) -> bool {
         let is_public = |piece: &Piece| matches!(piece, Piece::Public(text) if !text.is_empty());
-        matches!(&self.shape, Shape::Line(line) if !line.pieces.iter().any(is_public))
+        match &self.shape {
+            Shape::Line(line) => !line.pieces.iter().any(is_public),
+            Shape::Map(public, _) => public.is_empty(),
+            Shape::Block(..) | Shape::List(_) => false,
+        }
     }
 
     fn secret(node: &Node) -> Self {
@@ -113,15 +117,11 @@ impl<'a> Masker<'a> {
         if items.is_empty() {
             return Shape::Line(MaskedLine::public("[]".into()));
         }
+        let own = items.iter().zip(twin::of_items(items, twins));
+        let masked: Vec<_> = own.map(|(item, twin)| (item, self.node(item, twin, keys))).collect();
         if items.len() == twins.len() {
-            return Shape::List(
-                items.iter().zip(twins).map(|(item, twin)| self.node(item, Some(twin), keys)).collect(),
-            );
+            return Shape::List(masked.into_iter().map(|(_, own)| own).collect());
         }
-        let pairs = pairing::in_order(items, twins, |item| digest(item.get("name").unwrap_or(item)));
-        let twins = pairs.into_iter().filter(|(item, _)| item.is_some()).map(|(_, twin)| twin);
-        let masked: Vec<_> =
-            items.iter().zip(twins).map(|(item, twin)| (item, self.node(item, twin, keys))).collect();
         // A secret may have been split into items, and their number would tell of its length.
         let mut list = Vec::new();
         let mut masked = masked.into_iter().peekable();
@@ -132,10 +132,13 @@ impl<'a> Masker<'a> {
             {
                 run.push(next);
             }
-            list.push(if run.len() == 1 {
+            list.push(if !own.is_hidden_whole() {
                 own
             } else {
-                Masked::secret(&Node::list(run.into_iter().cloned()))
+                Masked::secret(&match run[..] {
+                    [only] => only.clone(),
+                    _ => Node::list(run.into_iter().cloned()),
+                })
             });
         }
         Shape::List(list)

@@ -1,26 +1,4 @@
-//! Describes what is compared, which holds plaintext, and the result, which holds none.
-
-use std::sync::Arc;
-
-use crate::sops::Decrypted;
-use crate::yaml::Node;
-
-/// What one revision renders to. The default is that of a path that does not exist.
-#[derive(Default)]
-pub struct Side {
-    pub objects: Vec<Object>,
-    /// The objects of the redacted twin. If the twin failed, there are none.
-    pub twin: Vec<Object>,
-    /// The encrypted files that the render opened.
-    pub files: Vec<Arc<Decrypted>>,
-}
-
-#[derive(Clone)]
-pub struct Object {
-    /// The Flux Kustomization that applies the object, if any.
-    pub owner: Option<String>,
-    pub node: Arc<Node>,
-}
+//! Describes the result of a comparison, which holds no plaintext.
 
 pub struct Diff {
     /// The commit that the working tree was compared with.
@@ -58,7 +36,7 @@ pub enum Change {
 
 /// Changed lines that lie close together, with their context.
 pub struct Hunk {
-    /// The field of the first changed line. It is empty if no line above the hunk is left out.
+    /// The field of the first changed line. It is empty if the hunk starts at the first line.
     pub field: String,
     pub lines: Vec<Line>,
 }

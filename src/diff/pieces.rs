@@ -6,8 +6,8 @@ use std::ops::Range;
 use sha2::{Digest as _, Sha256};
 use similar::DiffTag;
 
-use super::pairing;
-use crate::kustomize::generate::hash_suffixes_in;
+use crate::base::pairing;
+use crate::kustomize::generate::{hash_suffixes_in, is_hash_suffix};
 use crate::sops::placeholders_in;
 use crate::yaml::decode_base64;
 
@@ -116,9 +116,10 @@ fn cut<'a>(real: &'a str, twin: &str) -> Vec<Cut<'a>> {
     if placeholders_in(twin).next().is_none() && !placeholders_within(twin).is_empty() {
         return vec![(real, Some(SECRET))];
     }
+    let has_lines = twin.trim_end().contains('\n');
     match fit(real, twin) {
         Some(cuts) => cuts,
-        None if twin.trim_end().contains('\n') => cut_by_lines(real, twin),
+        None if has_lines => cut_by_lines(real, twin),
         None => vec![(real, Some(SECRET))],
     }
 }
@@ -139,7 +140,7 @@ fn cut_by_lines<'a>(real: &'a str, twin: &str) -> Vec<Cut<'a>> {
     cuts
 }
 
-/// Takes `twin` as a pattern in which each placeholder and hash suffix stands for any text.
+/// Takes `twin` as a pattern in which each placeholder, hash suffix, integer and boolean stands for any text.
 fn fit<'a>(real: &'a str, twin: &str) -> Option<Vec<Cut<'a>>> {
     let holes = holes(twin);
     let first = &twin[..holes.first().map_or(twin.len(), |hole| hole.start)];
@@ -148,12 +149,19 @@ fn fit<'a>(real: &'a str, twin: &str) -> Option<Vec<Cut<'a>>> {
     for (index, hole) in holes.iter().enumerate() {
         let next = holes.get(index + 1);
         let after = &twin[hole.end..next.map_or(twin.len(), |next| next.start)];
-        let length = if next.is_some() { rest.find(after)? } else { rest.strip_suffix(after)?.len() };
-        let (filling, written) = (&rest[..length], &twin[hole.clone()]);
+        let written = &twin[hole.clone()];
+        let length = match next {
+            None => rest.strip_suffix(after)?.len(),
+            Some(_) if rest.strip_prefix(written).is_some_and(|rest| rest.starts_with(after)) => {
+                written.len()
+            }
+            Some(_) => rest.find(after)?,
+        };
+        let filling = &rest[..length];
         let label = match placeholders_in(written).next() {
             Some(_) => Some(SECRET),
             None if filling == written => None,
-            None if filling.len() == written.len() => Some(HASH),
+            None if is_hash_suffix(written) && is_hash_suffix(filling) => Some(HASH),
             None => Some(SECRET),
         };
         cuts.extend([(filling, label), (&rest[length..length + after.len()], None)]);
@@ -167,7 +175,10 @@ fn holes(twin: &str) -> Vec<Range<usize>> {
         let start = part.as_ptr().addr() - twin.as_ptr().addr();
         start..start + part.len()
     };
-    let mut holes: Vec<_> = placeholders_in(twin).chain(hash_suffixes_in(twin)).map(range).collect();
+    let words = twin.split(|c: char| !(c.is_alphanumeric() || ".-_".contains(c)));
+    let typed = words.filter(|word| matches!(*word, "true" | "false") || word.parse::<u16>().is_ok());
+    let mut holes: Vec<_> =
+        placeholders_in(twin).chain(hash_suffixes_in(twin)).chain(typed).map(range).collect();
     holes.sort_by_key(|hole| hole.start);
     // Two secrets that touch cannot be told apart in the real text.
     holes.dedup_by(|later, earlier| {
@@ -193,12 +204,13 @@ mod tests {
             ("plain", "plain", "plain"),
             ("db://me:pw@host", "db://*:*@host", "db://<secret>:<secret>@host"),
             ("pwpw", "**", "<secret>"),
-            ("port 80", "port 4711", "<secret>"),
+            ("db:5432/a?tls=true", "db:5432/a?tls=false", "db:5432/a?tls=<secret>"),
+            ("at 3.5", "at 4711.5", "<secret>"),
             ("db-22222bbbbb", "db-44444ccccc", "db-<hash>"),
             ("db-22222bbbbb", "db-22222bbbbb", "db-22222bbbbb"),
             ("one\ntwo\n", "*", "<secret>"),
             ("a\nkey: one\ntwo\nb", "a\nkey: *\nb", "a\nkey: <secret>\nb"),
-            ("a\nport: 80\nc\nb\nd: pw\n", "a\nport: 4711\nb\nd: *\n", "a\n<secret>\nb\nd: <secret>\n"),
+            ("a\nhash: 0a\nc\nb\nd: pw\n", "a\nhash: 1b\nb\nd: *\n", "a\n<secret>\nb\nd: <secret>\n"),
         ] {
             assert_eq!(shown(real, twin), expected);
         }

@@ -5,17 +5,16 @@ use std::sync::Arc;
 
 use super::lines::{self, Reencrypted};
 use super::mask::{Masked, Masker};
-use super::model::{Entry, Object, Side, Subject};
-use super::pairing::Rounds;
+use super::model::{Entry, Subject};
 use super::{files, hunks};
 use crate::base::warnings::Warnings;
 use crate::krm::{Resource, annotation, resources_in};
-use crate::kustomize::generate::without_hash_suffix;
 use crate::render::plaintext;
+use crate::render::twin::{self, Object, WithTwin, by_identity};
 use crate::sops::Mode;
 use crate::yaml::Node;
 
-pub fn compare(old: &Side, new: &Side, mode: Mode, reencrypted: &Reencrypted) -> Vec<Entry> {
+pub fn compare(old: &WithTwin, new: &WithTwin, mode: Mode, reencrypted: &Reencrypted) -> Vec<Entry> {
     let [old_objects, new_objects] =
         [old, new].map(|side| side.objects.iter().map(unmarked).collect::<Vec<_>>());
     let (old_view, new_view) = (View::of(old, &old_objects, mode), View::of(new, &new_objects, mode));
@@ -44,35 +43,19 @@ fn unmarked(object: &Object) -> Object {
     object
 }
 
-fn by_identity<'a>(first: &'a [Object], second: &'a [Object]) -> Rounds<'a, Object> {
-    let id = |object: &'a Object| (object.node.gvk().group, object.node.id());
-    let stem = |object: &'a Object| {
-        let (group, id) = id(object);
-        (group, id.kind, id.namespace, without_hash_suffix(id.name))
-    };
-    Rounds::new(first, second)
-        .by(|object| (&object.owner, id(object)))
-        .by(|object| (&object.owner, stem(object)))
-        .by(id)
-        .by(stem)
-}
-
 /// All that it takes to mask the objects of one side.
 struct View<'a> {
     masker: Masker<'a>,
-    twins: HashMap<*const Object, &'a Object>,
+    twins: HashMap<*const Object, Option<&'a Node>>,
     public_owners: HashSet<&'a String>,
     /// The decrypted manifests that the twin leaves out, each with the name of its file.
     left_out: Vec<(&'a str, Node)>,
 }
 
 impl<'a> View<'a> {
-    fn of(side: &'a Side, objects: &'a [Object], mode: Mode) -> Self {
-        // An object whose name holds a secret has a twin of another name. A wrong guess hides more, and never less.
-        let pairs =
-            by_identity(&side.twin, objects).by(|object| (&object.owner, object.node.kind())).finish();
+    fn of(side: &'a WithTwin, objects: &'a [Object], mode: Mode) -> Self {
         let twins =
-            pairs.into_iter().filter_map(|(twin, real)| Some((std::ptr::from_ref(real?), twin?))).collect();
+            objects.iter().map(std::ptr::from_ref).zip(twin::of_objects(objects, &side.twin)).collect();
         let (mut stored_keys, mut left_out) = (HashSet::new(), Vec::new());
         for source in
             side.files.iter().filter(|source| mode == Mode::Plaintext && files::is_left_out(source.file()))
@@ -97,8 +80,8 @@ impl<'a> View<'a> {
     }
 
     fn mask(&self, object: &'a Object) -> (Masked, Subject) {
-        let twin = self.twins.get(&std::ptr::from_ref(object));
-        let masked = self.masker.mask(&object.node, twin.map(|twin| &*twin.node));
+        let twin = self.twins.get(&std::ptr::from_ref(object)).copied().flatten();
+        let masked = self.masker.mask(&object.node, twin);
         let text = |keys: &[&str]| keys.iter().try_fold(&masked, |node, key| node.get(key))?.text();
         let subject = Subject {
             kind: text(&["kind"]),

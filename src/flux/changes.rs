@@ -37,7 +37,7 @@ struct Known<'a> {
 pub fn render_changes(revisions: &[Revision<'_>], names: &[NamePattern]) -> Result<Vec<Result<Outcome>>> {
     let sources: Vec<Sources<'_>> =
         revisions.iter().map(|own| Sources::new(own.real.request, own.real.tools)).collect::<Result<_>>()?;
-    let jobs = || revisions.iter().map(|own| own.real).zip(&sources);
+    let jobs = || revisions.iter().map(|revision| revision.real).zip(&sources);
     let caches: Vec<_> = jobs()
         .map(|(job, sources)| (Inventories::new(sources, job), Charts::new(sources, job.tools)))
         .collect();
@@ -56,12 +56,16 @@ pub fn render_changes(revisions: &[Revision<'_>], names: &[NamePattern]) -> Resu
         .into_iter()
         .unzip::<_, _, Vec<_>, Vec<_>>();
         let Some(known) = known.into_iter().collect::<Option<Vec<_>>>() else { break };
-        let further =
-            further(&known, &chosen, names, revisions.iter().any(|own| own.real.request.helm.is_some()));
-        if further.is_empty() {
+        let next = next_to_render(
+            &known,
+            &chosen,
+            names,
+            revisions.iter().any(|own| own.real.request.helm.is_some()),
+        );
+        if next.is_empty() {
             break;
         }
-        chosen.extend(further);
+        chosen.extend(next);
     }
 
     let is_unmatched = |pattern: &&NamePattern| !chosen.iter().any(|name| pattern.matches(name));
@@ -100,7 +104,12 @@ fn finish<'a>(rendering: Rendering<'a>, revision: &Revision<'a>, chosen: &HashSe
 }
 
 /// The Kustomizations that have to be rendered next.
-fn further(known: &[Known<'_>], chosen: &HashSet<Name>, names: &[NamePattern], runs_helm: bool) -> Vec<Name> {
+fn next_to_render(
+    known: &[Known<'_>],
+    chosen: &HashSet<Name>,
+    names: &[NamePattern],
+    runs_helm: bool,
+) -> Vec<Name> {
     let differing = match known {
         [old, new] => differing_objects(&old.hierarchy, &new.hierarchy, chosen),
         _ => HashSet::new(),
@@ -121,7 +130,7 @@ fn further(known: &[Known<'_>], chosen: &HashSet<Name>, names: &[NamePattern], r
             || member.kustomization.inputs().any(|(input, _)| differing.contains(&input))
             || (runs_helm && new.contents.may_have_changed_release(&member.kustomization, &differing))
     };
-    let mut further = Vec::new();
+    let mut next = Vec::new();
     for own in known {
         let others: Vec<&Member> =
             own.hierarchy.members.iter().filter(|member| !chosen.contains(member.name())).collect();
@@ -134,10 +143,10 @@ fn further(known: &[Known<'_>], chosen: &HashSet<Name>, names: &[NamePattern], r
                 || if names.is_empty() {
                     may_differ(member)
                 } else {
-                    names.iter().any(|own| own.matches(member.name()))
+                    names.iter().any(|pattern| pattern.matches(member.name()))
                 }
         });
-        further.extend(
+        next.extend(
             others
                 .iter()
                 .zip(verdicts)
@@ -145,13 +154,13 @@ fn further(known: &[Known<'_>], chosen: &HashSet<Name>, names: &[NamePattern], r
                 .map(|(member, _)| member.name().clone()),
         );
     }
-    further
+    next
 }
 
 /// The Secrets, ConfigMaps and sources that differ.
 ///
-/// One that a single revision has counts only if its owner is chosen. Any other owner is the same in both revisions,
-/// and just one of them has needed it.
+/// An unchanged Kustomization may have been rendered in one revision only, for its variables. Its objects are no
+/// difference.
 fn differing_objects(old: &Hierarchy, new: &Hierarchy, chosen: &HashSet<Name>) -> HashSet<Reference> {
     let mut differing = HashSet::new();
     for (own, other) in [(&old.objects, &new.objects), (&new.objects, &old.objects)] {

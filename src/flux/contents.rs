@@ -88,7 +88,7 @@ impl Contents {
     }
 }
 
-/// Whether no variable or token can turn out to be the kind of an object with a `spec`.
+/// This is false if a variable or an encrypted value could make an object a Flux Kustomization.
 fn has_known_kinds(file: &SourceFile) -> bool {
     let is_known = |object: &Node| {
         let is_envelope = object.kind().is_empty() && object.get(METADATA_KEY).is_some();

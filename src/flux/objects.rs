@@ -8,7 +8,7 @@ use super::name::{Name, Reference};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::secret::SecretBytes;
 use crate::krm::Resource;
-use crate::sops::placeholders_in;
+use crate::sops::is_placeholder;
 use crate::yaml::{Node, decode_base64};
 
 #[derive(Clone, Default)]
@@ -100,8 +100,4 @@ pub fn data(object: &Node) -> Result<BTreeMap<&str, SecretBytes>> {
         }
     }
     Ok(data)
-}
-
-pub fn is_placeholder(text: &str) -> bool {
-    placeholders_in(text).next() == Some(text)
 }

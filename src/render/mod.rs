@@ -12,6 +12,7 @@ pub mod plaintext;
 pub mod redact;
 pub mod scan;
 pub mod substitute;
+pub mod twin;
 
 mod fetch;
 mod in_memory;

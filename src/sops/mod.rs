@@ -25,6 +25,6 @@ pub use file::EncryptedFile;
 pub use mac::Mac;
 pub use metadata::{METADATA_KEY, Metadata, is_flat_metadata_key};
 pub use opener::{DecryptCache, Mode, Opener, UnmatchedToken};
-pub use placeholder::{Variation, placeholder_word, placeholders_in};
+pub use placeholder::{Variation, is_placeholder, placeholder_word, placeholders_in};
 pub use syntax::{Syntax, dotenv_value};
 pub use token::{Token, ciphertext_in, mentions_token};

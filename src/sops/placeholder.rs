@@ -81,6 +81,12 @@ pub fn unlike(plaintext: &Scalar, placeholder: Scalar, token: &Token<'_>, path: 
     match typed {
         Typed::Bool(value) => Scalar::new((!value).to_string(), plaintext.form),
         Typed::Int(value) => Scalar::new(number_unlike(&value.to_string(), token), plaintext.form),
+        // The lengths would be the same, in base64 or not, or once the plaintext is decoded from base64.
+        Typed::String
+            if matches!(plaintext.text().len(), 19..=21 | 28) && is_placeholder(placeholder.text()) =>
+        {
+            Scalar::string(placeholder.text().repeat(2))
+        }
         _ if placeholder.text() != plaintext.text() => placeholder,
         _ => Scalar::plain(if placeholder.text() == "1" { "2" } else { "1" }),
     }
@@ -116,6 +122,11 @@ pub fn needs_json(key: &str) -> bool {
 
 pub fn registry_json(word: &str) -> String {
     format!(r#"{{"auths":{{"{word}":{{}}}}}}"#)
+}
+
+/// Whether `text` is made of string placeholders alone.
+pub fn is_placeholder(text: &str) -> bool {
+    !text.is_empty() && placeholders_in(text).map(str::len).sum::<usize>() == text.len()
 }
 
 /// The string placeholders in `text`.

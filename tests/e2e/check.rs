@@ -303,7 +303,9 @@ fn harmless_plaintext_is_no_finding() {
     sandbox.write("secret-references.yaml", with("{a: '${A:=pw-default}'}"));
     sandbox.write("chart/templates/db/secret.yaml", with("{a: pw-a}"));
     sandbox.write("secret.sops.sh", "export A=pw-a");
-    assert_eq!(headlines(&sandbox, "", 1).len(), 3);
+    sandbox.write(".github-secret.env", "A=pw-a");
+    sandbox.write("secret-directive.yaml", with("\n  a: |\n    # unsops:allow-plaintext\n    pw-a"));
+    assert_eq!(headlines(&sandbox, "", 1).len(), 5);
 }
 
 fn a_folder_is_checked_with_what_it_reaches() {
@@ -319,6 +321,8 @@ fn a_folder_is_checked_with_what_it_reaches() {
     sandbox.write("prod/kustomization.yaml", "resources: [../base, 'https://git.example/org/repo//base']");
     assert_eq!(headlines(&sandbox, "prod", 1), ["error base/secret.env:1"]);
     assert_eq!(headlines(&sandbox, "prod base", 1).len(), 2);
+    sandbox.sh("git add -f base/ignored-secret.env").ok();
+    assert_eq!(headlines(&sandbox, "prod", 1).len(), 2);
     sandbox.write("prod/kustomization.yaml", "resources: [../gone]");
     assert_eq!(headlines(&sandbox, "prod", 0), ["warning gone"]);
 }
@@ -333,6 +337,7 @@ fn a_file_that_no_function_decrypts() {
     for (base, prod, expected) in [(plain, plain, 0), (plain, decrypting, 0), (decrypting, plain, 1)] {
         sandbox.write("base/kustomization.yaml", base);
         sandbox.write("prod/kustomization.yaml", prod.replace("[db.yaml", "[../base, db.yaml"));
+        assert_eq!(headlines(&sandbox, "--strict", expected).len(), expected as usize);
         assert_eq!(
             headlines(&sandbox, "prod --strict", expected),
             ["warning prod/db.yaml"][..expected as usize]

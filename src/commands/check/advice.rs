@@ -16,17 +16,22 @@ pub fn under_rule(commands: &[String], path: &Path, rule: &CreationRule, loader:
     let (start, file) = match rule.found_from().filter(|folder| *folder != loader.working_dir()) {
         Some(folder) => {
             let inside = path.strip_prefix(folder).unwrap_or(path);
-            (format!("cd {} && ", shell_path(&loader.name(folder))), inside.display().to_string())
+            (format!("(cd {} && ", shell_path(&loader.name(folder))), inside.display().to_string())
         }
         None => (String::new(), loader.name(path)),
     };
     let commands: Vec<String> =
         commands.iter().map(|command| format!("{command} {}", shell_path(&file))).collect();
-    start + &commands.join(" && ")
+    let end = if start.is_empty() { "" } else { ")" };
+    start + &commands.join(" && ") + end
 }
 
-/// Makes the command in a fix for a file that no rule matches run without rules.
-pub fn past_rules(mut finding: Diagnostic, rules: &CreationRules<'_>, loader: &Loader) -> Diagnostic {
+/// sops refuses a file that no creation rule matches. For such a file, this has the fix run sops without rules.
+pub fn bypass_creation_rules(
+    mut finding: Diagnostic,
+    rules: &CreationRules<'_>,
+    loader: &Loader,
+) -> Diagnostic {
     if let (Some(file), Some(fix)) = (&finding.file, &mut finding.fix)
         && rules.would_stop_sops(&files::clean(&loader.working_dir().join(file)))
     {

@@ -49,7 +49,7 @@ pub fn is_safe_file(path: &Path, text: &str) -> bool {
         name.split('.').any(|part| ["sops", "enc"].contains(&part)) && !name.starts_with("sops.");
     name == creation_rules::FILE_NAME
         || FILE_NAMES.contains(&&*name)
-        || name.starts_with(".git")
+        || [".gitignore", ".gitattributes", ".gitmodules", ".gitkeep"].contains(&&*name)
         || name.ends_with(".md")
         || ((is_prose_or_code(path) || text.starts_with("#!")) && !says_it_is_encrypted)
         || (text.contains("{{") && path.ancestors().any(is_templates_folder))
@@ -73,12 +73,24 @@ fn has_only_references(value: &str) -> bool {
         || (reference.is_match(value) && !reference.replace_all(value, "").contains(char::is_alphanumeric))
 }
 
+/// The same text inside a value, as in a block scalar, is no comment.
+fn has_comment(document: &str) -> bool {
+    let count = |text: &str| COMMENT_LINE.as_ref().map_or(0, |comment| comment.find_iter(text).count());
+    let (in_all, mut in_values) = (count(document), 0);
+    if in_all > 0 {
+        for root in yaml::parse(document).unwrap_or_default().iter().filter(|root| root.is_map()) {
+            root.visit(&mut |_, node| in_values += count(node.text().unwrap_or_default()));
+        }
+    }
+    in_all > in_values
+}
+
 /// The lines of each document that holds [`COMMENT`], in order. Comments above the first `---` go with what follows it.
 pub fn commented_documents(text: &str) -> Vec<Range<u32>> {
     let (mut ranges, mut line, mut is_carried) = (Vec::new(), 1_u32, false);
     for (index, piece) in yaml::split_documents(text).into_iter().enumerate() {
         let end = line.saturating_add(piece.lines().count().try_into().unwrap_or(u32::MAX));
-        let has_comment = COMMENT_LINE.as_ref().is_some_and(|comment| comment.is_match(piece));
+        let has_comment = has_comment(piece);
         if has_comment || is_carried {
             ranges.push(line..end);
         }

@@ -49,16 +49,18 @@ pub fn tree(request: &Request, context: &Context) -> Result<Checked> {
             Err(faults) => findings.add(faults.in_file(&context.loader.name(path))),
         }
     }
-    let mut in_need_of_rotation = Report::default();
+    let mut with_sops_command = Report::default();
     if request.verifies_macs {
         let files: Vec<_> = encrypted.iter().map(|(_, file)| file.clone()).collect();
-        in_need_of_rotation.collect(Opener { mac: Mac::Check, ..context.opener(None) }.open_all(&files));
+        with_sops_command.collect(Opener { mac: Mac::Check, ..context.opener(None) }.open_all(&files));
     }
     if let Some(revision) = &request.since {
         let stale = rotation::check(&encrypted, &request.paths, revision, context);
-        in_need_of_rotation.add(stale.unwrap_or_else(|faults| faults));
+        with_sops_command.add(stale.unwrap_or_else(|faults| faults));
     }
-    findings.add(in_need_of_rotation.map(|finding| advice::past_rules(finding, &rules, &context.loader)));
+    findings.add(
+        with_sops_command.map(|finding| advice::bypass_creation_rules(finding, &rules, &context.loader)),
+    );
     let kustomizations = files.iter().filter(|path| FILE_NAMES.iter().any(|name| path.ends_with(name)));
     for folder in kustomizations.filter_map(|path| path.parent()) {
         findings.add(needs_build::notes(folder, context));

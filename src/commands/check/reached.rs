@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::advice;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
 use crate::commands::Context;
-use crate::kustomize::tree::{Depth, EncryptedFiles, Function, Layer, Listing, Origin, Start, Tree, Walker};
+use crate::kustomize::tree::{
+    Depth, EncryptedFiles, FILE_NAMES, Function, Layer, Listing, Origin, Start, Tree, Walker,
+};
 use crate::render::config::ListedConfigs;
 
 /// The real paths of the local files that the kustomization in `folder` reaches, and what is wrong with it as a whole.
@@ -20,6 +22,31 @@ pub fn from(folder: &Path, context: &Context) -> (Vec<PathBuf>, Report) {
     let mut files: Vec<PathBuf> = stored.map(|file| file.path.clone()).collect();
     files.extend(ListedConfigs::read(&tree).unwrap_or_default().paths().map(PathBuf::from));
     (files, left_encrypted(&tree))
+}
+
+/// What [`from`] finds left encrypted, for each kustomization among `files` that no other one there includes.
+pub fn left_encrypted_below(files: &[PathBuf], context: &Context) -> Report {
+    let walk = |folder: &Path, depth| {
+        Walker::local(&context.loader, context.keyless_opener(), depth)
+            .walk(Start::Target(folder.to_owned()))
+            .ok()
+    };
+    let kustomizations = files.iter().filter(|path| FILE_NAMES.iter().any(|name| path.ends_with(name)));
+    let (mut tops, mut included, mut lists_function) = (Vec::new(), HashSet::new(), false);
+    for tree in kustomizations.filter_map(|path| walk(path.parent()?, Depth::TopOnly)) {
+        let Layer { folder, fields, .. } = tree.top();
+        let entries = fields.resources.iter().chain(&fields.bases).chain(&fields.components);
+        included.extend(entries.filter_map(|entry| folder.join(entry).canonicalize().ok()));
+        lists_function |= tree.functions.iter().any(|function| Function::is_ours(&function.config));
+        if fields.kind != "Component" {
+            tops.push(folder.clone());
+        }
+    }
+    tops.retain(|folder| lists_function && !included.contains(folder));
+    tops.iter()
+        .filter_map(|folder| walk(folder, Depth::Everything))
+        .flat_map(|tree| left_encrypted(&tree))
+        .collect()
 }
 
 fn not_followed(fault: Diagnostic, folder: &Path, context: &Context) -> Diagnostic {

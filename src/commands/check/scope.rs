@@ -12,6 +12,7 @@ use crate::base::files::MAX_FILE_BYTES;
 use crate::base::listing::{self, Folder, IgnoreFiles};
 use crate::base::loader::Loader;
 use crate::commands::Context;
+use crate::diff::git::Repository;
 use crate::kustomize::tree::has_kustomization;
 use crate::sops::creation_rules::CreationRules;
 
@@ -32,15 +33,24 @@ impl Scope {
                 named.push(real);
                 continue;
             }
-            found.extend(list(&real, loader, &|folder| !excluded.has(&loader.name(folder), true))?);
+            let below = list(&real, loader, &|folder| !excluded.has(&loader.name(folder), true))?;
+            findings.add(reached::left_encrypted_below(&below, context));
+            found.extend(below);
+            let mut outside = Vec::new();
             if has_kustomization(&real) {
-                let (files, own) = reached::from(&real, context);
-                found.extend(not_ignored(
-                    files.into_iter().filter(|file| !file.starts_with(&real)).collect(),
-                    loader,
-                )?);
+                let own;
+                (outside, own) = reached::from(&real, context);
+                outside.retain(|file| !file.starts_with(&real));
                 findings.add(own);
             }
+            // Outside a repository, or without git, nothing is tracked.
+            let tracked =
+                Repository::around(&real, &context.supervisor).and_then(|own| own.ignored_but_tracked());
+            let is_wanted = |file: &PathBuf| {
+                (file.starts_with(&real) || outside.contains(file)) && file.is_file() && !file.is_symlink()
+            };
+            found.extend(tracked.unwrap_or_default().into_iter().filter(is_wanted));
+            found.extend(not_ignored(outside, loader)?);
         }
         let is_too_large = |path: &mut PathBuf| path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES);
         findings.add(

@@ -29,6 +29,10 @@ pub fn check(path: &Path, bytes: &[u8], rule: Option<&CreationRule>, loader: &Lo
         finding.line(secret.map_or(1, |secret| secret.line)).resource(secret.and_then(Resource::title))
     };
 
+    let silence = match syntax {
+        Some(Syntax::Json) | None => "name it with `--exclude`".to_owned(),
+        Some(_) => format!("add the comment `{}`", allowed::COMMENT),
+    };
     if let Some(rule) = rule {
         let selected = secrets().find(|secret| rule.selection.selects_any(secret));
         if selected.is_some() || asks_for(rule, path, syntax, &documents) {
@@ -37,8 +41,7 @@ pub fn check(path: &Path, bytes: &[u8], rule: Option<&CreationRule>, loader: &Lo
             let command = advice::under_rule(&["sops encrypt --in-place".to_owned()], path, rule, loader);
             let fix = format!(
                 "run `{command}`, and if the file was committed, change its secrets; if it holds none, narrow the rule \
-                 or add the comment `{}`",
-                allowed::COMMENT
+                 or {silence}"
             );
             return Some(at(Diagnostic::error(Code::NotEncrypted, cause).fix(fix), selected));
         }
@@ -46,8 +49,7 @@ pub fn check(path: &Path, bytes: &[u8], rule: Option<&CreationRule>, loader: &Lo
     let secret = secrets().next()?;
     let cause = "this Secret has values in plaintext, and no creation rule would encrypt them";
     let fix = format!(
-        "give the file a name that a rule in .sops.yaml matches, and encrypt it; if it holds no secret, add the comment `{}`",
-        allowed::COMMENT
+        "give the file a name that a rule in .sops.yaml matches, and encrypt it; if it holds no secret, {silence}"
     );
     Some(at(Diagnostic::warning(Code::NotEncrypted, cause).fix(fix), Some(secret)))
 }

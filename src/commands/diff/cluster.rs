@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Rendered, Revision};
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Report, Result};
+use crate::base::files;
 use crate::commands::Context;
-use crate::diff::{Object, Side};
 use crate::flux::{self, Entry, Job, Name, Outcome, Request, Status, Tools};
 use crate::render::Renderer;
+use crate::render::twin::{Object, WithTwin};
 use crate::sops::DecryptCache;
 
 /// `top` is the top folder of the working tree.
@@ -40,14 +41,14 @@ pub fn render(
     let unrendered: HashSet<Name> = entries.filter(is_unrendered).map(|entry| entry.name.clone()).collect();
     let rendered = |outcome: Result<Outcome>| match outcome {
         Ok(Outcome { entries, twin, faults, warnings }) => {
-            let side = Side {
+            let side = WithTwin {
                 objects: objects(&entries, &unrendered),
                 twin: objects(&twin, &unrendered),
                 files: Vec::new(),
             };
             Rendered { side, is_usable: keep_going || faults.is_empty(), faults, warnings }
         }
-        Err(faults) => Rendered { faults, ..Rendered::default() },
+        Err(faults) => Rendered::failed(faults, Report::default()),
     };
     Ok(outcomes.into_iter().map(rendered).collect())
 }
@@ -55,7 +56,13 @@ pub fn render(
 fn request_for(revision: &Revision<'_>, request: &Request, top: &Path, context: &Context) -> Request {
     let mut request = Request { path: revision.path.clone(), names: Vec::new(), ..request.clone() };
     if let Some(export) = revision.export {
-        // A source that is mapped to a folder of this repository has an earlier revision too.
+        // A supplied file or a mapped source that is committed to this repository has an earlier revision too.
+        for file in &mut request.supplied {
+            let path = files::clean(&context.loader.working_dir().join(&file.name));
+            if let Ok(bytes) = revision.loader.read(&export.place_of(&path)) {
+                file.bytes = bytes.into();
+            }
+        }
         for (_, folder) in &mut request.sources {
             if let Ok(real) = context.loader.resolve(folder)
                 && real.starts_with(top)

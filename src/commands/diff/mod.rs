@@ -11,10 +11,11 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
 use crate::base::loader::Loader;
 use crate::diff::git::Repository;
-use crate::diff::{self, Diff, Export, Side};
+use crate::diff::{self, Diff, Export};
 use crate::flux::Request;
 use crate::render::Options;
-use crate::sops::{DecryptCache, Mode, Variation};
+use crate::render::twin::WithTwin;
+use crate::sops::{DecryptCache, EncryptedFile, Mode, Variation};
 
 /// How to render the path.
 pub enum Rendering {
@@ -38,9 +39,8 @@ struct Revision<'a> {
 }
 
 /// What came of rendering one revision.
-#[derive(Default)]
 struct Rendered {
-    side: Side,
+    side: WithTwin,
     faults: Report,
     warnings: Report,
     /// Whether the faults have left anything to compare.
@@ -49,8 +49,9 @@ struct Rendered {
 
 /// Returns the diff, and the faults of what is left out of it.
 pub fn run(path: &Path, base: &str, rendering: &Rendering, context: &Context) -> Result<(Diff, Report)> {
-    let path = real_path(path, &context.loader)?;
-    let repository = Repository::around(&path, &context.supervisor)?;
+    let written = context.loader.working_dir().join(path);
+    let repository = Repository::around(&written, &context.supervisor)?;
+    let path = inside(&repository.top, &written);
     let commit = repository.merge_base(base)?;
     let mut export = Export::of(&repository, &commit, &context.supervisor)?;
     let tokens = Arc::new(std::mem::take(&mut export.tokens));
@@ -79,7 +80,7 @@ pub fn run(path: &Path, base: &str, rendering: &Rendering, context: &Context) ->
         }
     };
 
-    let (mut old, mut new) = (Rendered::empty(), Rendered::empty());
+    let [mut old, mut new] = [(); 2].map(|()| Rendered::usable(WithTwin::default(), Report::default()));
     for (revision, mut rendered) in revisions.iter().zip(outcomes) {
         rendered.side.files = revision.cache.opened(context.mode);
         match revision.export {
@@ -93,7 +94,11 @@ pub fn run(path: &Path, base: &str, rendering: &Rendering, context: &Context) ->
     if !(old.is_usable && new.is_usable) {
         return Err(faults);
     }
-    let entries = diff::compare(&old.side, &new.side, context.mode);
+    let is_plain_now = |name: &str| {
+        let bytes = context.loader.resolve(Path::new(name)).and_then(|real| context.loader.read(&real));
+        bytes.is_ok_and(|bytes| !bytes.is_empty() && !EncryptedFile::may_be_one(&bytes))
+    };
+    let entries = diff::compare(&old.side, &new.side, context.mode, &is_plain_now);
     if entries.iter().any(|entry| entry.subject.name.is_none() && entry.subject.file.is_none()) {
         let cause = "some resources are hidden whole, since a render with placeholders does not give them";
         let fix = "if the same render fails with `--redact`, its message says why";
@@ -103,16 +108,21 @@ pub fn run(path: &Path, base: &str, rendering: &Rendering, context: &Context) ->
 }
 
 impl Rendered {
-    fn empty() -> Self {
-        Self { is_usable: true, ..Self::default() }
+    fn usable(side: WithTwin, warnings: Report) -> Self {
+        Self { side, faults: Report::default(), warnings, is_usable: true }
+    }
+
+    fn failed(faults: Report, warnings: Report) -> Self {
+        Self { side: WithTwin::default(), faults, warnings, is_usable: false }
     }
 }
 
-/// The absolute path, with the links resolved in as much of it as exists.
-fn real_path(path: &Path, loader: &Loader) -> Result<PathBuf> {
-    let path = loader.working_dir().join(path);
-    let existing = path.ancestors().find(|part| part.exists()).unwrap_or(&path);
-    Ok(files::clean(&loader.resolve(existing)?.join(path.strip_prefix(existing).unwrap_or(&path))))
+/// `path`, from `top` on. The links above `top` are resolved, but a link below it may differ between the revisions.
+fn inside(top: &Path, path: &Path) -> PathBuf {
+    let is_inside = |part: &&Path| part.canonicalize().is_ok_and(|real| real.starts_with(top));
+    let outermost = path.ancestors().filter(is_inside).last().unwrap_or(path);
+    let start = outermost.canonicalize().unwrap_or_else(|_| outermost.to_owned());
+    files::clean(&start.join(path.strip_prefix(outermost).unwrap_or(path)))
 }
 
 /// The faults that the working tree does not have too. Each names its file as git does, after the commit.

@@ -7,7 +7,7 @@ use crate::base::diagnostic::Result;
 use crate::base::warnings::Warnings;
 use crate::base::{files, parallel};
 use crate::commands::Context;
-use crate::diff::{Object, Side};
+use crate::render::twin::{Object, WithTwin};
 use crate::render::{Options, Renderer};
 use crate::sops::Mode;
 use crate::yaml;
@@ -19,7 +19,7 @@ pub fn render(revisions: &[Revision<'_>], options: &Options, context: &Context) 
         let warnings = Warnings::verbose();
         let objects = match build(revision, &renderer.with_cache(&revision.cache), options, &warnings) {
             Ok(objects) => objects,
-            Err(faults) => return Rendered { faults, warnings: warnings.report(), ..Rendered::default() },
+            Err(faults) => return Rendered::failed(faults, warnings.report()),
         };
         let twin = if options.mode == Mode::Plaintext && !revision.cache.has_used_a_key() {
             objects.clone()
@@ -28,11 +28,7 @@ pub fn render(revisions: &[Revision<'_>], options: &Options, context: &Context) 
             build(revision, &renderer.with_cache(&revision.twin_cache), &options, &Warnings::default())
                 .unwrap_or_default()
         };
-        Rendered {
-            side: Side { objects, twin, files: Vec::new() },
-            warnings: warnings.report(),
-            ..Rendered::empty()
-        }
+        Rendered::usable(WithTwin { objects, twin, files: Vec::new() }, warnings.report())
     })
 }
 

@@ -43,5 +43,9 @@ fn summary(diff: &Diff) -> String {
             parts.push(format!("{count} {}", change.words()));
         }
     }
-    if parts.is_empty() { "no change".to_owned() } else { parts.join(", ") }
+    match (parts.is_empty(), diff.is_partial) {
+        (true, true) => "no change in what did render".to_owned(),
+        (true, false) => "no change".to_owned(),
+        (false, _) => parts.join(", "),
+    }
 }

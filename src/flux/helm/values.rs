@@ -12,6 +12,7 @@ use crate::base::warnings::Warnings;
 use crate::flux::fault::{self, named};
 use crate::flux::name::Reference;
 use crate::flux::objects::{self, Objects};
+use crate::sops::is_placeholder;
 use crate::yaml::{self, Node, Options};
 
 pub struct Values {
@@ -46,7 +47,7 @@ impl Values {
         if !entry.target_path.is_empty() {
             return self.set(entry, &text, source);
         }
-        if objects::is_placeholder(text.trim_end()) {
+        if is_placeholder(text.trim_end()) {
             let cause =
                 format!("it is rendered without the values of {source}, which are encrypted as one text");
             let fix = "to keep their keys readable, encrypt them as a YAML file under a `secretGenerator`";

@@ -8,13 +8,13 @@ const ALPHABET: &[u8] = b"2456789bcdfghkmt";
 pub fn hash_suffixes_in(text: &str) -> impl Iterator<Item = &str> {
     let words =
         text.split('-').skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric()).next());
-    words.filter(|word| is_hash(word))
+    words.filter(|word| is_hash_suffix(word))
 }
 
 pub fn without_hash_suffix(name: &str) -> &str {
-    name.rsplit_once('-').filter(|(_, last)| is_hash(last)).map_or(name, |(stem, _)| stem)
+    name.rsplit_once('-').filter(|(_, last)| is_hash_suffix(last)).map_or(name, |(stem, _)| stem)
 }
 
-fn is_hash(word: &str) -> bool {
+pub fn is_hash_suffix(word: &str) -> bool {
     word.len() == LENGTH && word.bytes().all(|byte| ALPHABET.contains(&byte))
 }

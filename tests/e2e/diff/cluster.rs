@@ -13,6 +13,7 @@ tests! {
     a_name_limits_the_comparison: ["kustomize", "sops"],
     a_failed_kustomization_is_refused_or_left_out: ["kustomize", "sops"],
     a_release_follows_its_chart_and_values: ["kustomize", "sops", "helm"],
+    a_template_gives_away_no_length_and_hides_no_change: ["kustomize", "sops", "helm"],
     a_supplied_secret_stays_hidden: ["kustomize", "sops"],
 }
 
@@ -134,6 +135,33 @@ fn a_release_follows_its_chart_and_values() {
     assert!(shown(&sandbox, "--flux root.yaml --helm").contains("port: <secret>\n"));
 }
 
+fn a_template_gives_away_no_length_and_hides_no_change() {
+    let sandbox = with_release("valuesFrom: [{kind: Secret, name: own}]");
+    let generator =
+        "{name: own, namespace: flux-system, files: [values.yaml], options: {disableNameSuffixHash: true}}";
+    sandbox.write(
+        "app/kustomization.yaml",
+        format!("resources: [release.yaml]\nsecretGenerator: [{generator}]"),
+    );
+    sandbox.encrypt("app/values.yaml", format!("short: xacdx\nlong: {}\nflag: false", "x".repeat(20)), "");
+    let start = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\n";
+    sandbox.write("chart/templates/printer.yaml", start);
+    commit(&sandbox);
+    let letters = "letters:\n{{- range splitList \"\" .Values.short }}\n- c: {{ quote . }}\n{{- end }}";
+    sandbox.write(
+        "chart/templates/printer.yaml",
+        format!("{start}length: {{{{ len .Values.long }}}}\n{letters}"),
+    );
+    let expected = ["+ length: <secret added>", "+ letters:", "+ - <secret added>"];
+    assert_eq!(changes(&sandbox, "--flux root.yaml --helm")[1..], expected);
+
+    sandbox.write(
+        "chart/templates/printer.yaml",
+        format!("{start}{{{{ if not .Values.flag }}}}a: b{{{{ end }}}}"),
+    );
+    assert_eq!(changes(&sandbox, "--flux root.yaml --helm --redact")[1..], ["+ a: b"]);
+}
+
 fn a_supplied_secret_stays_hidden() {
     let sandbox = cluster();
     sandbox.sh("rm cluster/settings.yaml").ok();
@@ -144,4 +172,12 @@ fn a_supplied_secret_stays_hidden() {
         let actual = changes(&sandbox, &format!("--flux cluster --supply <(cat ../supplied.yaml) {flag}"));
         assert_eq!(actual[1..], ["- host: shop.<secret>", "+ host: store.<secret>"]);
     }
+
+    sandbox.encrypt("supplied.yaml", secret("settings", "{DOMAIN: pw-supplied}"), VALUES_ONLY);
+    commit(&sandbox);
+    set(&sandbox, "supplied.yaml", "stringData.DOMAIN", "pw-new");
+    assert_eq!(
+        changes(&sandbox, "--flux cluster --supply supplied.yaml")[1..],
+        ["! host: store.<secret changed>"]
+    );
 }

@@ -117,6 +117,12 @@ fn encrypting_again_is_no_change() {
     assert_eq!(changes(&sandbox, "")[1..], ["+ type: Opaque"]);
 
     commit(&sandbox);
+    sandbox.sh("sops decrypt -i db.yaml").ok();
+    assert!(changes(&sandbox, "").contains(&"+ anyone, since the file is no longer encrypted".into()));
+    sandbox.encrypt_in_place("db.yaml", "--encrypted-regex ^type$").ok();
+    assert_eq!(changes(&sandbox, ""), ["=== db.yaml: changed", "! stringData.a: <no longer encrypted>"]);
+
+    sandbox.sh("git checkout -q .").ok();
     for command in ["sops rotate -i db.yaml", "sops decrypt -i db.yaml; sops encrypt -i --age $AGE_A db.yaml"]
     {
         sandbox.sh(command).ok();

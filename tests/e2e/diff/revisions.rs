@@ -6,7 +6,7 @@ use crate::support::{Sandbox, VALUES_ONLY, snapshot};
 
 tests! {
     the_merge_base_is_compared_and_nothing_is_written: ["kustomize", "sops"],
-    a_path_may_be_new_or_gone: ["kustomize"],
+    a_path_may_be_new_gone_or_a_link: ["kustomize"],
     links_and_submodules_are_those_of_the_revision: ["kustomize"],
     a_missing_revision_is_explained: ["kustomize"],
     a_base_that_does_not_render_is_named: ["kustomize"],
@@ -46,11 +46,16 @@ fn the_merge_base_is_compared_and_nothing_is_written() {
     assert!(snapshot(&sandbox.dir) == before && sandbox.tmp_is_empty());
 }
 
-fn a_path_may_be_new_or_gone() {
+fn a_path_may_be_new_gone_or_a_link() {
     let sandbox = committed();
     sandbox.sh("mv app moved").ok();
     assert_eq!(changes(&sandbox, "moved")[0], "=== ConfigMap flux-system/a: added");
     assert_eq!(changes(&sandbox, "app")[0], "=== ConfigMap flux-system/a: removed");
+    sandbox.write("other/a.yaml", with_value("second"));
+    sandbox.sh("ln -s moved current").ok();
+    commit(&sandbox);
+    sandbox.sh("ln -sfn other current").ok();
+    assert_eq!(changes(&sandbox, "current")[1..], ["- a: first", "+ a: second"]);
     sandbox.sh("unsops diff never").refused(&["never", "no such file"]);
 }
 
@@ -60,7 +65,7 @@ fn links_and_submodules_are_those_of_the_revision() {
         ("base/a.yaml", &with_value("first")),
     ]);
     sandbox.write("app/kustomization.yaml", "resources: [link]");
-    sandbox.sh("ln -s ../base app/link; cd base; git init -q; git add .; git commit -qm one").ok();
+    sandbox.sh("ln -s $PWD/base app/link; cd base; git init -q; git add .; git commit -qm one").ok();
     commit(&sandbox);
     assert_eq!(changes(&sandbox, "app"), NONE);
     sandbox.write("base/a.yaml", with_value("second"));

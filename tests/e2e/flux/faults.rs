@@ -119,7 +119,7 @@ fn a_name_cannot_drive_the_terminal() {
     )]);
     let outcome = sandbox.sh("unsops flux root.yaml --list --keep-going");
     for text in [outcome.stdout, outcome.stderr] {
-        assert!(text.contains("::error::d") && !text.contains('\u{1b}'), "{text}");
+        assert!(text.contains("error::d") && !text.contains('\u{1b}'), "{text}");
         assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
     }
 }

@@ -10,11 +10,11 @@ use similar::{Algorithm, DiffOp};
 pub type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
 
 /// The search for the shortest diff can take quadratic time. After this long, a longer diff is taken.
-const PATIENCE: Duration = Duration::from_millis(200);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// The runs in which two sequences are equal, and those in which they differ.
 pub fn runs<K: Hash + Ord>(old: &[K], new: &[K]) -> Vec<DiffOp> {
-    similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(Instant::now() + PATIENCE))
+    similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(Instant::now() + DIFF_TIMEOUT))
 }
 
 /// Pairs items whose order matters. Between those with equal keys, the others are paired by position.
