@@ -23,6 +23,7 @@ mod kustomize;
 mod render;
 
 mod diff;
+mod encrypt;
 mod flux;
 
 mod commands;

@@ -6,8 +6,20 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// The folders of `src`, from the bottom up.
-const FOLDERS: [&str; 11] =
-    ["base", "process", "yaml", "sops", "krm", "kustomize", "render", "flux", "diff", "commands", "cli"];
+const FOLDERS: [&str; 12] = [
+    "base",
+    "process",
+    "yaml",
+    "sops",
+    "krm",
+    "kustomize",
+    "render",
+    "flux",
+    "diff",
+    "encrypt",
+    "commands",
+    "cli",
+];
 
 fn src(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(path)
@@ -52,7 +64,7 @@ fn no_folder_imports_one_above_it() {
 
 #[test]
 fn no_command_imports_another() {
-    let commands = "build|check|exec|filter|flux|function|install";
+    let commands = "build|check|diff|exec|filter|flux|function|install";
     assert_absent(&src("commands"), &format!(r"(commands|super)::({commands})\b"));
 }
 

@@ -17,6 +17,8 @@ pub enum IgnoreFiles {
     Git,
     /// `.sourceignore`.
     Flux,
+    /// `.krmignore`.
+    Kpt,
 }
 
 /// What a listing does with a folder that it has met.
@@ -77,6 +79,7 @@ impl Listing<'_> {
         let mut rules = outer.clone();
         let names: &[&str] = match self.ignore_files {
             IgnoreFiles::Flux => &[".sourceignore"],
+            IgnoreFiles::Kpt => &[".krmignore"],
             IgnoreFiles::Git if folder.join(".git").exists() => {
                 // The rules of an enclosing repository stop here.
                 rules = Rules { lists: Vec::new(), is_in_repository: true };

@@ -1,8 +1,11 @@
 //! Holds plaintext and keys in types that are wiped when dropped and cannot be printed by accident.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use zeroize::Zeroizing;
+
+use super::diagnostic::{Code, Diagnostic, Report};
 
 /// Text that may be plaintext. It has no `Display`, and its `Debug` is masked.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -23,6 +26,15 @@ impl SecretString {
 }
 
 impl SecretBytes {
+    pub fn random(length: usize) -> Result<Self, Report> {
+        let mut bytes = Self::from(vec![0; length]);
+        getrandom::fill(&mut bytes.0).map_err(|error| {
+            Diagnostic::error(Code::System, format!("the system gives no random numbers: {error}"))
+                .fix("run this elsewhere")
+        })?;
+        Ok(bytes)
+    }
+
     pub fn expose(&self) -> &[u8] {
         &self.0
     }
@@ -32,6 +44,12 @@ impl SecretBytes {
         String::from_utf8(std::mem::take(&mut *self.0))
             .map(SecretString::from)
             .map_err(|error| error.into_bytes().into())
+    }
+}
+
+impl Hash for SecretBytes {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.expose().hash(state);
     }
 }
 

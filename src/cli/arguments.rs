@@ -9,6 +9,7 @@ use super::check::CheckArguments;
 use super::diff::DiffArguments;
 use super::flux::FluxArguments;
 use super::kustomize_flags::KustomizeFlags;
+use super::output_flags::OutputFlags;
 use super::render_flags::RenderFlags;
 use super::settings::GlobalFlags;
 
@@ -46,11 +47,16 @@ pub struct Arguments {
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Render a tree that knows nothing about unsops
-    #[command(after_help = "Example:\n  unsops build --enable-helm overlays/prod | kubectl apply -f -")]
+    #[command(after_help = "\
+Examples:
+  unsops build --enable-helm overlays/prod | kubectl apply -f -
+  unsops build overlays/prod --encrypt -o rendered/prod")]
     Build {
         /// A kustomization's folder, or any folder of manifests
         #[arg(default_value = ".")]
         dir: PathBuf,
+        #[command(flatten)]
+        output: OutputFlags,
         #[command(flatten)]
         render: RenderFlags,
         #[command(flatten)]

@@ -59,7 +59,7 @@ impl DiffArguments {
             let request = self.cluster.to_request(self.path.clone(), &self.render, context)?;
             Rendering::Cluster { request, keep_going: self.cluster.keep_going }
         } else {
-            Rendering::Tree(self.render.to_options(&self.kustomize, context)?)
+            Rendering::Tree(self.render.to_options(&self.kustomize, context))
         };
         let (diff, faults) =
             show_rendering(&context.progress, || diff::run(&self.path, &self.base, &rendering, context))?;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
+use super::output_flags::OutputFlags;
 use super::progress::show_rendering;
 use super::render_flags::RenderFlags;
 use super::streams::write_stdout;
@@ -17,8 +18,10 @@ pub struct FluxArguments {
     /// A cluster's folder, or a file of Flux Kustomizations
     path: PathBuf,
     /// Draw the tree of Kustomizations, with their paths and object counts
-    #[arg(long)]
+    #[arg(long, conflicts_with = "OutputFlags")]
     list: bool,
+    #[command(flatten)]
+    output: OutputFlags,
     #[command(flatten)]
     cluster: ClusterFlags,
     #[command(flatten)]
@@ -51,6 +54,11 @@ impl FluxArguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let view = if self.list { View::List } else { View::Objects };
         let request = self.cluster.to_request(self.path, &self.render, context)?;
+        if let Some(out) = self.output.folder(context.mode)? {
+            return Ok(show_rendering(&context.progress, || {
+                flux::write(&request, out, self.cluster.keep_going, context)
+            })?);
+        }
         let (output, faults) = show_rendering(&context.progress, || flux::run(&request, view, context))?;
         if faults.is_empty() || self.cluster.keep_going {
             write_stdout(output.expose().as_bytes())?;

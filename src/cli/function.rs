@@ -14,10 +14,11 @@ use crate::base::files::{self, MAX_FILE_BYTES};
 use crate::base::parallel;
 use crate::commands::function::{self, Output};
 use crate::commands::{Context, filter};
-use crate::krm::ResourceList;
+use crate::krm::{ItemTexts, ResourceList};
 use crate::kustomize::tree::Tree;
 use crate::process;
 use crate::render::callback::{Reply, Request};
+use crate::render::config::Item;
 use crate::yaml::{self, Layout, Node};
 
 /// For less input than this, a second thread costs more time than it saves.
@@ -46,18 +47,27 @@ pub fn stdin_to_stdout(invocation: &Invocation, context: &Context) -> anyhow::Re
         let fault = Diagnostic::error(Code::Syntax, "a ResourceList must be the only document");
         return Err(Report::from(fault.file("stdin").fix("correct the input")).into());
     }
+    let texts = ItemTexts::new(input.expose(), list.items_at("items"));
     let outcome = match ResourceList::read(list) {
-        Ok(list) => run(list, walked, invocation, context)?,
+        Ok(list) => run(list, &texts, walked, invocation, context)?,
         Err(faults) => Err(faults),
     };
     let mut results = context.warnings.report();
     match outcome {
         // kpt writes even an unchanged package back, so its anchors and styles must survive.
         Ok(output) if !output.is_changed && results.is_empty() => write_stdout(input.expose()),
-        Ok(output) => write_stdout(ResourceList::write(output.items, &results).expose().as_bytes()),
+        Ok(output) => {
+            let with_text = |item: Item| {
+                let text = if item.is_changed() { None } else { texts.of(&item.node) };
+                (item.node, text)
+            };
+            write_stdout(
+                ResourceList::write(output.items.into_iter().map(with_text), &results).expose().as_bytes(),
+            )
+        }
         Err(faults) => {
             results.add(faults.clone());
-            write_stdout(ResourceList::write(Vec::new(), &results).expose().as_bytes())?;
+            write_stdout(ResourceList::write([].into_iter(), &results).expose().as_bytes())?;
             Err(faults.into())
         }
     }
@@ -71,13 +81,17 @@ pub fn plugin(config: &Path, invocation: &Invocation, context: &Context) -> anyh
     let function_config = parse(&bytes.into(), &context.loader.name(config))?.into_iter().find(Node::is_map);
     let mut items = if io::stdin().is_terminal() { Vec::new() } else { parse(&read_stdin()?, "stdin")? };
     items.retain(Node::is_map);
-    let output = run(ResourceList { items, function_config }, None, invocation, context)??;
-    write_stdout(yaml::emit_stream(&output.items, Layout::Kustomize).expose().as_bytes())
+    let output =
+        run(ResourceList { items, function_config }, &ItemTexts::default(), None, invocation, context)??;
+    write_stdout(
+        yaml::emit_stream(output.items.iter().map(|item| &item.node), Layout::Kustomize).expose().as_bytes(),
+    )
 }
 
 /// Has the renderer do the work, if this process is part of a render. Otherwise does it here.
 fn run(
     list: ResourceList,
+    texts: &ItemTexts<'_>,
     walked: Option<Result<Tree>>,
     invocation: &Invocation,
     context: &Context,
@@ -86,7 +100,12 @@ fn run(
         match (Request::Function { folder: context.loader.working_dir().to_owned(), list: list.clone() })
             .send(channel)?
         {
-            Reply::Items(items) => return Ok(Ok(Output { items, is_changed: true })),
+            Reply::Items(items) => {
+                return Ok(Ok(Output {
+                    items: items.into_iter().map(Item::added).collect(),
+                    is_changed: true,
+                }));
+            }
             Reply::Stop | Reply::Helm { .. } => return inner::stopped(),
             Reply::NotMine => {}
         }
@@ -96,5 +115,5 @@ fn run(
         // A replay may take long, and nobody would read its result. This signal lets it remove its mirror.
         process::die_with_parent(Signal::TERM);
     }
-    Ok(function::run(list, walked, &parent, context))
+    Ok(function::run(list, texts, walked, &parent, context))
 }

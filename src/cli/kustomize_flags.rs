@@ -5,7 +5,6 @@ use std::ffi::OsString;
 use clap::{Args, ValueEnum};
 
 use super::render_flags::HelmFlags;
-use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::kustomize::tree;
 use crate::render::Flags;
 
@@ -72,23 +71,9 @@ pub struct KustomizeFlags {
     enable_managedby_label: bool,
     #[arg(long, hide = true, go_switch())]
     stack_trace: bool,
-    #[arg(long, short, hide = true)]
-    output: Option<OsString>,
 }
 
 impl KustomizeFlags {
-    pub fn refuse_output(&self) -> Result<()> {
-        if self.output.is_none() {
-            return Ok(());
-        }
-        Diagnostic::error(
-            Code::Unsupported,
-            "`-o` (`--output`) would write plaintext to disk, which unsops never does",
-        )
-        .fix("pipe the output on; to put it in a file is your own choice, so redirect it with `>`")
-        .refuse()
-    }
-
     /// Whether the output keeps the order of the input.
     pub fn keeps_order(&self) -> bool {
         self.reorder.as_ref().is_some_and(|order| order == "none")

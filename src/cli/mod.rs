@@ -9,6 +9,7 @@ mod function;
 mod inner;
 mod invocation;
 mod kustomize_flags;
+mod output_flags;
 mod parent;
 mod progress;
 mod render_flags;
@@ -119,9 +120,15 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
         None => with_context(invocation, global_flags, |context| {
             function::stdin_to_stdout(invocation, context).map(|()| DONE)
         }),
-        Some(Command::Build { dir, render, flags }) => with_context(invocation, global_flags, |context| {
-            print(build::run(&dir, &render.to_options(&flags, context)?, context)?.expose())
-        }),
+        Some(Command::Build { dir, output, render, flags }) => {
+            with_context(invocation, global_flags, |context| {
+                let options = render.to_options(&flags, context);
+                match output.folder(context.mode)? {
+                    Some(out) => Ok(build::write(&dir, out, &options, context).map(|()| DONE)?),
+                    None => print(build::run(&dir, &options, context)?.expose()),
+                }
+            })
+        }
         Some(Command::Diff(arguments)) => {
             with_context(invocation, global_flags, |context| arguments.run(context))
         }

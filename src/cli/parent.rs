@@ -28,6 +28,8 @@ struct BuildArguments {
     flags: KustomizeFlags,
     #[command(flatten)]
     helm: HelmFlags,
+    #[arg(long = "output", short = 'o')]
+    _output: Option<PathBuf>,
 }
 
 pub fn read() -> Parent {
@@ -78,7 +80,7 @@ impl Process {
             _ => return None,
         };
         let words = self.arguments.iter().skip_while(|word| *word != subcommand);
-        let BuildArguments { dir, flags: given, helm } = BuildArguments::try_parse_from(words).ok()?;
+        let BuildArguments { dir, flags: given, helm, .. } = BuildArguments::try_parse_from(words).ok()?;
         let mut flags = given.to_flags(&helm);
         // A bare name is looked for on PATH. Any other path starts at the host's folder, which is not the function's.
         if let Some(helm) = flags.helm_command.as_mut().filter(|helm| helm.as_encoded_bytes().contains(&b'/'))

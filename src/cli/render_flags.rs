@@ -5,7 +5,6 @@ use std::ffi::OsString;
 use clap::Args;
 
 use super::kustomize_flags::KustomizeFlags;
-use crate::base::diagnostic::Result;
 use crate::commands::Context;
 use crate::render::Options;
 
@@ -36,10 +35,9 @@ pub struct HelmFlags {
 }
 
 impl RenderFlags {
-    pub fn to_options(&self, kustomize: &KustomizeFlags, context: &Context) -> Result<Options> {
-        kustomize.refuse_output()?;
+    pub fn to_options(&self, kustomize: &KustomizeFlags, context: &Context) -> Options {
         let options = Options::new(kustomize.to_flags(&self.helm), context.mode, context.mac);
-        Ok(Options { no_remote_bases: self.no_remote_bases, unmask: self.unmask, ..options })
+        Options { no_remote_bases: self.no_remote_bases, unmask: self.unmask, ..options }
     }
 }
 

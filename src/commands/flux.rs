@@ -1,15 +1,19 @@
 //! `unsops flux`: prints what a Flux cluster gets, or the tree of its Kustomizations.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 
 use super::context::Context;
+use super::output;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretString;
 use crate::base::text::printable;
-use crate::flux::{self, Entry, Request, Status, SuppliedFile, Tools};
+use crate::encrypt::plan::subfolder_name;
+use crate::flux::{self, Entry, Name, Outcome, Request, Status, SuppliedFile, Tools, TwinExtent};
+use crate::render::twin::WithTwin;
 use crate::yaml::{self, Layout};
 
 #[derive(Clone, Copy)]
@@ -20,15 +24,50 @@ pub enum View {
 
 /// Returns what did render, and the faults of what did not.
 pub fn run(request: &Request, view: View, context: &Context) -> Result<(SecretString, Report)> {
-    let Context { environment, supervisor, loader, cache, progress, .. } = context;
-    let tools = Tools { environment, supervisor, loader, cache, renderer: &context.renderer(), progress };
-    let outcome = flux::render(request, tools)?;
-    context.warnings.add(outcome.warnings);
+    let outcome = render(request, TwinExtent::ForMessages, context)?;
     let output = match view {
         View::Objects => objects(&outcome.entries),
         View::List => list(&outcome.entries),
     };
     Ok((output, outcome.faults))
+}
+
+/// Writes a subfolder of `out` for each Kustomization. Unless `keep_going` is set, a fault leaves `out` as it is.
+pub fn write(request: &Request, out: &Path, keep_going: bool, context: &Context) -> Result<()> {
+    let Outcome { entries, twin, faults, .. } = render(request, TwinExtent::Whole, context)?;
+    if !faults.is_empty() && !keep_going {
+        return Err(faults);
+    }
+    let written: Vec<&Entry> = entries.iter().filter(|entry| entry.is_named && entry.is_whole()).collect();
+    let rendered = WithTwin {
+        objects: written.iter().flat_map(|entry| entry.objects()).collect(),
+        twin: twin.iter().flat_map(Entry::objects).collect(),
+        files: context.cache.opened(request.mode),
+    };
+    let public: HashSet<&Name> = twin.iter().map(|entry| &entry.name).collect();
+    let owners: Vec<_> =
+        written.iter().map(|entry| (entry.name.to_string(), public.contains(&entry.name))).collect();
+    // Only a run that has seen the whole cluster knows which Kustomizations are gone.
+    let is_partial = !faults.is_empty() || !request.names.is_empty();
+    let skipped: HashSet<String> = entries
+        .iter()
+        .filter(|entry| !entry.is_whole())
+        .map(|entry| subfolder_name(&entry.name.to_string()))
+        .collect();
+    output::write(out, &rendered, context, |planner, folder, loader| {
+        planner.fill_subfolders(folder, &owners, loader)?;
+        folder.keep(|name| is_partial || skipped.contains(name));
+        Ok(())
+    })?;
+    faults.or_ok(())
+}
+
+fn render(request: &Request, extent: TwinExtent, context: &Context) -> Result<Outcome> {
+    let Context { environment, supervisor, loader, cache, progress, .. } = context;
+    let tools = Tools { environment, supervisor, loader, cache, renderer: &context.renderer(), progress };
+    let outcome = flux::render(request, tools, extent)?;
+    context.warnings.add(outcome.warnings.clone());
+    Ok(outcome)
 }
 
 /// Reads a file for `--supply`. It may be a pipe, as in `<(kubectl get secret ...)`, which keeps it off the disk.

@@ -10,5 +10,6 @@ pub mod function;
 pub mod install;
 
 mod context;
+mod output;
 
 pub use context::Context;

@@ -95,8 +95,7 @@ fn settle<'a>(
 fn finish<'a>(rendering: Rendering<'a>, revision: &Revision<'a>, chosen: &HashSet<Name>) -> Result<Outcome> {
     let (shared, cluster) = (rendering.shared, rendering.finish()?);
     if revision.real.request.mode == Mode::Plaintext && !knows_secrets(revision.real) {
-        let outcome = outcome(cluster, None, revision.real, shared.inventories);
-        return Ok(Outcome { twin: outcome.entries.clone(), ..outcome });
+        return Ok(outcome(cluster, None, revision.real, shared.inventories).with_itself_as_twin());
     }
     let twin = Rendering::start(revision.twin, shared, cluster.builds_for_twin());
     let twin = twin.and_then(|twin| twin.of_only(chosen).finish()).ok();

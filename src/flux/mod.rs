@@ -40,5 +40,5 @@ mod waiting;
 pub use changes::{Revision, render_changes};
 pub use name::{Name, NamePattern};
 pub use outcome::{Entry, Outcome, Status};
-pub use render::render;
+pub use render::{TwinExtent, render};
 pub use request::{HelmOptions, Job, Request, Strictness, SuppliedFile, Tools};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::name::{Name, Reference};
 use crate::base::diagnostic::Report;
+use crate::render::twin::Object;
 use crate::yaml::Node;
 
 pub struct Outcome {
@@ -15,6 +16,13 @@ pub struct Outcome {
     pub faults: Report,
     /// The warnings, the notes, and the lines of `--verbose`.
     pub warnings: Report,
+}
+
+impl Outcome {
+    /// A render that has read no secret is the same with placeholders.
+    pub(super) fn with_itself_as_twin(self) -> Self {
+        Self { twin: self.entries.clone(), ..self }
+    }
 }
 
 /// One Kustomization. Any part of it may have come from a secret.
@@ -29,6 +37,21 @@ pub struct Entry {
     pub is_named: bool,
     pub failed_releases: usize,
     pub status: Status,
+}
+
+impl Entry {
+    /// Whether it has rendered, with all its HelmReleases.
+    pub fn is_whole(&self) -> bool {
+        self.failed_releases == 0 && matches!(self.status, Status::Rendered(_))
+    }
+
+    pub fn objects(&self) -> Vec<Object> {
+        let Status::Rendered(nodes) = &self.status else { return Vec::new() };
+        nodes
+            .iter()
+            .map(|node| Object { owner: Some(self.name.to_string()), node: Arc::clone(node) })
+            .collect()
+    }
 }
 
 #[derive(Clone)]

@@ -1,4 +1,4 @@
-//! Renders a cluster, and then as much of its redacted twin as the messages need.
+//! Renders a cluster, and then as much of its redacted twin as is needed.
 
 use super::cluster::{Cluster, Findings, Rendering, Shared};
 use super::helm::{self, Charts};
@@ -12,14 +12,29 @@ use super::sources::Sources;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::sops::Mode;
 
+/// How much of the twin is rendered.
+#[derive(Clone, Copy)]
+pub enum TwinExtent {
+    ForMessages,
+    Whole,
+}
+
 /// Fails only if the request itself is faulty. The faults of single Kustomizations are in the outcome.
-pub fn render(request: &Request, tools: Tools<'_>) -> Result<Outcome> {
+pub fn render(request: &Request, tools: Tools<'_>, extent: TwinExtent) -> Result<Outcome> {
     let job = Job { request, tools };
     let sources = &Sources::new(request, tools)?;
     let (inventories, charts) = (&Inventories::new(sources, job), &Charts::new(sources, tools));
     let shared = Shared { sources, inventories, charts };
     let cluster = Rendering::start(job, shared, Builds::new())?.finish()?;
-    let twin = if must_mask(job) { render_twin(&cluster, job, shared) } else { None };
+    let twin = match extent {
+        TwinExtent::Whole if !knows_secrets(job) => {
+            return Ok(outcome(cluster, None, job, inventories).with_itself_as_twin());
+        }
+        TwinExtent::Whole => render_twin(request.clone(), &cluster, job, shared),
+        TwinExtent::ForMessages if must_mask(job) => request_for_messages(&cluster, request)
+            .and_then(|request| render_twin(request, &cluster, job, shared)),
+        TwinExtent::ForMessages => None,
+    };
     Ok(outcome(cluster, twin, job, inventories))
 }
 
@@ -51,7 +66,8 @@ pub fn outcome(
     }
 }
 
-fn render_twin(cluster: &Cluster, job: Job<'_>, shared: Shared<'_>) -> Option<Cluster> {
+/// The request for as much of the twin as the messages of `cluster` need, if they need any.
+fn request_for_messages(cluster: &Cluster, request: &Request) -> Option<Request> {
     let is_shown_by_default = |message: &Diagnostic| message.code != Code::Detail;
     let is_mentioned = |own: &&Findings| {
         matches!(own.entry.status, Status::Skipped(_))
@@ -62,13 +78,18 @@ fn render_twin(cluster: &Cluster, job: Job<'_>, shared: Shared<'_>) -> Option<Cl
     if mentioned.is_empty() {
         return None;
     }
-    let mut request = Request { mode: Mode::Twin, ..job.request.clone() };
+    let mut request = request.clone();
     request.names = mentioned.iter().map(|own| (&own.entry.name).into()).collect();
     let is_about_a_release =
         |message: &Diagnostic| message.resource.as_ref().is_some_and(|title| title.starts_with(helm::KIND));
     if !mentioned.iter().flat_map(|own| own.messages.iter()).any(is_about_a_release) {
         request.helm = None;
     }
+    Some(request)
+}
+
+fn render_twin(request: Request, cluster: &Cluster, job: Job<'_>, shared: Shared<'_>) -> Option<Cluster> {
+    let request = Request { mode: Mode::Twin, ..request };
     let twin = Rendering::start(Job { request: &request, ..job }, shared, cluster.builds_for_twin());
     twin.and_then(Rendering::finish).ok()
 }

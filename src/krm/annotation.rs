@@ -25,6 +25,10 @@ pub const PREVIOUS_NAMESPACES: &str = "internal.config.kubernetes.io/previousNam
 pub const PATHS: [&str; 2] = ["internal.config.kubernetes.io/path", "config.kubernetes.io/path"];
 /// Lets the host match each item of a function's output to its input. The second spelling is older.
 pub const IDS: [&str; 2] = ["internal.config.kubernetes.io/id", "config.k8s.io/id"];
+/// Says which document of its file an item is. The second spelling is older.
+pub const INDEXES: [&str; 2] = ["internal.config.kubernetes.io/index", "config.kubernetes.io/index"];
+/// Says whether the item's file indents its lists.
+pub const LIST_STYLE: &str = "internal.config.kubernetes.io/seqindent";
 /// Names the folder of the kpt package that an item belongs to.
 pub const PACKAGE_PATH: &str = "internal.config.kubernetes.io/package-path";
 
@@ -44,11 +48,6 @@ pub fn is_hosts(name: &str) -> bool {
 
 /// Whether `name` is an annotation that a host adds for one call of a function, and takes away after it.
 pub fn is_for_one_call(name: &str) -> bool {
-    let others = [
-        KUSTOMIZE_ID,
-        "internal.config.kubernetes.io/index",
-        "config.kubernetes.io/index",
-        "internal.config.kubernetes.io/annotations-migration-resource-id",
-    ];
-    IDS.contains(&name) || PATHS.contains(&name) || others.contains(&name)
+    let others = [KUSTOMIZE_ID, "internal.config.kubernetes.io/annotations-migration-resource-id"];
+    [IDS, PATHS, INDEXES, others].as_flattened().contains(&name)
 }

@@ -35,17 +35,24 @@ impl ResourceList {
         Ok(Self { items, function_config })
     }
 
-    /// Prints a function's output: its `items`, and its diagnostics as `results`.
-    pub fn write(items: Vec<Node>, results: &Report) -> SecretString {
-        let mut list = Node::map([
-            ("apiVersion", Node::string("config.kubernetes.io/v1")),
-            ("kind", Node::string("ResourceList")),
-            ("items", Node::list(items)),
-        ]);
-        if !results.is_empty() {
-            list.set("results", Node::list(results.grouped().iter().map(to_result)));
+    /// Prints a function's output: its `items`, and its diagnostics as `results`. An item may come with its own text.
+    pub fn write<'a>(
+        items: impl ExactSizeIterator<Item = (Node, Option<&'a str>)>,
+        results: &Report,
+    ) -> SecretString {
+        let empty = if items.len() == 0 { " []" } else { "" };
+        let mut text = format!("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:{empty}\n");
+        for (item, own_text) in items {
+            match own_text {
+                Some(own) => text += own,
+                None => text += yaml::emit(&Node::list([item]), Layout::Kustomize).expose(),
+            }
         }
-        yaml::emit(&list, Layout::Kustomize)
+        if !results.is_empty() {
+            let results = Node::map([("results", Node::list(results.grouped().iter().map(to_result)))]);
+            text += yaml::emit(&results, Layout::Kustomize).expose();
+        }
+        text.into()
     }
 }
 

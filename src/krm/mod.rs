@@ -5,8 +5,10 @@ mod list;
 mod names;
 mod resource;
 mod selector;
+mod texts;
 
 pub use list::ResourceList;
 pub use names::NameIndex;
 pub use resource::{Resource, resources_in, resources_in_mut};
 pub use selector::{Selector, Target};
+pub use texts::ItemTexts;

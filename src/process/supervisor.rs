@@ -63,6 +63,14 @@ impl Supervisor {
         lock(&self.0.supervised)
     }
 
+    /// Runs `work`, and lets a signal end the process only afterwards.
+    pub fn without_interruption<T>(&self, work: impl FnOnce() -> T) -> T {
+        // If no signal can be caught, the work is still worth doing.
+        let _ = self.watch_signals();
+        let _running = self.delay_clean_up();
+        work()
+    }
+
     /// Holds off the clean-up after a signal for as long as the guard lives.
     pub(super) fn delay_clean_up(&self) -> RwLockReadGuard<'_, ()> {
         self.0.running.read().unwrap_or_else(PoisonError::into_inner)

@@ -10,6 +10,7 @@ use super::options::Options;
 use super::run::{self, Finished};
 use super::scan::{self, OptedOut};
 use super::substitute::substitute;
+use super::twin::{Object, WithTwin};
 use super::{failure, in_memory, mirror, opt_out, redact};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::environment::Environment;
@@ -62,6 +63,31 @@ impl<'a> Renderer<'a> {
             self.render(&self.walk(Start::Target(target.to_owned()), loader, options, warnings)?, options);
         warnings.add(rendered.warnings);
         rendered.output
+    }
+
+    /// As [`Self::build`], and then the twin, by the renderer and in the mode that are given for it.
+    pub fn build_with_twin(
+        &self,
+        target: &Path,
+        loader: &Loader,
+        options: &Options,
+        (twin_renderer, twin_mode): (&Self, Mode),
+        warnings: &Warnings,
+    ) -> Result<WithTwin> {
+        let build = |renderer: &Self, options: &Options, warnings: &Warnings| -> Result<Vec<Object>> {
+            let output = renderer.build(target, loader, options, warnings)?;
+            let documents = yaml::parse_with(&files::text(output.expose())?, yaml::Options::AS_GO_READS)?;
+            let objects = documents.into_iter().filter(|document| !document.is_null());
+            Ok(objects.map(|node| Object { owner: None, node: Arc::new(node) }).collect())
+        };
+        let objects = build(self, options, warnings)?;
+        let twin = if twin_mode == Mode::Twin && !self.cache.has_used_a_key() {
+            objects.clone()
+        } else {
+            build(twin_renderer, &Options { mode: twin_mode, ..options.clone() }, &Warnings::default())
+                .unwrap_or_default()
+        };
+        Ok(WithTwin { objects, twin, files: self.cache.opened(options.mode) })
     }
 
     /// Walks a whole tree, remote bases included.

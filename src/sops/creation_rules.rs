@@ -1,12 +1,13 @@
 //! Reads the creation rules of `.sops.yaml`, which say how sops encrypts a new file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use regex::Regex;
 
-use super::keys::KeyKind;
+use super::keys::{KeyGroups, KeyKind, WrappedKey};
 use super::rule::Rule;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
@@ -39,7 +40,6 @@ pub struct CreationRule {
     /// The keys, in the order in which the rule lists them. A rule without `key_groups` has one group.
     pub key_groups: Vec<Vec<MasterKey>>,
     pub shamir_threshold: Option<usize>,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only encrypting by a rule depends on it"))]
     pub mac_only_encrypted: bool,
     folder: PathBuf,
     /// Whether `SOPS_CONFIG` names the rule's file.
@@ -66,6 +66,8 @@ pub struct AwsOptions {
 /// Finds the rule for a file in `SOPS_CONFIG`, or else in the nearest `.sops.yaml` above the file. Each is read once.
 pub struct CreationRules<'a> {
     loader: &'a Loader,
+    /// The file that `SOPS_CONFIG` names, and its rules.
+    named_file: Option<PathBuf>,
     named: Option<RuleList>,
     by_folder: OnceMap<PathBuf, Option<Result<RuleList>>>,
 }
@@ -75,16 +77,21 @@ type RuleList = Arc<[Arc<CreationRule>]>;
 impl<'a> CreationRules<'a> {
     pub fn new(loader: &'a Loader, environment: &Environment) -> Result<Self> {
         let read = |path: PathBuf| {
-            // The environment is trusted, so its file may lie outside UNSOPS_ROOT.
-            let loader = Loader::new(loader.working_dir().to_owned(), None)?;
-            let (name, real) = (loader.name(&path), loader.resolve(&path));
-            let real =
-                real.map_err(|faults| faults.map(|fault| fault.fix("correct SOPS_CONFIG, which names it")))?;
-            let folder = loader.resolve(loader.working_dir().join(&path).parent().unwrap_or(&real))?;
-            parse(&loader.read(&real)?, &name, &folder, true).map_err(|faults| faults.in_file(&name))
+            // The environment is trusted, so its file may lie outside UNSOPS_ROOT, or be a device such as /dev/null.
+            let path = loader.working_dir().join(path);
+            let bytes = File::open(&path).and_then(|file| files::read_capped(file, files::MAX_FILE_BYTES));
+            let bytes = bytes.map_err(|error| {
+                loader.unreadable(&path, &error).fix("correct SOPS_CONFIG, which names it")
+            })?;
+            let (name, folder) =
+                (loader.name(&path), path.parent().and_then(|folder| folder.canonicalize().ok()));
+            parse(&bytes, &name, &folder.unwrap_or_default(), true).map_err(|faults| faults.in_file(&name))
         };
         Ok(Self {
             loader,
+            named_file: environment
+                .path("SOPS_CONFIG")
+                .map(|path| files::clean(&loader.working_dir().join(path))),
             named: environment.path("SOPS_CONFIG").map(read).transpose()?,
             by_folder: OnceMap::default(),
         })
@@ -93,6 +100,27 @@ impl<'a> CreationRules<'a> {
     pub fn find(&self, path: &Path) -> Result<Option<Arc<CreationRule>>> {
         let rules = self.seen_from(path.parent().unwrap_or(path)).transpose()?;
         Ok(rules.and_then(|rules| rules.iter().find(|rule| rule.matches(path)).cloned()))
+    }
+
+    /// The rule that sops would take if it ran in `folder`, or failing that, the rule nearest to `path`.
+    pub fn find_from(&self, folder: &Path, path: &Path) -> Result<Option<Arc<CreationRule>>> {
+        for folder in [folder, path.parent().unwrap_or(path), self.loader.working_dir()] {
+            let rules = self.seen_from(folder).transpose()?;
+            if let Some(rule) = rules.iter().flat_map(|rules| rules.iter()).find(|rule| rule.matches(path)) {
+                return Ok(Some(Arc::clone(rule)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The file in which a rule for `path` belongs, and the path that the rule would have to match.
+    pub fn place_for_rule(&self, folder: &Path, path: &Path) -> (PathBuf, PathBuf) {
+        let existing = folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file());
+        let file =
+            self.named_file.clone().or(existing).unwrap_or_else(|| self.loader.working_dir().join(FILE_NAME));
+        let relative =
+            file.parent().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path).to_owned();
+        (file, relative)
     }
 
     /// Whether sops, in the working folder, finds rules of which none matches `path`. It then refuses even to rotate.
@@ -165,6 +193,30 @@ impl CreationRule {
         })
     }
 
+    /// The master keys, as a file that is encrypted by this rule lists them.
+    pub fn keys(&self) -> Result<KeyGroups> {
+        let fault = |cause: &str| {
+            Diagnostic::error(Code::CreationRule, format!("the rule at {} {cause}", self.place))
+                .fix("correct the rule")
+        };
+        let mut groups = Vec::new();
+        for listed in &self.key_groups {
+            let keys: Option<Vec<WrappedKey>> = listed.iter().map(MasterKey::to_wrapped).collect();
+            let mut keys = keys.ok_or_else(|| fault("has an address that does not name a key"))?;
+            let mut seen = BTreeSet::new();
+            keys.retain(|key| seen.insert((key.fields.clone(), key.context.clone())));
+            if keys.is_empty() {
+                return fault("names no key, or has a key group without one").refuse();
+            }
+            groups.push(keys);
+        }
+        let threshold = match self.shamir_threshold {
+            Some(threshold @ 1..) if groups.len() > 1 => threshold,
+            _ => groups.len(),
+        };
+        Ok(KeyGroups { groups, threshold })
+    }
+
     /// A folder in which sops finds this rule. With `SOPS_CONFIG` it does so in the working folder.
     pub fn found_from(&self) -> Option<&Path> {
         if self.is_named { None } else { Some(&self.folder) }
@@ -173,6 +225,17 @@ impl CreationRule {
     pub fn matches(&self, path: &Path) -> bool {
         let relative = path.strip_prefix(&self.folder).unwrap_or(path).to_string_lossy();
         self.path_regex.as_ref().is_none_or(|pattern| pattern.is_match(&relative))
+    }
+}
+
+impl MasterKey {
+    fn to_wrapped(&self) -> Option<WrappedKey> {
+        let mut key = WrappedKey::for_recipient(self.kind, &self.recipient)?;
+        for (name, value) in [("role", &self.aws.role), ("aws_profile", &self.aws.profile)] {
+            key.fields.extend(value.clone().map(|value| (name.to_owned(), value)));
+        }
+        key.context.clone_from(&self.aws.context);
+        Some(key)
     }
 }
 

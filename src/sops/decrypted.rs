@@ -52,7 +52,7 @@ impl Decrypted {
         Self { file, documents, values, integrity, opened_by }
     }
 
-    pub fn file(&self) -> &EncryptedFile {
+    pub fn file(&self) -> &Arc<EncryptedFile> {
         &self.file
     }
 

@@ -63,15 +63,23 @@ impl<'a> MacHasher<'a> {
 
     /// Whether the values that were added give the MAC that the metadata stores.
     pub fn matches_stored(self, cipher: &Cipher) -> bool {
-        let digest = base16ct::upper::encode_string(&self.hash.finalize());
-        let token = Token::parse(&self.metadata.mac);
-        let stored = token.and_then(|token| cipher.open(&token, &self.metadata.last_modified));
+        let metadata = self.metadata;
+        Self::is_stored(&self.digest(), metadata, cipher)
+    }
+
+    pub fn digest(self) -> String {
+        base16ct::upper::encode_string(&self.hash.finalize())
+    }
+
+    pub fn is_stored(digest: &str, metadata: &Metadata, cipher: &Cipher) -> bool {
+        let stored =
+            Token::parse(&metadata.mac).and_then(|token| cipher.open(&token, &metadata.last_modified));
         stored.is_some_and(|stored| stored.expose() == digest.as_bytes())
     }
 }
 
 /// sops hashes a value as Go prints it, not as the file spells it.
-fn hashed_form(scalar: &Scalar, syntax: Syntax) -> SecretBytes {
+pub(super) fn hashed_form(scalar: &Scalar, syntax: Syntax) -> SecretBytes {
     let text = match typed(scalar, syntax) {
         Typed::String => return scalar.to_bytes(),
         Typed::Null => String::new(),

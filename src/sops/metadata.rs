@@ -8,10 +8,12 @@ use super::rule::{RULE_FIELDS, Rule};
 use super::token::Token;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::sops::keys::{KeyGroups, KeyKind, WrappedKey};
-use crate::yaml::{Node, Timestamp};
+use crate::yaml::{Node, Scalar, Timestamp};
 
 /// The top-level key that holds the block.
 pub const METADATA_KEY: &str = "sops";
+/// The release of sops whose format is written.
+const WRITTEN_VERSION: &str = "3.13.1";
 /// Bounds the master keys of one file, because trying each can cost a gpg process or a network call.
 const MAX_KEYS: usize = 1000;
 /// Bounds the flat keys of one block. List indexes that the keys skip count too, since they are filled in.
@@ -34,6 +36,54 @@ pub struct Metadata {
 }
 
 impl Metadata {
+    /// Metadata of this moment, which has no MAC yet.
+    pub(super) fn new(key_groups: KeyGroups, rule: Rule, mac_only_encrypted: bool) -> Self {
+        Self {
+            key_groups,
+            rule,
+            mac: String::new(),
+            mac_only_encrypted,
+            last_modified: Timestamp::now(),
+            has_version: true,
+            line: 0,
+        }
+    }
+
+    pub(super) fn has_same_settings(&self, other: &Self) -> bool {
+        self.key_groups.digest() == other.key_groups.digest()
+            && self.rule.setting() == other.rule.setting()
+            && self.mac_only_encrypted == other.mac_only_encrypted
+    }
+
+    /// The `sops` block. An `earlier` block with the same settings gets only the MAC and its date.
+    pub(super) fn write(&self, earlier: Option<Node>) -> Node {
+        let is_new = earlier.is_none();
+        let mut block = earlier.unwrap_or_else(|| self.write_settings());
+        block.set("lastmodified", Node::string(&*self.last_modified));
+        block.set("mac", Node::string(&*self.mac));
+        if is_new {
+            block.sort_keys();
+        }
+        block
+    }
+
+    fn write_settings(&self) -> Node {
+        let mut block = match &self.key_groups.groups[..] {
+            [only] => write_keys(only),
+            groups => Node::map([
+                ("key_groups", Node::list(groups.iter().map(|group| write_keys(group)))),
+                ("shamir_threshold", Scalar::plain(self.key_groups.threshold.to_string()).into()),
+            ]),
+        };
+        let (field, pattern) = self.rule.setting();
+        block.set(field, Node::string(pattern));
+        if self.mac_only_encrypted {
+            block.set("mac_only_encrypted", Scalar::plain("true").into());
+        }
+        block.set("version", Node::string(WRITTEN_VERSION));
+        block
+    }
+
     pub fn read(block: &Node) -> Result<Self> {
         let Some(last_modified) = block.text_at(&["lastmodified"]).and_then(Timestamp::parse) else {
             return damaged("`lastmodified` is missing or is no time").line(block.line).refuse();
@@ -199,6 +249,27 @@ fn read_keys(group: &Node) -> Vec<WrappedKey> {
         }
     }
     keys
+}
+
+fn write_keys(keys: &[WrappedKey]) -> Node {
+    let map = |fields: &BTreeMap<String, String>| {
+        Node::map(fields.iter().map(|(name, value)| (&**name, Node::string(&**value))))
+    };
+    let mut lists = Vec::new();
+    for kind in KeyKind::ALL {
+        let entry = |key: &WrappedKey| {
+            let mut entry = map(&key.fields);
+            if !key.context.is_empty() {
+                entry.set("context", map(&key.context));
+            }
+            entry
+        };
+        let entries: Vec<Node> = keys.iter().filter(|key| key.kind == kind).map(entry).collect();
+        if !entries.is_empty() {
+            lists.push((kind.list_name(), Node::list(entries)));
+        }
+    }
+    Node::map(lists)
 }
 
 /// The entries of `map` whose values are scalars other than null.

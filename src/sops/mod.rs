@@ -1,10 +1,11 @@
-//! Reads SOPS files. Only an [`Opener`] makes a [`Decrypted`], which records what vouches for its content.
+//! Reads and writes SOPS files. Only an [`Opener`] makes a [`Decrypted`], which records what vouches for its content.
 
 pub mod creation_rules;
 pub mod keys;
 
 mod decrypt;
 mod decrypted;
+mod encrypt;
 mod exactness;
 mod file;
 mod mac;
@@ -13,6 +14,7 @@ mod opener;
 mod placeholder;
 mod reveal;
 mod rule;
+mod seal;
 mod syntax;
 mod token;
 mod traversal;
@@ -20,11 +22,13 @@ mod value;
 mod variables;
 
 pub use decrypted::{Decrypted, Integrity, TokenValue};
+pub use encrypt::{Settings, encrypt};
 pub use exactness::{Doubt, DoubtCause};
 pub use file::EncryptedFile;
 pub use mac::Mac;
 pub use metadata::{METADATA_KEY, Metadata, is_flat_metadata_key};
 pub use opener::{DecryptCache, Mode, Opener, UnmatchedToken};
 pub use placeholder::{Variation, is_placeholder, placeholder_word, placeholders_in};
+pub use rule::Rule;
 pub use syntax::{Syntax, dotenv_value};
 pub use token::{Token, ciphertext_in, mentions_token};

@@ -60,6 +60,10 @@ impl DecryptCache {
         }
     }
 
+    pub(super) fn keyring(&self) -> &Keyring {
+        &self.keyring
+    }
+
     /// The files that have been opened in `mode`, by name.
     pub fn opened(&self, mode: Mode) -> Vec<Arc<Decrypted>> {
         let entries = self.opened.entries().into_iter().filter(|(key, _)| key.mode == mode);

@@ -56,6 +56,6 @@ pub fn decrypt_comment(cipher: &Cipher, token: &Token<'_>, path: &[&str]) -> Opt
 }
 
 /// What ties a token to its place, so that it does not decrypt under another key.
-fn additional_data(path: &[&str]) -> String {
+pub fn additional_data(path: &[&str]) -> String {
     path.join(":") + ":"
 }

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::go_regex;
-use crate::yaml::Node;
+use crate::yaml::{Node, Step};
 
 /// The settings that can hold a rule. A file may use at most one of them.
 pub const RULE_FIELDS: [&str; 6] = [
@@ -47,6 +47,34 @@ impl Rule {
             rule = Self { field: Some(field), pattern: pattern.to_owned() };
         }
         Ok(rule)
+    }
+
+    /// The rule that encrypts all that stands below any of `keys`.
+    pub fn of_keys<'a>(keys: impl IntoIterator<Item = &'a str>) -> Self {
+        let keys: Vec<String> = keys.into_iter().map(regex::escape).collect();
+        Self { field: Some("encrypted_regex"), pattern: format!("^({})$", keys.join("|")) }
+    }
+
+    /// The field of a `sops` block that records this rule, and its value.
+    pub fn setting(&self) -> (&str, &str) {
+        (self.field.unwrap_or(DEFAULT_FIELD), &self.pattern)
+    }
+
+    /// The path of each scalar in `document` that the rule selects.
+    pub fn selected_fields<'a>(&self, document: &'a Node) -> Vec<Vec<Step<'a>>> {
+        let (matcher, mut fields) = (self.matcher(), Vec::new());
+        // For each node on the way down, whether it or a node above it matches.
+        let mut matched = Vec::new();
+        document.visit(&mut |path, node| {
+            matched.truncate(path.len());
+            let is_matched = matched.last() == Some(&true)
+                || path.last().is_some_and(|step| matcher.matches(step.key(), node));
+            matched.push(is_matched);
+            if node.as_scalar().is_some() && matcher.encrypts(is_matched) {
+                fields.push(path.to_vec());
+            }
+        });
+        fields
     }
 
     /// Whether the rule was written down, as opposed to being sops's default.

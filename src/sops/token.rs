@@ -12,6 +12,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use memchr::memmem::{self, Finder};
 
+use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
 
 const PREFIX: &str = "ENC[AES256_GCM,data:";
@@ -131,6 +132,21 @@ impl Cipher {
     pub fn new(data_key: &SecretBytes) -> Option<Self> {
         let aes = Aes256::new_from_slice(data_key.expose()).ok()?;
         Some(Self { gcm: aes.clone().into(), aes })
+    }
+
+    /// Encrypts `plaintext` into a token of type `kind`, with a random nonce.
+    pub fn seal(&self, plaintext: &[u8], kind: &str, additional_data: &str) -> Result<String> {
+        let (nonce, mut data) = (SecretBytes::random(32)?, plaintext.to_vec());
+        let tag = Nonce::<AesGcm<Aes256, U32>>::try_from(nonce.expose()).ok().and_then(|nonce| {
+            self.gcm
+                .encrypt_inout_detached(&nonce, additional_data.as_bytes(), data.as_mut_slice().into())
+                .ok()
+        });
+        let tag = tag.ok_or_else(|| {
+            Diagnostic::error(Code::Limit, "a value is too long to encrypt").fix("split it")
+        })?;
+        let [data, nonce, tag] = [&data, nonce.expose(), &tag].map(|field| BASE64_STANDARD.encode(field));
+        Ok(format!("{PREFIX}{data},iv:{nonce},tag:{tag},type:{kind}]"))
     }
 
     /// Decrypts `token`. Returns `None` if it was changed, or made with another key or other additional data.

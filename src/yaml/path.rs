@@ -3,7 +3,7 @@
 use super::node::Node;
 
 /// One step of a path: a key in a map, or an index in a list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Step<'a> {
     Key(&'a str),
     Index(usize),

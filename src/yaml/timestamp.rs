@@ -14,6 +14,11 @@ pub struct Timestamp {
 }
 
 impl Timestamp {
+    /// The time in UTC and in whole seconds, as sops records it.
+    pub fn now() -> String {
+        format!("{:.0}", jiff::Timestamp::now())
+    }
+
     /// Reads a date, a date and time with `T` and a zone, or a date and time with a space and no zone.
     pub fn parse(text: &str) -> Option<Self> {
         let mut reader = Reader { rest: text };

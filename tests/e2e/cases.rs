@@ -152,8 +152,20 @@ impl Case {
             } else {
                 let actual = comparable(way, &outcome.ok(), sandbox);
                 assert_eq!(actual, comparable(way, &expected, sandbox), "{way:?}");
+                if way == Way::Build {
+                    self.assert_encrypted_output_holds(&expected, sandbox);
+                }
             }
         }
+    }
+
+    fn assert_encrypted_output_holds(&self, expected: &str, sandbox: &Sandbox) {
+        sandbox.write("../rules.yaml", format!("creation_rules: [{{age: {}}}]", sandbox.var("AGE_A")));
+        let (env, arguments) = (self.header.one("env", ""), self.kustomize_arguments());
+        sandbox
+            .sh(&format!("SOPS_CONFIG=../rules.yaml {env} unsops build {arguments} --encrypt -o ../out"))
+            .ok();
+        crate::encrypt::assert_holds(sandbox, "../out", expected);
     }
 
     fn assert_kustomize_stopped_first(&self, outcome: &Outcome, sandbox: &mut Sandbox) {

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::flux::{checkout, judge};
 use crate::support::{
-    FUNCTION, Sandbox, Server, VALUES_ONLY, free_port, project, repository, secret, wait_until,
+    FUNCTION, Sandbox, Server, VALUES_ONLY, free_port, project, repository, secret, snapshot, wait_until,
 };
 
 tests! {
@@ -17,6 +17,7 @@ tests! {
     helm_values_render_through_build_and_exec: ["kustomize", "helm"],
     the_flux_cluster_renders_as_the_manual_shows: ["sops", "kustomize", "helm", "flux"],
     the_kpt_package_renders: ["kpt"],
+    a_package_renders_in_place_twice: ["kpt", "sops"],
     the_top_config_works_as_it_is: ["sops", "kustomize"],
     forty_apps_render_as_the_plain_tree_does: ["sops", "kustomize"],
     an_api_server_accepts_decrypted_and_redacted_output: ["sops", "kustomize", "helm", "kpt", "kubectl", "kube-apiserver", "etcd", "openssl"],
@@ -68,6 +69,7 @@ fn check_is_silent_on_the_examples() {
         "generators",
         "own-generators",
         "kpt-package",
+        "kpt-in-place",
         "ksops",
         "resource-list.yaml",
     ] {
@@ -146,6 +148,21 @@ fn the_kpt_package_renders() {
         assert!(output.contains(line), "{output}");
     }
     assert_eq!(output.matches("kind: Deployment").count(), 1);
+}
+
+fn a_package_renders_in_place_twice() {
+    let sandbox = examples();
+    sandbox.sh("kpt fn render --allow-exec kpt-in-place").ok();
+    let first = snapshot(&sandbox.dir.join("kpt-in-place"));
+    assert!(first.values().all(|content| !String::from_utf8_lossy(content).contains("demo-")));
+    let secret = sandbox.sh("sops decrypt kpt-in-place/database.sops.yaml").ok();
+    for line in
+        ["stage: prod", "# Ask the database team before you change this.", "password: demo-db-password"]
+    {
+        assert!(secret.contains(line), "{secret}");
+    }
+    sandbox.sh("kpt fn render --allow-exec kpt-in-place; unsops check --verify --strict kpt-in-place").ok();
+    assert!(snapshot(&sandbox.dir.join("kpt-in-place")) == first);
 }
 
 fn the_top_config_works_as_it_is() {

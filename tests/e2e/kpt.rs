@@ -12,9 +12,9 @@ tests! {
     a_kptfile_cannot_switch_redaction_on: ["sops", "kpt"],
 }
 
-const RENDER: &str = "kpt fn render --allow-exec";
+pub const RENDER: &str = "kpt fn render --allow-exec";
 
-fn kptfile(mutators: &str) -> String {
+pub fn kptfile(mutators: &str) -> String {
     format!(
         "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: shop\npipeline:\n  mutators: {mutators}\n"
     )

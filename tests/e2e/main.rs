@@ -11,6 +11,7 @@ mod build;
 mod cases;
 mod check;
 mod diff;
+mod encrypt;
 mod examples;
 mod exec;
 mod flux;
@@ -39,6 +40,7 @@ fn main() -> std::process::ExitCode {
         cases::tests,
         check::tests,
         diff::tests,
+        encrypt::tests,
         examples::tests,
         exec::tests,
         flux::tests,

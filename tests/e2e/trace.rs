@@ -6,13 +6,13 @@ use crate::examples::examples;
 use crate::support::{LINUX, Sandbox, TRACING, tracing_prefix};
 
 tests! {
-    no_process_writes_a_secret_to_a_file: ["kustomize", "helm", "strace", LINUX, TRACING],
+    no_process_writes_a_secret_to_a_file: ["kustomize", "helm", "kpt", "strace", LINUX, TRACING],
     a_secret_that_unsops_writes_to_a_file_is_seen: ["strace", LINUX, TRACING],
 }
 
 /// The shell commands to trace in `examples/`. Each has a target that must show up in its trace, so that an
 /// empty trace cannot pass.
-const TRACED_COMMANDS: [(&str, Target); 5] = [
+const TRACED_COMMANDS: [(&str, Target); 8] = [
     ("unsops build generators", Target::NamedPipe),
     ("unsops build own-generators", Target::AnonymousPipe),
     ("unsops build --enable-helm helm-values", Target::NamedPipe),
@@ -21,6 +21,12 @@ const TRACED_COMMANDS: [(&str, Target); 5] = [
         Target::MemoryFile,
     ),
     ("cd ..; unsops flux --helm examples/flux-cluster/cluster", Target::NamedPipe),
+    ("unsops build generators --encrypt -o rendered/build", Target::NamedPipe),
+    (
+        "cd ..; unsops flux --helm examples/flux-cluster/cluster --encrypt -o examples/rendered/flux",
+        Target::NamedPipe,
+    ),
+    ("kpt fn render --allow-exec kpt-in-place", Target::AnonymousPipe),
 ];
 
 const TRACED_CALLS: &str = "write,writev,pwrite64,pwritev,pwritev2,sendfile,splice,copy_file_range,mknodat";

@@ -7,7 +7,7 @@ use super::advice;
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::base::loader::Loader;
 use crate::sops::creation_rules::CreationRule;
-use crate::sops::keys::KeyKind;
+use crate::sops::keys::{KeyKind, WrappedKey};
 use crate::sops::{EncryptedFile, Metadata};
 
 type Group = BTreeSet<(KeyKind, String)>;
@@ -32,15 +32,12 @@ pub fn check(file: &EncryptedFile, path: &Path, rule: &CreationRule, loader: &Lo
 /// The differences in words, and whether the file has a key that the rule lacks.
 fn differences(metadata: &Metadata, rule: &CreationRule) -> Option<(String, bool)> {
     let stored = &metadata.key_groups;
-    let actual: Vec<Group> = stored
-        .groups
-        .iter()
-        .map(|keys| keys.iter().map(|key| comparable(key.kind, &key.recipient())).collect())
-        .collect();
+    let actual: Vec<Group> =
+        stored.groups.iter().map(|keys| keys.iter().map(WrappedKey::identity).collect()).collect();
     let wanted: Vec<Group> = rule
         .key_groups
         .iter()
-        .map(|keys| keys.iter().map(|key| comparable(key.kind, &key.recipient)).collect())
+        .map(|keys| keys.iter().map(|key| key.kind.identity(&key.recipient)).collect())
         .collect();
     let [actual_keys, wanted_keys]: [Group; 2] =
         [&actual, &wanted].map(|groups| groups.iter().flatten().cloned().collect());
@@ -62,19 +59,4 @@ fn differences(metadata: &Metadata, rule: &CreationRule) -> Option<(String, bool
         differences.push_str(", in their groups or threshold");
     }
     Some((differences, !actual_keys.is_subset(&wanted_keys)))
-}
-
-/// A recipient, without the parts that may differ while the key stays the same.
-pub fn comparable(kind: KeyKind, recipient: &str) -> (KeyKind, String) {
-    let recipient = recipient.trim();
-    let text = match kind {
-        // An SSH key ends in a comment.
-        KeyKind::Age => recipient.split_whitespace().take(2).collect::<Vec<_>>().join(" "),
-        KeyKind::Pgp => recipient.replace(' ', "").to_uppercase(),
-        KeyKind::Aws => recipient.split('+').next().unwrap_or_default().to_owned(),
-        // sops looks up the key's version if the rule names none.
-        KeyKind::Azure => recipient.split('/').take(5).collect::<Vec<_>>().join("/"),
-        _ => recipient.to_owned(),
-    };
-    (kind, text)
 }

@@ -7,7 +7,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::recipients::comparable;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files::MAX_FILE_BYTES;
 use crate::base::text::shell_path;
@@ -62,7 +61,7 @@ fn earlier_files(
 fn finding(old: &EncryptedFile, new: &EncryptedFile, revision: &str) -> Option<Diagnostic> {
     let [before, now] = [old, new].map(|file| {
         let keys = file.metadata().flat_map(|metadata| metadata.key_groups.keys());
-        keys.map(|key| comparable(key.kind, &key.recipient())).collect::<BTreeSet<_>>()
+        keys.map(|key| key.identity()).collect::<BTreeSet<_>>()
     });
     let removed = before
         .difference(&now)

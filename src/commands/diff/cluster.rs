@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::{Rendered, Revision};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::files;
 use crate::commands::Context;
-use crate::flux::{self, Entry, Job, Name, Outcome, Request, Status, Tools};
+use crate::flux::{self, Entry, Job, Name, Outcome, Request, Tools};
 use crate::render::Renderer;
 use crate::render::twin::{Object, WithTwin};
 use crate::sops::DecryptCache;
@@ -35,22 +34,21 @@ pub fn render(
     }
     let outcomes = flux::render_changes(&jobs, &request.names)?;
 
-    let is_unrendered =
-        |entry: &&Entry| entry.failed_releases > 0 || !matches!(entry.status, Status::Rendered(_));
     let entries = outcomes.iter().flatten().flat_map(|outcome| &outcome.entries);
-    let unrendered: HashSet<Name> = entries.filter(is_unrendered).map(|entry| entry.name.clone()).collect();
-    let rendered = |outcome: Result<Outcome>| match outcome {
+    let unrendered: HashSet<Name> =
+        entries.filter(|entry| !entry.is_whole()).map(|entry| entry.name.clone()).collect();
+    let rendered = |(outcome, revision): (Result<Outcome>, &Revision<'_>)| match outcome {
         Ok(Outcome { entries, twin, faults, warnings }) => {
             let side = WithTwin {
                 objects: objects(&entries, &unrendered),
                 twin: objects(&twin, &unrendered),
-                files: Vec::new(),
+                files: revision.cache.opened(request.mode),
             };
             Rendered { side, is_usable: keep_going || faults.is_empty(), faults, warnings }
         }
         Err(faults) => Rendered::failed(faults, Report::default()),
     };
-    Ok(outcomes.into_iter().map(rendered).collect())
+    Ok(outcomes.into_iter().zip(revisions).map(rendered).collect())
 }
 
 fn request_for(revision: &Revision<'_>, request: &Request, top: &Path, context: &Context) -> Request {
@@ -93,10 +91,8 @@ fn objects(entries: &[Entry], unrendered: &HashSet<Name>) -> Vec<Object> {
         if left_out_depth.is_none_or(|depth| entry.depth <= depth) {
             left_out_depth = unrendered.contains(&entry.name).then_some(entry.depth);
         }
-        if let (None, true, Status::Rendered(own)) = (left_out_depth, entry.is_named, &entry.status) {
-            objects.extend(
-                own.iter().map(|node| Object { owner: Some(entry.name.to_string()), node: Arc::clone(node) }),
-            );
+        if left_out_depth.is_none() && entry.is_named {
+            objects.extend(entry.objects());
         }
     }
     objects

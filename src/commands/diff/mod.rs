@@ -81,8 +81,7 @@ pub fn run(path: &Path, base: &str, rendering: &Rendering, context: &Context) ->
     };
 
     let [mut old, mut new] = [(); 2].map(|()| Rendered::usable(WithTwin::default(), Report::default()));
-    for (revision, mut rendered) in revisions.iter().zip(outcomes) {
-        rendered.side.files = revision.cache.opened(context.mode);
+    for (revision, rendered) in revisions.iter().zip(outcomes) {
         match revision.export {
             Some(_) => old = rendered,
             None => new = rendered,

@@ -1,12 +1,15 @@
 //! The KRM function: takes resources from kustomize or kpt, and gives them back decrypted.
 
 mod comments;
+mod encrypt;
 mod guard;
 mod host;
 mod package;
 mod parent;
+mod pipeline;
 mod replay;
 mod route;
+mod stored;
 mod transformer;
 
 pub use parent::{HostBuild, Parent};
@@ -18,16 +21,15 @@ use self::transformer::Transformer;
 use super::context::Context;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::loader::Loader;
-use crate::krm::{ResourceList, annotation};
+use crate::krm::{ItemTexts, ResourceList, annotation};
 use crate::kustomize::tree::{Depth, Tree, has_kustomization};
 use crate::render::config::{Config, Item, Stage};
 use crate::render::substitute::substitute;
 use crate::render::{Options, redact};
 use crate::sops::Mac;
-use crate::yaml::Node;
 
 pub struct Output {
-    pub items: Vec<Node>,
+    pub items: Vec<Item>,
     /// If this is false, the input can be handed back as it came.
     pub is_changed: bool,
 }
@@ -47,14 +49,29 @@ fn walk(context: &Context) -> Option<Result<Tree>> {
 /// `walked` is what [`walk_ahead`] gave, if it was called.
 pub fn run(
     list: ResourceList,
+    texts: &ItemTexts<'_>,
     walked: Option<Result<Tree>>,
     parent: &Parent,
     context: &Context,
 ) -> Result<Output> {
     let ResourceList { mut items, function_config } = list;
+    let renderer = context.renderer();
+    let render_folder = |folder: &Path, loader: &Loader, mac: Option<Mac>| {
+        let options = Options { mac: context.mac.or(mac), ..parent::options(parent.build.as_ref(), context) };
+        renderer.render_folder(folder, loader, &options, &context.warnings)
+    };
+    let host = Host::detect(&items, function_config.as_ref(), parent, context);
+    if let (Ok(Host::Package(package)), Some(config)) = (&host, &function_config)
+        && Config::is_encrypt(config)
+    {
+        Config::check_encrypt(config)?;
+        return Ok(Output {
+            items: encrypt::run(items, texts, package, &render_folder, context)?,
+            is_changed: true,
+        });
+    }
     let config = function_config.as_ref().map(Config::read).transpose()?.unwrap_or_default();
-    let (renderer, opener) = (context.renderer(), context.opener(config.mac));
-    let host = Host::detect(&items, function_config.as_ref(), parent, context)?;
+    let (host, opener) = (host?, context.opener(config.mac));
     let (may_write_files, count_given) = (host.may_write_files(&items), items.len());
     let config_files = config.read_files(host.folder(context), &context.loader)?;
 
@@ -77,6 +94,9 @@ pub fn run(
         },
         Host::Package(package) => {
             package.remove_items_from(&config_files.manifest_paths().collect(), &mut items);
+            if config.adds_resources() {
+                package.remove_generated(&mut items);
+            }
             package.encrypted_files(&items, &context.loader).and_then(|files| opener.open_all(&files))
         }
         Host::Generator => {
@@ -84,10 +104,6 @@ pub fn run(
             Ok(Vec::new())
         }
         Host::Unknown => Ok(Vec::new()),
-    };
-    let render_folder = |folder: &Path, loader: &Loader, mac: Option<Mac>| {
-        let options = Options { mac: context.mac.or(mac), ..parent::options(parent.build.as_ref(), context) };
-        renderer.render_folder(folder, loader, &options, &context.warnings)
     };
     let (mut sources, config) = Report::both(sources, config_files.open(opener, &render_folder))?;
 
@@ -116,5 +132,5 @@ pub fn run(
     if may_write_files && is_changed {
         guard::apply(&mut items);
     }
-    Ok(Output { items: items.into_iter().map(|item| item.node).collect(), is_changed })
+    Ok(Output { items, is_changed })
 }

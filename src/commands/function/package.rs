@@ -14,12 +14,15 @@ use crate::render::scan::{self, OptedOut};
 use crate::sops::{EncryptedFile, Mode};
 use crate::yaml::Node;
 
+/// The folder of a package in which `Encrypt` stores what the config has generated.
+pub const GENERATED: &str = "unsops-generated";
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Package {
     /// None if the items' files are nowhere to be found, as when kpt read them from stdin.
     pub root: Option<PathBuf>,
     /// Whether each item says which package or subpackage it is from, as under `kpt fn render`.
-    is_annotated: bool,
+    pub is_annotated: bool,
 }
 
 impl Package {
@@ -65,6 +68,14 @@ impl Package {
         if !files.is_empty() {
             let real_path = |item: &Node| self.file_of(item)?.canonicalize().ok();
             items.retain(|item| real_path(item).is_none_or(|path| !files.contains(path.as_path())));
+        }
+    }
+
+    /// Removes what an earlier render in place has generated, since the config is about to generate it again.
+    pub fn remove_generated(&self, items: &mut Vec<Node>) {
+        if let Some(folder) = self.root.as_ref().map(|root| root.join(GENERATED)) {
+            let real_path = |item: &Node| self.file_of(item)?.canonicalize().ok();
+            items.retain(|item| real_path(item).is_none_or(|path| !path.starts_with(&folder)));
         }
     }
 

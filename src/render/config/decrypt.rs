@@ -15,9 +15,15 @@ use crate::kustomize::patch::PatchEntry;
 use crate::sops::Mac;
 use crate::yaml::{self, Node};
 
-/// The config of the unsops function.
+pub const FIELDS_OF_ENCRYPT: [&str; 3] = ["apiVersion", "kind", "metadata"];
+
+/// The config of the unsops function. `Encrypt`, the last mutator of a Kptfile, has no fields of its own.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(extend(
+    "if" = {"properties": {"kind": {"const": "Encrypt"}}},
+    "then" = {"propertyNames": {"enum": FIELDS_OF_ENCRYPT}},
+))]
 struct Decrypt {
     #[serde(rename = "apiVersion")]
     _api_version: ApiVersion,
@@ -53,6 +59,7 @@ enum ApiVersion {
 #[derive(Deserialize, JsonSchema)]
 enum ConfigKind {
     Decrypt,
+    Encrypt,
 }
 
 /// Draft 7, which editors know best.

@@ -27,12 +27,38 @@ use crate::yaml::Node;
 impl Config {
     pub fn read(node: &Node) -> Result<Self> {
         let config = refuse_own_environment(node).and_then(|()| match node.kind() {
+            _ if Self::is_encrypt(node) => Diagnostic::error(
+                Code::Config,
+                "`Encrypt` works only under `kpt fn render`",
+            )
+            .fix("remove it; to have a render written encrypted, run `unsops build --encrypt -o FOLDER`")
+            .refuse(),
             _ if Function::is_ksops(node) => ksops::read(node),
             "ConfigMap" => decrypt::read_config_map(node),
             _ => decrypt::read(node),
         });
         let config = config.map_err(|faults| faults.map(|fault| fault.resource(node.title())))?;
         Ok(Self { title: node.title(), ..config })
+    }
+
+    pub fn is_encrypt(node: &Node) -> bool {
+        match node.kind() {
+            "ConfigMap" => node.text_at(&["data", "kind"]) == Some("Encrypt"),
+            kind => kind == "Encrypt" && node.api_version() == "unsops/v1",
+        }
+    }
+
+    /// Refuses any field beside the identity of the config, since `Encrypt` has none.
+    pub fn check_encrypt(node: &Node) -> Result<()> {
+        let fields = if node.kind() == "ConfigMap" { node.get("data") } else { Some(node) };
+        let mut keys = fields.into_iter().flat_map(Node::entries).map(|entry| entry.key.text());
+        match keys.find(|key| !decrypt::FIELDS_OF_ENCRYPT.contains(key)) {
+            Some(key) => Diagnostic::error(Code::Config, format!("unknown field `{key}`"))
+                .resource(node.title())
+                .fix("remove it: `Encrypt` takes all from the package's files and from .sops.yaml")
+                .refuse(),
+            None => Ok(()),
+        }
     }
 }
 

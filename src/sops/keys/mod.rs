@@ -1,4 +1,4 @@
-//! Recovers a file's data key with the master keys that the user has.
+//! Recovers a file's data key with the master keys that the user has, and wraps one for a new file.
 //!
 //! [`Keyring`] chooses the order in which master keys are tried, and caches the results. Each kind of master
 //! key has a [`KeySource`] that does the decryption.
@@ -10,6 +10,7 @@ mod pgp_file;
 mod service;
 mod setting;
 mod shamir;
+mod wrap;
 mod wrapped;
 
 use std::cmp::Reverse;
@@ -33,10 +34,13 @@ const DEFAULT_CONCURRENCY: usize = 16;
 /// Why one master key did not open a file. The user sees this text, so it must never hold a credential.
 type Failure = String;
 
-/// Decrypts with one kind of master key.
+/// Encrypts and decrypts with one kind of master key.
 trait KeySource: Send + Sync {
     /// Returns the data key, or the Shamir share, that `key` wraps.
     fn unwrap_key(&self, key: &WrappedKey) -> Result<SecretBytes, Failure>;
+
+    /// Returns the `enc` for `bytes`. A service may complete `key`, as with the version that it has used.
+    fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure>;
 
     /// Whether this source is sure to have the master key. Such keys are tried first, to avoid needless
     /// prompts.

@@ -1,7 +1,6 @@
-//! Unwraps OpenPGP keys: with the files in `UNSOPS_PGP_KEY_FILE` if that is set, and otherwise with `gpg`.
+//! Wraps and unwraps with OpenPGP keys: with the files in `UNSOPS_PGP_KEY_FILE` if that is set, and otherwise with `gpg`.
 
 use std::ffi::OsStr;
-use std::io;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -44,6 +43,33 @@ impl KeySource for Pgp {
             }),
         }
     }
+
+    fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure> {
+        // Anything else would have gpg search for a key by name, perhaps on the network.
+        let fingerprint = key.field("fp");
+        if fingerprint.len() < 8
+            || !fingerprint.trim_end_matches('!').bytes().all(|byte| byte.is_ascii_hexdigit())
+        {
+            return Err("it is not a fingerprint".to_owned());
+        }
+        #[cfg(feature = "pgp-file")]
+        if let Some(paths) = self.environment.var_os(KEY_FILE_VARIABLE)
+            && let Some(message) = self.key_files.wrap_key(paths, fingerprint, bytes)?
+        {
+            return Ok(message);
+        }
+        // The creation rule is what vouches for the key, and the user's gpg.conf must add no recipient.
+        let flags =
+            ["--batch", "--trust-model", "always", "--no-encrypt-to", "--no-default-recipient", "--armor"];
+        let output =
+            self.run_gpg(&[&flags[..], &["--encrypt", "--recipient", fingerprint]].concat(), bytes.expose())?;
+        if !output.status.success() {
+            return Err(
+                "gpg has no public key for it that can encrypt; import one that has not expired".to_owned()
+            );
+        }
+        Ok(String::from_utf8_lossy(output.stdout.expose()).trim_end().to_owned())
+    }
 }
 
 impl Pgp {
@@ -59,23 +85,25 @@ impl Pgp {
     }
 
     fn unwrap_with_gpg(&self, key: &WrappedKey) -> Result<SecretBytes, Failure> {
-        let program = self.environment.var_os("SOPS_GPG_EXEC").unwrap_or(OsStr::new("gpg"));
-        let output = match self.run_gpg(program, key.enc()) {
-            Ok(output) => output,
-            Err(error) if is_path(program) => return Err(cannot_run(program, &error)),
-            Err(_) => return Err(format!("SOPS_GPG_EXEC {SEEMS_A_KEY}")),
-        };
+        let output = self.run_gpg(&["--status-fd", "2", "-d"], key.enc().as_bytes())?;
         if !output.status.success() {
             return Err(self.describe_gpg_failure(&output.stderr));
         }
         Ok(output.stdout)
     }
 
-    fn run_gpg(&self, program: &OsStr, message: &str) -> io::Result<Output> {
+    fn run_gpg(&self, arguments: &[&str], input: &[u8]) -> Result<Output, Failure> {
+        let program = self.environment.var_os("SOPS_GPG_EXEC").unwrap_or(OsStr::new("gpg"));
         let _slot = lock(&self.slots[self.runs.fetch_add(1, Ordering::Relaxed) % MAX_GPG_PROCESSES]);
-        let mut command = self.supervisor.command(program)?;
-        command.args(["--status-fd", "2", "-d"]);
-        self.supervisor.output(&mut command, message.as_bytes())
+        match self
+            .supervisor
+            .command(program)
+            .and_then(|mut gpg| self.supervisor.output(gpg.args(arguments), input))
+        {
+            Ok(output) => Ok(output),
+            Err(error) if is_path(program) => Err(cannot_run(program, &error)),
+            Err(_) => Err(format!("SOPS_GPG_EXEC {SEEMS_A_KEY}")),
+        }
     }
 
     /// The description never quotes `stderr`, because the program may have printed a key or a passphrase there.

@@ -1,11 +1,16 @@
-//! Unwraps OpenPGP keys with exported key files, for containers that have no gpg, key ring or HOME.
+//! Uses OpenPGP keys from exported key files, for containers that have no gpg, key ring or HOME.
 
 use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use pgp::composed::{DecryptionOptions, Deserializable, Message, SignedSecretKey, TheRing};
-use pgp::types::Password;
+use pgp::composed::{
+    ArmorOptions, DecryptionOptions, Deserializable, Message, MessageBuilder, SignedPublicSubKey,
+    SignedSecretKey, TheRing,
+};
+use pgp::crypto::sym::SymmetricKeyAlgorithm;
+use pgp::types::{EncryptionKey, Fingerprint, KeyDetails, Password};
+use rand::rngs::OsRng;
 
 use super::setting::{SEEMS_A_KEY, is_path};
 use super::{Failure, WrappedKey};
@@ -33,6 +38,47 @@ impl KeyFiles {
         }
         Err("no key there opens it; export the right one, without a passphrase".to_owned())
     }
+
+    /// Returns `None` if no key in the files has `fingerprint`.
+    pub fn wrap_key(
+        &self,
+        paths: &OsStr,
+        fingerprint: &str,
+        bytes: &SecretBytes,
+    ) -> Result<Option<String>, Failure> {
+        let secret_keys =
+            self.secret_keys.get_or_init(|| read_key_files(paths)).as_ref().map_err(Clone::clone)?;
+        let wanted = fingerprint.trim_end_matches('!').to_lowercase();
+        let is_wanted = |own: Fingerprint| format!("{own:x}").ends_with(&wanted);
+        for key in secret_keys.iter().map(SignedSecretKey::to_public_key) {
+            let may_encrypt = |subkey: &&SignedPublicSubKey| {
+                subkey
+                    .signatures
+                    .iter()
+                    .any(|own| own.key_flags().encrypt_storage() || own.key_flags().encrypt_comms())
+            };
+            let mut subkeys = key.public_subkeys.iter().filter(may_encrypt);
+            let message = match subkeys.clone().find(|subkey| is_wanted(subkey.fingerprint())) {
+                Some(subkey) => encrypt(bytes, subkey),
+                None if !is_wanted(key.fingerprint()) => continue,
+                // As in gpg, the newest subkey is taken.
+                None => {
+                    subkeys.next_back().map_or_else(|| encrypt(bytes, &key), |subkey| encrypt(bytes, subkey))
+                }
+            };
+            return message
+                .map(Some)
+                .ok_or_else(|| "its key in UNSOPS_PGP_KEY_FILE cannot encrypt".to_owned());
+        }
+        Ok(None)
+    }
+}
+
+fn encrypt(bytes: &SecretBytes, key: &impl EncryptionKey) -> Option<String> {
+    let mut message = MessageBuilder::from_bytes("", bytes.expose().to_vec())
+        .seipd_v1(OsRng, SymmetricKeyAlgorithm::AES256);
+    message.encrypt_to_key(OsRng, key).ok()?;
+    message.to_armored_string(OsRng, ArmorOptions::default()).ok()
 }
 
 fn decrypt(armored_message: &str, key: &SignedSecretKey) -> Option<SecretBytes> {

@@ -1,11 +1,36 @@
-//! Recovers a secret from Shamir shares, over the field GF(256).
+//! Splits a secret into Shamir shares and recovers it, over the field GF(256).
 
+use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
 
 /// Each byte of the secret has its own polynomial. A share holds the values of those polynomials at one `x`.
 struct Share<'a> {
     x: u8,
     ys: &'a [u8],
+}
+
+/// Makes `count` shares, of which any `threshold` give the secret.
+pub fn split(secret: &SecretBytes, count: usize, threshold: usize) -> Result<Vec<SecretBytes>> {
+    let (Ok(count), true) = (u8::try_from(count), (2..=count).contains(&threshold)) else {
+        let cause = "`shamir_threshold` must be from 2 to the number of key groups, and that at most 255";
+        return Diagnostic::error(Code::CreationRule, cause).fix("correct the creation rule").refuse();
+    };
+    let degree = threshold - 1;
+    let coefficients = SecretBytes::random(secret.expose().len() * degree)?;
+    let share = |x: u8| {
+        let value = |(constant, higher): (&u8, &[u8])| {
+            higher.iter().chain([constant]).fold(0, |sum, next| multiply(sum, x) ^ next)
+        };
+        secret
+            .expose()
+            .iter()
+            .zip(coefficients.expose().chunks(degree))
+            .map(value)
+            .chain([x])
+            .collect::<Vec<u8>>()
+            .into()
+    };
+    Ok((1..=count).map(share).collect())
 }
 
 /// Interpolates each polynomial at x = 0. The shares must be equally long, and each must end with its `x`.
@@ -58,6 +83,14 @@ fn invert(a: u8) -> Option<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn enough_shares_give_the_secret_and_fewer_do_not() {
+        let secret = SecretBytes::random(32).unwrap();
+        let shares = split(&secret, 5, 3).unwrap();
+        assert!(shares.windows(3).all(|some| combine(some) == Some(secret.clone())));
+        assert!(shares.windows(2).all(|some| combine(some) != Some(secret.clone())));
+    }
 
     #[test]
     fn two_points_give_the_line_at_zero_unless_they_share_an_x() {

@@ -4,12 +4,12 @@ use std::net::TcpStream;
 use serde_json::Value;
 
 use super::aws_identity::{ARN, ROLE, cloud, with_cloud};
-use super::{DECRYPT, certificate, decrypts, write_secret};
+use super::{DECRYPT, certificate, decrypts, encrypts, sops_opens_output, write_secret};
 use crate::support::mock::Mock;
 use crate::support::{Sandbox, Server, VALUES_ONLY, free_port, secret, wait_until};
 
 tests! {
-    context_role_and_profile_against_moto: ["sops", "moto_server"],
+    context_role_and_profile_against_moto: ["sops", "moto_server", "kustomize"],
     credentials_are_fetched_once_for_all_files: ["sops"],
     a_failure_gives_its_reason: ["sops", "sha1sum"],
     hosts_are_regional_and_a_profile_can_choose_fips_and_roots: ["sops", "openssl"],
@@ -53,6 +53,13 @@ fn context_role_and_profile_against_moto() {
     ] {
         sandbox.encrypt("db.yaml", secret("db"), &format!("{VALUES_ONLY} --kms {arn}{flags}"));
         decrypts(&sandbox, "");
+    }
+    let key = format!(
+        "{{arn: '{arn}', role: 'arn:aws:iam::123456789012:role/writer', aws_profile: team, context: {{app: shop}}}}"
+    );
+    for keys in [format!("kms: '{arn}'"), format!("key_groups: [{{kms: [{key}]}}]")] {
+        encrypts(&sandbox, &keys);
+        sops_opens_output(&sandbox, "");
     }
     sandbox.write("db.yaml", sandbox.read("db.yaml").replace("env: prod", "env: test"));
     sandbox.sh(DECRYPT).refused(&[&arn, "InvalidCiphertextException"]);

@@ -1,12 +1,13 @@
 use serde_json::json;
 
-use super::{DECRYPT, certificate, decrypts, write_secret};
+use super::{DECRYPT, MOCK_VAULT, certificate, decrypts, encrypts, sops_opens_output, write_secret};
 use crate::support::Sandbox;
-use crate::support::mock::{Mock, Reply, Request};
+use crate::support::mock::{Mock, Reply, Request, tunnel_to};
 
 tests! {
     each_login_gives_the_token: ["sops", "openssl"],
     the_vaults_tenant_is_used_and_a_key_needs_no_version: ["sops"],
+    sops_opens_what_unsops_encrypts: ["sops", "openssl", "kustomize"],
     a_token_goes_only_to_azure_or_a_listed_address: ["sops"],
 }
 
@@ -84,6 +85,31 @@ fn the_vaults_tenant_is_used_and_a_key_needs_no_version() {
     sandbox.sh(&format!("AZURE_TOKEN_CREDENTIALS=dev {DECRYPT}")).refused(&["AADSTS700082"]);
     sandbox.sh(&format!("AZURE_TOKEN_CREDENTIALS=other {DECRYPT}")).refused(&["must be dev, prod or"]);
     sandbox.sh(&format!("AZURE_CLIENT_SECRET=pw-secret {DECRYPT}")).refused(&["not set up", "tenant"]);
+}
+
+/// sops sends a token only to a vault in Azure's domain, so the mock is the proxy for that one name.
+fn sops_opens_what_unsops_encrypts() {
+    let mut sandbox = Sandbox::new();
+    let vault = Mock::start_tls(&certificate(&sandbox), |request| {
+        if request.header("authorization") != "Bearer cli" {
+            let challenge =
+                r#"Bearer authorization="https://login.invalid/tenant", resource="https://vault.azure.net""#;
+            return Reply::from((401, "")).with(&format!("www-authenticate: {challenge}"));
+        }
+        let is_known =
+            ["/keys/k/encrypt?", "/keys/k/7/decrypt?"].iter().any(|path| request.path.starts_with(path));
+        let status = if is_known && request.json()["alg"] == "RSA-OAEP-256" { 200 } else { 404 };
+        (status, json!({"kid": format!("https://{MOCK_VAULT}/keys/k/7"), "value": request.json()["value"]}))
+            .into()
+    });
+    sandbox.set("HTTPS_PROXY", tunnel_to(&vault));
+    sandbox.set("SSL_CERT_FILE", "ca.pem");
+    sandbox.set("AZURE_TOKEN_CREDENTIALS", "AzureCLICredential");
+    sandbox
+        .program("az", r#"echo '{"accessToken": "cli", "expires_on": 4102444800, "tokenType": "Bearer"}'"#);
+    let written = encrypts(&sandbox, &format!("azure_keyvault: 'https://{MOCK_VAULT}/keys/k'"));
+    assert!(written.contains("version: \"7\""), "{written}");
+    sops_opens_output(&sandbox, "");
 }
 
 fn a_token_goes_only_to_azure_or_a_listed_address() {

@@ -2,13 +2,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 
-use super::{DECRYPT, certificate, decrypts, write_secret};
+use super::{DECRYPT, certificate, decrypts, encrypts, sops_opens_output, write_secret};
 use crate::support::Sandbox;
 use crate::support::mock::{Mock, Reply, Request};
 
 tests! {
     each_source_of_credentials_gives_the_token: ["sops", "openssl"],
     a_denied_key_and_a_crooked_id_are_refused: ["sops"],
+    sops_opens_what_unsops_encrypts: ["sops", "openssl", "kustomize"],
     the_call_for_a_token_is_retried: ["sops"],
 }
 
@@ -19,7 +20,8 @@ fn cloud(request: &Request) -> Reply {
     let token = |name: &str| {
         (200, json!({ "access_token": name, "expires_in": 3600, "token_type": "Bearer", "issued_token_type": "urn:ietf:params:oauth:token-type:access_token" })).into()
     };
-    match request.path.as_str() {
+    match request.path.split('?').next().unwrap() {
+        path if path == format!("/v1/{KEY}:encrypt") && request.method == "POST" => (200, json!({ "ciphertext": request.json()["plaintext"] })).into(),
         path if path == format!("/v1/{KEY}:decrypt") && request.method == "POST" => (200, json!({ "plaintext": request.json()["ciphertext"] })).into(),
         "/token" if request.body.contains("pw-refresh") => token("user"),
         path if path.ends_with(":generateAccessToken") => (200, json!({ "accessToken": "impersonated", "expireTime": "2100-01-01T00:00:00Z" })).into(),
@@ -109,6 +111,15 @@ fn a_denied_key_and_a_crooked_id_are_refused() {
     });
     sandbox.sh(DECRYPT).refused(&["cryptoKeys/k2", "PERMISSION_DENIED", "without `..`"]);
     assert_eq!(mock.requests().len(), 1);
+}
+
+fn sops_opens_what_unsops_encrypts() {
+    let mut sandbox = Sandbox::new();
+    let kms = Mock::start_tls(&certificate(&sandbox), cloud);
+    sandbox.set("SSL_CERT_FILE", "ca.pem");
+    sandbox.set("SOPS_GCP_KMS_ENDPOINT", &kms.url);
+    encrypts(&sandbox, &format!("gcp_kms: {KEY}"));
+    sops_opens_output(&sandbox, "SOPS_GCP_KMS_CLIENT_TYPE=rest");
 }
 
 fn the_call_for_a_token_is_retried() {

@@ -14,6 +14,8 @@ use crate::support::mock::{Mock, Reply, Request, transit};
 use crate::support::{Sandbox, VALUES_ONLY, secret};
 
 const DECRYPT: &str = "unsops --mac require < db.yaml";
+/// No request for this name leaves the machine: only a test whose proxy is a mock uses it.
+const MOCK_VAULT: &str = "mock.vault.azure.net";
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
     [
@@ -33,6 +35,28 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
 #[track_caller]
 fn decrypts(sandbox: &Sandbox, prefix: &str) {
     assert_eq!(sandbox.sh(&format!("{prefix} {DECRYPT}")).ok(), secret("db"));
+}
+
+/// Has unsops write `out/v1_secret_db.yaml` by a rule with `keys`, twice, and read it back. Returns that file.
+#[track_caller]
+fn encrypts(sandbox: &Sandbox, keys: &str) -> String {
+    sandbox.write("app/db.yaml", secret("db"));
+    sandbox.sh(&format!("rm -rf out; cat > rules.yaml << END\ncreation_rules: [{{{keys}}}]\nEND")).ok();
+    let write = "SOPS_CONFIG=rules.yaml unsops build app --encrypt -o out; cat out/v1_secret_db.yaml";
+    let written = sandbox.sh(write).ok();
+    assert!(!written.contains("pw-") && sandbox.sh(write).ok() == written, "{written}");
+    assert_eq!(sandbox.sh("unsops build out").ok(), secret("db"));
+    written
+}
+
+#[track_caller]
+fn sops_opens_output(sandbox: &Sandbox, variables: &str) {
+    assert!(
+        sandbox
+            .sh(&format!("{variables} sops decrypt out/v1_secret_db.yaml"))
+            .ok()
+            .contains("password: pw-db")
+    );
 }
 
 /// Has sops write `name`, then names another service in its metadata, which the MAC does not cover.
@@ -69,8 +93,8 @@ fn with_vault(handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> (S
 /// Makes a CA in `ca.pem`, and returns a certificate from it for 127.0.0.1, with its key.
 fn certificate(sandbox: &Sandbox) -> Vec<u8> {
     let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-    let leaf =
-        "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    let names = format!("subjectAltName=IP:127.0.0.1,DNS:{MOCK_VAULT}");
+    let leaf = format!("-CA ca.pem -CAkey ca.key -addext {names} -addext basicConstraints=CA:FALSE");
     sandbox.sh(&format!("{new} -subj /CN=ca -keyout ca.key -out ca.pem 2>&1; {new} -subj /CN=mock {leaf} -keyout leaf.key -out leaf.pem 2>&1")).ok();
     (sandbox.read("leaf.pem") + &sandbox.read("leaf.key")).into()
 }

@@ -1,10 +1,11 @@
-use super::{DECRYPT, decrypts};
+use super::{DECRYPT, decrypts, encrypts, sops_opens_output};
 use crate::support::{
     FUNCTION, Sandbox, Server, VALUES_ONLY, free_port, function_config, secret, wait_until,
 };
 
 tests! {
     tokens_policies_and_addresses: ["sops", "vault", "kustomize"],
+    sops_opens_what_unsops_encrypts: ["sops", "vault", "kustomize"],
     ca_settings: ["sops", "vault"],
 }
 
@@ -53,6 +54,14 @@ fn tokens_policies_and_addresses() {
     assert!(!message.contains(&denied));
     let expired = sandbox.sh("vault token create -ttl 1s -field token; sleep 2").ok();
     sandbox.sh(&format!("VAULT_TOKEN={expired} unsops build")).refused(&["db.yaml", "403", "expired"]);
+}
+
+fn sops_opens_what_unsops_encrypts() {
+    let (sandbox, _server) = vault("http", &["-dev"]);
+    encrypts(&sandbox, "hc_vault_transit_uri: '$VAULT_ADDR/v1/team/transit/keys/k'");
+    sops_opens_output(&sandbox, "");
+    let elsewhere = "rm -r out; VAULT_ADDR= SOPS_CONFIG=rules.yaml unsops build app --encrypt -o out";
+    sandbox.sh(elsewhere).refused(&["nothing can be encrypted", "SOPS_HC_VAULT_ALLOWLIST"]);
 }
 
 fn ca_settings() {

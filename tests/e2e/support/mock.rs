@@ -112,6 +112,26 @@ impl Mock {
     }
 }
 
+/// Plays an HTTPS proxy that connects each client to `mock`, whichever host it asks for.
+pub fn tunnel_to(mock: &Mock) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (url, target) =
+        (format!("http://{}", listener.local_addr().unwrap()), mock.url.replace("https://", ""));
+    thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            assert_eq!(read_request(&mut BufReader::new(&client)).unwrap().method, "CONNECT");
+            client.write_all(b"HTTP/1.1 200 X\r\n\r\n").unwrap();
+            let server = TcpStream::connect(&target).unwrap();
+            for (mut from, mut to) in
+                [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)]
+            {
+                thread::spawn(move || std::io::copy(&mut from, &mut to));
+            }
+        }
+    });
+    url
+}
+
 /// Plays a SOCKS5 proxy that answers each request for `vault.invalid` itself.
 pub fn socks_proxy(handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

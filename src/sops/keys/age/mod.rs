@@ -2,6 +2,7 @@
 
 mod identities;
 mod prompt;
+mod recipient;
 mod ssh;
 
 use std::io;
@@ -54,6 +55,10 @@ impl KeySource for Age {
             return Err("no identity matches".to_owned());
         }
         Err(failures.join("; "))
+    }
+
+    fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure> {
+        recipient::wrap(&key.recipient(), bytes.expose())
     }
 
     fn has_master_key(&self, key: &WrappedKey) -> bool {

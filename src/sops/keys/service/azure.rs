@@ -1,7 +1,9 @@
-//! Unwraps keys with Azure Key Vault or Managed HSM.
+//! Wraps and unwraps keys with Azure Key Vault or Managed HSM.
 
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use http::Request;
 use serde_json::json;
 use url::Url;
@@ -39,23 +41,17 @@ pub struct Azure {
 
 impl KeySource for Azure {
     fn unwrap_key(&self, key: &WrappedKey) -> Result<SecretBytes, Failure> {
-        let vault = address::parse(key.field("vault_url"))?;
-        let audience = self.audience(&vault)?;
-        let url = decrypt_url(&vault, key)?;
-        let send = |tenant: Option<String>| {
-            let log_in =
-                || self.token_provider.token(&format!("https://{audience}/.default"), tenant.as_deref());
-            let token = self.tokens_by_audience_and_tenant.get_or_init((audience, tenant.clone()), log_in)?;
-            let request = Request::post(&url).header("authorization", format!("Bearer {}", token.expose()));
-            let body = json!({ "alg": "RSA-OAEP-256", "value": key.enc().trim() });
-            block_on(self.client.send(&client::with_json_body(request, &body)?))
-        };
-        let reply = send(None)?;
-        let Some(tenant) = challenged_tenant(&reply) else { return reply::plaintext(&reply, "/value") };
-        let plaintext = send(Some(tenant.clone())).and_then(|reply| reply::plaintext(&reply, "/value"));
-        plaintext.map_err(|failure| {
-            format!("the vault belongs to the tenant {tenant:.64}, which an application logs in to only if AZURE_ADDITIONALLY_ALLOWED_TENANTS lists it; {failure}")
-        })
+        self.call("decrypt", key, key.enc().trim(), |reply| reply::plaintext(reply, "/value"))
+    }
+
+    fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure> {
+        let read = |reply: &Reply| Ok((reply::text(reply, "/value")?, reply::text(reply, "/kid")?));
+        let (enc, id) = self.call("encrypt", key, &BASE64_URL_SAFE_NO_PAD.encode(bytes.expose()), read)?;
+        // Only the version that has encrypted can decrypt, and the key may get a newer one.
+        if key.field("version").is_empty() {
+            key.fields.insert("version".to_owned(), id.rsplit('/').next().unwrap_or_default().to_owned());
+        }
+        Ok(enc)
     }
 }
 
@@ -68,6 +64,32 @@ impl Azure {
             client,
             tokens_by_audience_and_tenant: OnceMap::default(),
         }
+    }
+
+    fn call<T>(
+        &self,
+        operation: &str,
+        key: &WrappedKey,
+        value: &str,
+        read: impl Fn(&Reply) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let vault = address::parse(key.field("vault_url"))?;
+        let audience = self.audience(&vault)?;
+        let url = url(&vault, key, operation)?;
+        let send = |tenant: Option<String>| {
+            let log_in =
+                || self.token_provider.token(&format!("https://{audience}/.default"), tenant.as_deref());
+            let token = self.tokens_by_audience_and_tenant.get_or_init((audience, tenant.clone()), log_in)?;
+            let request = Request::post(&url).header("authorization", format!("Bearer {}", token.expose()));
+            let body = json!({ "alg": "RSA-OAEP-256", "value": value });
+            block_on(self.client.send(&client::with_json_body(request, &body)?))
+        };
+        let reply = send(None)?;
+        let Some(tenant) = challenged_tenant(&reply) else { return read(&reply) };
+        let result = send(Some(tenant.clone())).and_then(|reply| read(&reply));
+        result.map_err(|failure| {
+            format!("the vault belongs to the tenant {tenant:.64}, which an application logs in to only if AZURE_ADDITIONALLY_ALLOWED_TENANTS lists it; {failure}")
+        })
     }
 
     /// Returns the audience of the token for `vault`. Fails if no token may be sent to that address.
@@ -104,7 +126,7 @@ fn azure_domain(vault: &Url) -> Option<&'static str> {
     VAULT_DOMAINS.into_iter().find(|domain| host.ends_with(&format!(".{domain}")))
 }
 
-fn decrypt_url(vault: &Url, key: &WrappedKey) -> Result<String, Failure> {
+fn url(vault: &Url, key: &WrappedKey, operation: &str) -> Result<String, Failure> {
     let name = key.field("name");
     let version = key.field("version");
     let is_plain_name = |text: &str| is_plain_path(text) && !text.contains('/');
@@ -114,7 +136,7 @@ fn decrypt_url(vault: &Url, key: &WrappedKey) -> Result<String, Failure> {
     // Without a version, the vault takes the latest.
     let key = format!("{name}/{version}");
     Ok(format!(
-        "{}/keys/{}/decrypt?api-version=7.4",
+        "{}/keys/{}/{operation}?api-version=7.4",
         address::without_trailing_slash(vault),
         key.trim_end_matches('/')
     ))

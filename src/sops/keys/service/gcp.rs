@@ -1,4 +1,4 @@
-//! Unwraps keys with the REST API of Google Cloud KMS.
+//! Wraps and unwraps keys with the REST API of Google Cloud KMS.
 
 use std::sync::OnceLock;
 
@@ -7,11 +7,13 @@ use serde_json::json;
 
 use super::client::{self, Client};
 use super::gcp_login::Access;
-use super::{is_plain_path, reply};
+use super::is_plain_path;
+use super::reply::{self, Reply};
 use crate::base::environment::Environment;
 use crate::base::http::{Tls, block_on};
 use crate::base::secret::SecretBytes;
 use crate::sops::keys::{Failure, KeySource, WrappedKey};
+use crate::yaml::encode_base64;
 
 pub struct Gcp {
     environment: Environment,
@@ -21,6 +23,32 @@ pub struct Gcp {
 
 impl KeySource for Gcp {
     fn unwrap_key(&self, key: &WrappedKey) -> Result<SecretBytes, Failure> {
+        reply::plaintext(&self.call("decrypt", key, ("ciphertext", key.enc()))?, "/plaintext")
+    }
+
+    fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure> {
+        reply::text(
+            &self.call("encrypt", key, ("plaintext", encode_base64(bytes.expose()).expose()))?,
+            "/ciphertext",
+        )
+    }
+}
+
+impl Gcp {
+    pub fn new(environment: &Environment) -> Self {
+        Self {
+            environment: environment.clone(),
+            client: Client::with_tls(environment, Tls::default()),
+            login: OnceLock::new(),
+        }
+    }
+
+    fn call(
+        &self,
+        operation: &str,
+        key: &WrappedKey,
+        (field, value): (&str, &str),
+    ) -> Result<Reply, Failure> {
         let id = key.field("resource_id");
         let names: Vec<_> = id.split('/').collect();
         // A colon is allowed, because a project that belongs to a domain is written `example.com:project`.
@@ -37,25 +65,14 @@ impl KeySource for Gcp {
             .get_or_init(|| Access::log_in(&self.environment, &self.client))
             .as_ref()
             .map_err(Clone::clone)?;
-        let mut request = Request::post(format!("{}/v1/{id}:decrypt", endpoint(&self.environment)))
+        let mut request = Request::post(format!("{}/v1/{id}:{operation}", endpoint(&self.environment)))
             .header("authorization", format!("Bearer {}", login.token.expose()));
         if let Some(project) =
             self.environment.var("GOOGLE_CLOUD_QUOTA_PROJECT").or(login.quota_project.as_deref())
         {
             request = request.header("x-goog-user-project", project);
         }
-        let request = client::with_json_body(request, &json!({ "name": id, "ciphertext": key.enc() }))?;
-        reply::plaintext(&block_on(self.client.send(&request))?, "/plaintext")
-    }
-}
-
-impl Gcp {
-    pub fn new(environment: &Environment) -> Self {
-        Self {
-            environment: environment.clone(),
-            client: Client::with_tls(environment, Tls::default()),
-            login: OnceLock::new(),
-        }
+        block_on(self.client.send(&client::with_json_body(request, &json!({ "name": id, field: value }))?))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Passes a wrapped key to its key service: AWS KMS, Google Cloud KMS, Azure Key Vault or Vault.
+//! Has a key wrapped or unwrapped by its key service: AWS KMS, Google Cloud KMS, Azure Key Vault or Vault.
 //!
 //! The address of a master key comes from the encrypted file, which is not trusted. So each service checks
 //! the address before sending a credential there.
@@ -51,18 +51,26 @@ impl Services {
             (KeyKind::Vault, Box::new(vault::Vault::new(environment))),
         ])
     }
-}
 
-impl KeySource for Services {
-    fn unwrap_key(&self, key: &WrappedKey) -> Result<SecretBytes, Failure> {
-        match self.0.iter().find(|(kind, _)| *kind == key.kind) {
-            Some((_, service)) => service.unwrap_key(key),
-            None if key.kind == KeyKind::Huawei => Err("unsops does not support HuaweiCloud KMS".to_owned()),
+    fn service(&self, wanted: KeyKind) -> Result<&dyn KeySource, Failure> {
+        match self.0.iter().find(|(kind, _)| *kind == wanted) {
+            Some((_, service)) => Ok(&**service),
+            None if wanted == KeyKind::Huawei => Err("unsops does not support HuaweiCloud KMS".to_owned()),
             None => {
                 Err("this build of unsops leaves that service out; install it with default features"
                     .to_owned())
             }
         }
+    }
+}
+
+impl KeySource for Services {
+    fn unwrap_key(&self, key: &WrappedKey) -> Result<SecretBytes, Failure> {
+        self.service(key.kind)?.unwrap_key(key)
+    }
+
+    fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure> {
+        self.service(key.kind)?.wrap_key(key, bytes)
     }
 }
 

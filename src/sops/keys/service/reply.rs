@@ -36,6 +36,14 @@ pub fn plaintext(reply: &Reply, pointer: &str) -> Result<SecretBytes, Failure> {
     decode_field(reply, pointer).ok_or_else(|| MALFORMED.to_owned())
 }
 
+/// As [`plaintext`], for a field that is taken as it is.
+pub fn text(reply: &Reply, pointer: &str) -> Result<String, Failure> {
+    check_status(reply)?;
+    let body: Value = serde_json::from_slice(reply.body().expose()).unwrap_or_default();
+    let text = body.pointer(pointer).and_then(Value::as_str).filter(|text| !text.is_empty());
+    Ok(text.ok_or(MALFORMED)?.to_owned())
+}
+
 /// Returns the status, followed by the service's name for the error if the reply has one.
 pub fn describe(reply: &Reply) -> String {
     match error_name(reply.body().expose()) {

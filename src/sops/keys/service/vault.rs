@@ -1,10 +1,10 @@
-//! Unwraps keys with the transit engine of Vault or OpenBao.
+//! Wraps and unwraps keys with the transit engine of Vault or OpenBao.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use http::Request;
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::client::{self, Client};
@@ -15,6 +15,7 @@ use crate::base::environment::Environment;
 use crate::base::http::block_on;
 use crate::base::secret::{SecretBytes, SecretString};
 use crate::sops::keys::{Failure, KeySource, WrappedKey};
+use crate::yaml::encode_base64;
 
 const ALLOWLIST_VARIABLE: &str = "SOPS_HC_VAULT_ALLOWLIST";
 
@@ -26,20 +27,14 @@ pub struct Vault {
 
 impl KeySource for Vault {
     fn unwrap_key(&self, key: &WrappedKey) -> Result<SecretBytes, Failure> {
-        let server = self.server(key)?;
-        let (engine, name) = (key.field("engine_path").trim_matches('/'), key.field("key_name"));
-        if !is_plain_path(engine) || !is_plain_path(name) {
-            return Err("its engine_path and key_name must be plain names, without `..`".to_owned());
-        }
-        let path = format!("/v1/{engine}/decrypt/{name}");
-        let mut reply = self.send(&server, &path, key)?;
-        if reply.status().is_redirection() {
-            reply = self.send(&self.active_node(&reply, &server, &path)?, &path, key)?;
-        }
-        reply::plaintext(&reply, "/data/plaintext").map_err(|failure| match self.token() {
-            Some(_) => failure,
-            None => format!("{failure}; there is no token in VAULT_TOKEN or ~/.vault-token"),
-        })
+        let reply = self.call("decrypt", key, &json!({ "ciphertext": key.enc() }))?;
+        reply::plaintext(&reply, "/data/plaintext").map_err(|failure| self.explain(failure))
+    }
+
+    fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure> {
+        let reply =
+            self.call("encrypt", key, &json!({ "plaintext": encode_base64(bytes.expose()).expose() }))?;
+        reply::text(&reply, "/data/ciphertext").map_err(|failure| self.explain(failure))
     }
 }
 
@@ -50,6 +45,27 @@ impl Vault {
             connection: connection.clone(),
             client: Client::new(environment, move |url| connection.connect(url)),
             token: OnceLock::new(),
+        }
+    }
+
+    fn call(&self, operation: &str, key: &WrappedKey, body: &Value) -> Result<Reply, Failure> {
+        let server = self.server(key)?;
+        let (engine, name) = (key.field("engine_path").trim_matches('/'), key.field("key_name"));
+        if !is_plain_path(engine) || !is_plain_path(name) {
+            return Err("its engine_path and key_name must be plain names, without `..`".to_owned());
+        }
+        let path = format!("/v1/{engine}/{operation}/{name}");
+        let mut reply = self.send(&server, &path, body)?;
+        if reply.status().is_redirection() {
+            reply = self.send(&self.active_node(&reply, &server, &path)?, &path, body)?;
+        }
+        Ok(reply)
+    }
+
+    fn explain(&self, failure: Failure) -> Failure {
+        match self.token() {
+            Some(_) => failure,
+            None => format!("{failure}; there is no token in VAULT_TOKEN or ~/.vault-token"),
         }
     }
 
@@ -78,7 +94,7 @@ impl Vault {
         Ok(node)
     }
 
-    fn send(&self, server: &Url, path: &str, key: &WrappedKey) -> Result<Reply, Failure> {
+    fn send(&self, server: &Url, path: &str, body: &Value) -> Result<Reply, Failure> {
         let mut request = Request::put(format!("{}{path}", address::without_trailing_slash(server)))
             .header("x-vault-request", "true");
         // The request is sent even without a token, because a Vault Agent adds its own.
@@ -91,7 +107,7 @@ impl Vault {
         for (name, value) in self.extra_headers()? {
             request = request.header(name, value);
         }
-        block_on(self.client.send(&client::with_json_body(request, &json!({ "ciphertext": key.enc() }))?))
+        block_on(self.client.send(&client::with_json_body(request, body)?))
     }
 
     fn extra_headers(&self) -> Result<BTreeMap<String, String>, Failure> {

@@ -1,4 +1,4 @@
-//! Unwraps keys with AWS KMS, through AWS's SDK.
+//! Wraps and unwraps keys with AWS KMS, through AWS's SDK.
 
 mod login;
 mod process;
@@ -6,6 +6,7 @@ mod profiles;
 mod source;
 mod transport;
 
+use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use aws_config::retry::RetryConfig;
@@ -27,7 +28,7 @@ use crate::base::parallel::OnceMap;
 use crate::base::secret::SecretBytes;
 use crate::process::Supervisor;
 use crate::sops::keys::{Failure, KeySource, WrappedKey};
-use crate::yaml::decode_base64;
+use crate::yaml::{decode_base64, encode_base64};
 
 /// In the keys of these maps, an empty profile or role stands for a file that names none.
 pub struct Aws {
@@ -41,22 +42,18 @@ pub struct Aws {
 
 impl KeySource for Aws {
     fn unwrap_key(&self, key: &WrappedKey) -> Result<SecretBytes, Failure> {
-        let (arn, profile) = (key.field("arn"), key.field("aws_profile"));
-        let region =
-            region(arn).ok_or("its ARN is not a KMS key's in a plain region name, such as eu-west-1")?;
         let ciphertext = decode_base64(key.enc()).ok_or("its `enc` is not base64")?;
-        let login = self.login(profile, region)?;
-        let credentials = self.credentials(&login, profile, key.field("role"))?;
+        let (kms, transport) = self.connect(key)?;
+        let request = kms.decrypt().key_id(key.field("arn")).set_encryption_context(context(key));
+        let reply = transport.call(request.ciphertext_blob(Blob::new(ciphertext.expose())).send())?;
+        Ok(reply.plaintext.ok_or(MALFORMED)?.into_inner().into())
+    }
 
-        let transport = Transport::new(&login.client);
-        let config = aws_sdk_kms::config::Builder::from(&login.config)
-            .credentials_provider(credentials)
-            .http_client(transport.clone());
-        let context = (!key.context.is_empty()).then(|| key.context.clone().into_iter().collect());
-        let request = aws_sdk_kms::Client::from_conf(config.build()).decrypt().key_id(arn);
-        let request = request.ciphertext_blob(Blob::new(ciphertext.expose())).set_encryption_context(context);
-        let plaintext = transport.call(request.send())?.plaintext.ok_or(MALFORMED)?;
-        Ok(plaintext.into_inner().into())
+    fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure> {
+        let (kms, transport) = self.connect(key)?;
+        let request = kms.encrypt().key_id(key.field("arn")).set_encryption_context(context(key));
+        let reply = transport.call(request.plaintext(Blob::new(bytes.expose())).send())?;
+        Ok(encode_base64(reply.ciphertext_blob.ok_or(MALFORMED)?.as_ref()).expose().to_owned())
     }
 }
 
@@ -73,6 +70,19 @@ impl Aws {
             configs_by_profile_and_region,
             credentials_by_profile_and_role,
         }
+    }
+
+    fn connect(&self, key: &WrappedKey) -> Result<(aws_sdk_kms::Client, Transport), Failure> {
+        let profile = key.field("aws_profile");
+        let region = region(key.field("arn"))
+            .ok_or("its ARN is not a KMS key's in a plain region name, such as eu-west-1")?;
+        let login = self.login(profile, region)?;
+        let credentials = self.credentials(&login, profile, key.field("role"))?;
+        let transport = Transport::new(&login.client);
+        let config = aws_sdk_kms::config::Builder::from(&login.config)
+            .credentials_provider(credentials)
+            .http_client(transport.clone());
+        Ok((aws_sdk_kms::Client::from_conf(config.build()), transport))
     }
 
     /// As in sops, the key's region counts for every call, whatever a profile or variable says.
@@ -126,6 +136,10 @@ impl Aws {
             }
         })
     }
+}
+
+fn context(key: &WrappedKey) -> Option<HashMap<String, String>> {
+    if key.context.is_empty() { None } else { Some(key.context.clone().into_iter().collect()) }
 }
 
 /// Returns the ARN's region. The region becomes part of a host name, so only words and a number are accepted.

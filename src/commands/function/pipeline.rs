@@ -1,0 +1,87 @@
+//! Reads the Kptfiles among the items, to learn which files the `Decrypt` functions of their pipelines have used.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::stored::Place;
+use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::loader::Loader;
+use crate::krm::Resource;
+use crate::kustomize::tree::Function;
+use crate::render::config::{Config, RenderFolder};
+use crate::render::plaintext;
+use crate::sops::{Decrypted, Opener};
+use crate::yaml::Node;
+
+#[derive(Default)]
+pub struct Pipeline {
+    /// The folder of the package, and of each subpackage.
+    pub packages: Vec<PathBuf>,
+    /// The configs, and all the files that they name.
+    pub inputs: BTreeSet<PathBuf>,
+    /// Those of the inputs that `Decrypt` takes out of the items.
+    pub patches: HashSet<PathBuf>,
+    /// What the configs decrypt.
+    pub sources: Vec<Arc<Decrypted>>,
+}
+
+impl Pipeline {
+    pub fn read(
+        items: &[Node],
+        root: &Path,
+        opener: Opener<'_>,
+        render_folder: &RenderFolder<'_>,
+        loader: &Loader,
+    ) -> Result<Self> {
+        let (mut pipeline, mut ends_with_encrypt) = (Self::default(), false);
+        for kptfile in items.iter().filter(|item| item.kind() == "Kptfile") {
+            let package = Place::of(kptfile, root).package;
+            for mutator in kptfile.at(&["pipeline", "mutators"]).map(Node::items).unwrap_or_default() {
+                let found = our_config(mutator, &package, loader)?;
+                let is_encrypt = found.as_ref().is_some_and(|(config, _)| Config::is_encrypt(config));
+                if package == root {
+                    ends_with_encrypt =
+                        is_encrypt && mutator.get("selectors").or(mutator.get("exclude")).is_none();
+                }
+                if let Some((config, path)) = found
+                    && !is_encrypt
+                {
+                    let config = Config::read(&config)?;
+                    let files = config.read_files(&package, loader)?;
+                    pipeline.patches.extend(files.manifest_paths().map(Path::to_owned));
+                    pipeline.inputs.extend(files.real_paths().map(Path::to_owned).chain(path));
+                    pipeline.sources.extend(files.open(opener, render_folder)?.sources().cloned());
+                }
+            }
+            pipeline.packages.push(package);
+        }
+        if !ends_with_encrypt {
+            let cause = "`Encrypt` must be the last mutator, and must be given every resource";
+            let fix = "move it to the end of `mutators`, without `selectors` or `exclude`";
+            return Diagnostic::error(Code::Config, cause)
+                .file(loader.name(&root.join("Kptfile")))
+                .fix(fix)
+                .refuse();
+        }
+        Ok(pipeline)
+    }
+}
+
+/// The config of `mutator` with the real path of its file, if it is a config of unsops.
+fn our_config(mutator: &Node, package: &Path, loader: &Loader) -> Result<Option<(Node, Option<PathBuf>)>> {
+    let runs_unsops = mutator.text_at(&["exec"]).is_some_and(|command| command.contains("unsops"));
+    if let Some(path) = mutator.text_at(&["configPath"]) {
+        let real = loader.resolve(&package.join(path))?;
+        let config = plaintext::parse_manifests(&loader.read(&real)?)
+            .unwrap_or_default()
+            .into_iter()
+            .find(Node::is_map);
+        return Ok(config
+            .filter(|config| runs_unsops || Function::is_ours(config))
+            .map(|config| (config, Some(real))));
+    }
+    let inline =
+        |data: &Node| (Node::map([("kind", Node::string("ConfigMap")), ("data", data.clone())]), None);
+    Ok(if runs_unsops { mutator.get("configMap").map(inline) } else { None })
+}

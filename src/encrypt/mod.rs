@@ -1,0 +1,18 @@
+//! Makes rendered resources fit to commit: each value that came from an encrypted file is encrypted again.
+//!
+//! [`secrecy`] tells which fields are secret, [`selection`] finds a rule that covers them and little else, and
+//! [`Encrypter`] writes a file by it. [`folder`] and [`plan`] keep a folder of such files, and [`package`] encrypts
+//! the items of a kpt package.
+
+pub mod folder;
+pub mod package;
+pub mod plan;
+
+mod comments;
+mod encrypter;
+mod names;
+mod search;
+mod secrecy;
+mod selection;
+
+pub use encrypter::Encrypter;

@@ -1,0 +1,78 @@
+//! Names the file of each resource as `kustomize build -o` does.
+
+use std::collections::HashSet;
+
+use crate::krm::Resource;
+use crate::yaml::Node;
+
+/// A file system takes 255 bytes. This leaves room for a number and the suffix.
+const MAX_STEM_BYTES: usize = 230;
+
+/// The kinds that kustomize knows to have no namespace, by API group. It takes any other kind to have one.
+const CLUSTER_SCOPED: [(&str, &[&str], &[&str]); 12] = [
+    ("", &["v1"], &["ComponentStatus", "Namespace", "Node", "NodeProxyOptions", "PersistentVolume"]),
+    (
+        "admissionregistration.k8s.io",
+        BOTH,
+        &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
+    ),
+    ("apiextensions.k8s.io", BOTH, &["CustomResourceDefinition"]),
+    ("apiregistration.k8s.io", BOTH, &["APIService"]),
+    ("certificates.k8s.io", BOTH, &["CertificateSigningRequest"]),
+    ("flowcontrol.apiserver.k8s.io", &["v1beta1"], &["FlowSchema", "PriorityLevelConfiguration"]),
+    ("networking.k8s.io", BOTH, &["IngressClass"]),
+    ("node.k8s.io", BOTH, &["RuntimeClass"]),
+    ("policy", &["v1beta1"], &["PodSecurityPolicy"]),
+    ("rbac.authorization.k8s.io", BOTH, &["ClusterRole", "ClusterRoleBinding"]),
+    ("scheduling.k8s.io", BOTH, &["PriorityClass"]),
+    ("storage.k8s.io", BOTH, &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"]),
+];
+const BOTH: &[&str] = &["v1", "v1beta1"];
+
+/// Gives out the names in one folder, each once.
+#[derive(Default)]
+pub struct Names {
+    has_several_namespaces: bool,
+    taken: HashSet<String>,
+}
+
+impl Names {
+    pub fn for_resources<'a>(resources: impl Iterator<Item = &'a Node>) -> Self {
+        let namespaces: HashSet<&str> = resources.filter_map(namespace).collect();
+        Self { has_several_namespaces: namespaces.len() > 1, taken: HashSet::new() }
+    }
+
+    pub fn of(&mut self, resource: &Node, suffix: &str) -> String {
+        let gvk = resource.gvk();
+        let namespace = if self.has_several_namespaces { namespace(resource) } else { None };
+        let parts = [namespace.unwrap_or_default(), &gvk.group, &gvk.version, &gvk.kind, resource.name()];
+        self.unique(&parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("_"), suffix)
+    }
+
+    /// Returns whether `name` was still free.
+    pub fn take(&mut self, name: &str) -> bool {
+        self.taken.insert(name.to_owned())
+    }
+
+    /// A name that stays in its folder, whatever `stem` holds.
+    pub fn unique(&mut self, stem: &str, suffix: &str) -> String {
+        let safe = |c: char| if c.is_alphanumeric() || "-_.:@+".contains(c) { c } else { '_' };
+        let mut stem: String = stem.to_lowercase().trim_start_matches(['.', '-']).chars().map(safe).collect();
+        stem.truncate(stem.floor_char_boundary(MAX_STEM_BYTES));
+        let mut name = format!("{stem}{suffix}");
+        let mut number = 1;
+        while name == "kustomization.yaml" || name.is_empty() || !self.take(&name) {
+            number += 1;
+            name = format!("{stem}_{number}{suffix}");
+        }
+        name
+    }
+}
+
+fn namespace(resource: &Node) -> Option<&str> {
+    let gvk = resource.gvk();
+    let is_cluster_scoped = CLUSTER_SCOPED.iter().any(|(group, versions, kinds)| {
+        *group == gvk.group && versions.contains(&&*gvk.version) && kinds.contains(&&*gvk.kind)
+    });
+    if is_cluster_scoped { None } else { Some(resource.id().namespace) }
+}

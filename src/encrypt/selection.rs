@@ -1,0 +1,71 @@
+//! Chooses the rule by which a file is encrypted.
+//!
+//! sops selects by the names of keys, wherever in a file they stand. So a key that covers a secret may cover public
+//! values too, and the choice is of the keys that cover the fewest.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::secrecy::SecretFields;
+use crate::krm::Resource;
+use crate::sops::Rule;
+use crate::yaml::{Node, Step};
+
+/// Encrypting the identity of a resource costs as much as encrypting this many other values.
+const COST_OF_IDENTITY: usize = 1 << 30;
+
+struct Leaf<'a> {
+    /// The keys above the value, the outermost first.
+    keys: Vec<&'a str>,
+    must_be_encrypted: bool,
+    is_selected_by_rule: bool,
+    is_identity: bool,
+}
+
+/// A rule that covers each document's secret fields, and all that `rule` selects in a Secret apart from its identity.
+/// Returns `None` if there is nothing to cover.
+pub fn choose(documents: &[(&Node, SecretFields<'_>)], rule: &Rule) -> Option<Rule> {
+    let leaves: Vec<Leaf<'_>> =
+        documents.iter().flat_map(|(document, secret)| leaves(document, secret, rule)).collect();
+    if !leaves.iter().any(|leaf| leaf.must_be_encrypted) {
+        return None;
+    }
+    // With the creation rule's own selection, `sops edit` treats a field that is added later as the user expects.
+    if !rule.matcher().by_comment
+        && leaves.iter().all(|leaf| leaf.must_be_encrypted == leaf.is_selected_by_rule)
+    {
+        return Some(rule.clone());
+    }
+    let mut costs = HashMap::<&str, usize>::new();
+    for leaf in leaves.iter().filter(|leaf| !leaf.must_be_encrypted) {
+        for key in leaf.keys.iter().collect::<HashSet<_>>() {
+            let cost = costs.entry(key).or_default();
+            *cost = cost.saturating_add(if leaf.is_identity { COST_OF_IDENTITY } else { 1 });
+        }
+    }
+    let mut chosen = BTreeSet::new();
+    for leaf in leaves.iter().filter(|leaf| leaf.must_be_encrypted) {
+        if !leaf.keys.iter().any(|key| chosen.contains(key)) {
+            // Of keys that cost the same, the outermost is taken, so that the rule seldom changes.
+            chosen.extend(leaf.keys.iter().copied().min_by_key(|key| costs.get(key)));
+        }
+    }
+    Some(Rule::of_keys(chosen))
+}
+
+fn leaves<'a>(document: &'a Node, secret: &SecretFields<'a>, rule: &Rule) -> Vec<Leaf<'a>> {
+    let is_secret_kind = document.kind() == "Secret" && !document.is_opted_out();
+    let selected: HashSet<Vec<Step<'_>>> = rule.selected_fields(document).into_iter().collect();
+    let mut leaves = Vec::new();
+    document.visit(&mut |path, node| {
+        if node.text().is_some_and(|text| !text.is_empty()) {
+            let keys: Vec<&str> = path.iter().filter_map(|step| step.key()).collect();
+            let is_identity =
+                matches!(keys[..], ["apiVersion" | "kind"] | ["metadata", "name" | "namespace"]);
+            let is_selected_by_rule = selected.contains(path);
+            let must_be_encrypted =
+                secret.contains(path) || (is_secret_kind && is_selected_by_rule && !is_identity);
+            leaves.push(Leaf { keys, must_be_encrypted, is_selected_by_rule, is_identity });
+        }
+    });
+    leaves
+}
