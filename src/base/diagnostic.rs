@@ -233,12 +233,15 @@ impl Report {
         self.into_iter().filter(|diagnostic| seen.insert(diagnostic.clone())).collect()
     }
 
-    /// For a person to read: the files that lack the same keys share one diagnostic, which lists them.
+    /// For a person to read: the files that lack the same keys, or the same creation rule, share one diagnostic, which lists them.
     pub fn grouped(&self) -> Self {
         let (mut groups, mut positions) = (Vec::<(&Diagnostic, Vec<&str>)>::new(), HashMap::new());
         for diagnostic in self.iter() {
             let position = match diagnostic.code {
-                Code::MissingKey => *positions.entry(&diagnostic.cause).or_insert(groups.len()),
+                Code::MissingKey => *positions.entry((&diagnostic.cause, None)).or_insert(groups.len()),
+                Code::CreationRule if diagnostic.line.is_none() => {
+                    *positions.entry((&diagnostic.cause, diagnostic.fix.as_ref())).or_insert(groups.len())
+                }
                 _ => groups.len(),
             };
             match groups.get_mut(position) {

@@ -56,7 +56,7 @@ pub fn write(request: &Request, out: &Path, keep_going: bool, context: &Context)
         .collect();
     output::write(out, &rendered, context, |planner, folder, loader| {
         planner.fill_subfolders(folder, &owners, loader)?;
-        folder.keep(|name| is_partial || skipped.contains(name));
+        folder.retain_earlier(|name| is_partial || skipped.contains(name));
         Ok(())
     })?;
     faults.or_ok(())

@@ -5,18 +5,18 @@
 use std::collections::HashMap;
 
 use crate::base::pairing;
-use crate::sops::Token;
+use crate::sops::is_encrypted_comment;
 use crate::yaml::{Node, Scalar, Value};
 
 /// `plaintexts` has the value of each token in `stored`.
 pub fn restore(node: &mut Node, stored: &Node, plaintexts: &HashMap<&str, &Scalar>) {
     if let Some(comments) = stored.comments() {
         let is_same_shape = node.as_scalar().is_some() == stored.as_scalar().is_some();
-        let own = node.comments_mut();
-        own.above.clone_from(&comments.above);
+        let restored = node.comments_mut();
+        restored.above.clone_from(&comments.above);
         if is_same_shape {
-            own.beside.clone_from(&comments.beside);
-            own.below.clone_from(&comments.below);
+            restored.beside.clone_from(&comments.beside);
+            restored.below.clone_from(&comments.below);
         }
     }
     match &mut node.value {
@@ -41,9 +41,8 @@ pub fn restore(node: &mut Node, stored: &Node, plaintexts: &HashMap<&str, &Scala
 
 fn restored_items(items: &[Node], stored: &[Node], plaintexts: &HashMap<&str, &Scalar>) -> Vec<Node> {
     // In a list, sops stores an encrypted comment as one more item. It goes with the item below it.
-    let is_comment = |item: &Node| item.text().and_then(Token::parse).is_some_and(|token| token.is_comment());
-    let mut groups: Vec<&[Node]> = stored.split_inclusive(|item| !is_comment(item)).collect();
-    let trailing = groups.pop_if(|group| group.iter().all(is_comment)).unwrap_or_default();
+    let mut groups: Vec<&[Node]> = stored.split_inclusive(|item| !is_encrypted_comment(item)).collect();
+    let trailing = groups.pop_if(|group| group.iter().all(is_encrypted_comment)).unwrap_or_default();
     let singles: Vec<&[Node]> = items.chunks(1).collect();
     let label = |group: &&[Node]| {
         let text = group.last().and_then(|item| item.get("name").unwrap_or(item).text());

@@ -61,7 +61,7 @@ impl Encrypter<'_> {
             relative.parent().map(|folder| regex::escape(&folder.to_string_lossy())).unwrap_or_default();
         let pattern = if folder.is_empty() { r"\.yaml$".to_owned() } else { format!("^{folder}/") };
         let fix = format!(
-            "add a rule like this to {}:\ncreation_rules:\n  - path_regex: '{}'\n    age: RECIPIENT",
+            "add a rule like this to {}:\ncreation_rules:\n  - path_regex: '{}'\n    encrypted_regex: ^(data|stringData)$\n    age: RECIPIENT",
             self.loader.name(&config),
             pattern.replace('\'', "''")
         );

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
@@ -16,8 +16,8 @@ use crate::sops::Syntax;
 use crate::yaml::{self, Layout, Node};
 
 const KUSTOMIZATION: &str = FILE_NAMES[0];
-const HEADER: &str =
-    "# Written by unsops. The next run replaces this file, and replaces or removes each marked entry.";
+const SIGNATURE: &str = "# Written by unsops.";
+const ADVICE: &str = "The next run replaces this file, and replaces or removes each marked entry.";
 const MARK: &str = " unsops";
 
 /// A folder as it is, and as it is to be.
@@ -31,13 +31,14 @@ pub struct Folder {
     subfolders: Vec<Folder>,
 }
 
-/// One change to the disk. They are made in this order, so that an interrupted run leaves no file unlisted.
+/// All changes to the disk, in the order in which they are made, so that an interrupted run leaves no file unlisted.
 #[derive(Default)]
 struct Changes {
     folders: Vec<PathBuf>,
     writes: Vec<(PathBuf, Vec<u8>)>,
     removals: Vec<PathBuf>,
-    last_writes: Vec<(PathBuf, Vec<u8>)>,
+    /// A stale entry stays listed until its file is removed, so such a kustomization is written twice.
+    final_listings: Vec<(PathBuf, Vec<u8>)>,
 }
 
 impl Folder {
@@ -51,24 +52,13 @@ impl Folder {
             FILE_NAMES.map(|name| path.join(name)).iter().filter(|file| file.symlink_metadata().is_ok())
         {
             let text = String::from_utf8_lossy(&loader.read(file)?).into_owned();
-            let is_ours = file.ends_with(KUSTOMIZATION)
-                && text.trim_start_matches('\u{feff}').starts_with("# Written by unsops.");
-            let Some(root) =
-                Syntax::Yaml.parse(&text).ok().and_then(|mut documents| documents.pop()).filter(|_| is_ours)
-            else {
-                return not_ours(file, loader).refuse();
-            };
-            let is_marked =
-                |entry: &&Node| entry.beside().is_some_and(|comment| comment.expose().trim_end() == MARK);
-            let is_plain_name = |name: &&str| matches!(Path::new(name).components().collect::<Vec<_>>()[..], [Component::Normal(only)] if only == *name);
-            earlier.extend(
-                root.items_at("resources")
-                    .iter()
-                    .filter(is_marked)
-                    .filter_map(Node::text)
-                    .filter(is_plain_name)
-                    .map(Into::into),
-            );
+            let is_signed = text.trim_start_matches('\u{feff}').starts_with(SIGNATURE);
+            match Syntax::Yaml.parse(&text).as_deref() {
+                Ok([.., root]) if is_signed && file.ends_with(KUSTOMIZATION) => {
+                    earlier = marked_entries(root)
+                }
+                _ => return not_ours(file, loader).refuse(),
+            }
         }
         Ok(Self { path, earlier, entries: Vec::new(), files: BTreeMap::new(), subfolders: Vec::new() })
     }
@@ -83,8 +73,8 @@ impl Folder {
         self.subfolders.push(subfolder);
     }
 
-    /// Leaves those of the earlier entries that `is_kept` picks as they are, and where they are in the list.
-    pub fn keep(&mut self, is_kept: impl Fn(&str) -> bool) {
+    /// Keeps the earlier entries that `is_kept` picks, in their old order.
+    pub fn retain_earlier(&mut self, is_kept: impl Fn(&str) -> bool) {
         let current: HashSet<String> = self.entries.iter().cloned().collect();
         if self.earlier.iter().any(|name| !current.contains(name) && is_kept(name)) {
             let staying = self.earlier.iter().filter(|name| current.contains(*name) || is_kept(name));
@@ -117,7 +107,7 @@ impl Folder {
                     file.persist(&path).map_err(|error| fault(&path, error.error))
                 })
             };
-            let (first, last) = (stage_all(&changes.writes)?, stage_all(&changes.last_writes)?);
+            let (first, last) = (stage_all(&changes.writes)?, stage_all(&changes.final_listings)?);
             replace_all(first)?;
             for path in &changes.removals {
                 match fs::symlink_metadata(path) {
@@ -169,10 +159,20 @@ impl Folder {
             changes.removals.push(path);
         }
         if !stale.is_empty() {
-            changes.last_writes.push((kustomization, listing(self.entries.iter())));
+            changes.final_listings.push((kustomization, listing(self.entries.iter())));
         }
         faults.or_ok(())
     }
+}
+
+/// A name that leads into another folder is left out, so that an edited list cannot have other files removed.
+fn marked_entries(kustomization: &Node) -> Vec<String> {
+    let is_marked = |entry: &&Node| entry.beside().is_some_and(|comment| comment.expose().trim_end() == MARK);
+    let names = kustomization.items_at("resources").iter().filter(is_marked).filter_map(Node::text);
+    names
+        .filter(|name| Path::new(name).file_name().is_some_and(|last| last == *name))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn listing<'a>(entries: impl Iterator<Item = &'a String>) -> Vec<u8> {
@@ -187,7 +187,7 @@ fn listing<'a>(entries: impl Iterator<Item = &'a String>) -> Vec<u8> {
         ("sortOptions", Node::map([("order", Node::string("fifo"))])),
         ("resources", Node::list(entries.map(marked))),
     ]);
-    format!("{HEADER}\n{}", yaml::emit(&kustomization, Layout::Kustomize).expose()).into_bytes()
+    format!("{SIGNATURE} {ADVICE}\n{}", yaml::emit(&kustomization, Layout::Kustomize).expose()).into_bytes()
 }
 
 /// Writes `content` beside `path`. The file is removed again unless it is persisted.

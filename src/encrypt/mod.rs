@@ -5,12 +5,12 @@
 //! the items of a kpt package.
 
 pub mod folder;
+pub mod names;
 pub mod package;
 pub mod plan;
 
 mod comments;
 mod encrypter;
-mod names;
 mod search;
 mod secrecy;
 mod selection;

@@ -1,10 +1,13 @@
 //! Names the file of each resource as `kustomize build -o` does.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use crate::krm::Resource;
 use crate::yaml::Node;
 
+/// What a file or folder is called in place of a name that is secret.
+pub(super) const HIDDEN: &str = "hidden";
 /// A file system takes 255 bytes. This leaves room for a number and the suffix.
 const MAX_STEM_BYTES: usize = 230;
 
@@ -67,6 +70,12 @@ impl Names {
         }
         name
     }
+}
+
+/// Whether the file at `path` has a name that [`Names`] may have given to `resource`.
+pub fn may_be_given_to(path: &Path, resource: &Node) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(HIDDEN) || name.contains(&format!("_{}_", resource.kind().to_lowercase()))
 }
 
 fn namespace(resource: &Node) -> Option<&str> {

@@ -8,35 +8,38 @@ use std::sync::Arc;
 
 use super::comments;
 use super::encrypter::Encrypter;
-use super::names::Names;
-use super::plan::has_secret_identity;
-use super::search::{Search, forms};
-use super::secrecy::{SecretFields, secret_key};
+use super::names::{HIDDEN, Names};
+use super::search::{Search, raw_and_decoded};
+use super::secrecy::{SecretFields, has_secret_identity, secret_key};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::secret::SecretBytes;
 use crate::krm::Resource;
-use crate::sops::{self, Decrypted, EncryptedFile, METADATA_KEY, Settings, Syntax, Token};
+use crate::sops::{
+    self, Decrypted, EncryptedFile, METADATA_KEY, Settings, Syntax, Token, is_encrypted_comment,
+};
 use crate::yaml::{Node, Scalar, Step, field_name};
 
-pub struct Secrets {
+/// Tells which fields of a resource hold a decrypted value.
+pub struct SecretFinder {
     search: Search,
     /// Each key, value and comment of the stored files.
     in_clear: HashSet<String>,
     /// The values of the config's own files, and each of those files whole. The config puts them into resources, so
     /// in what it has changed they count however short they are.
-    of_config: HashSet<SecretBytes>,
+    config_values: HashSet<SecretBytes>,
 }
 
-impl Secrets {
+impl SecretFinder {
     /// `stored` has the bytes and the documents of the package's files. What stands there in clear is no secret.
     pub fn new(
-        of_package: &[Arc<Decrypted>],
-        of_config: &[Arc<Decrypted>],
+        package_sources: &[Arc<Decrypted>],
+        config_sources: &[Arc<Decrypted>],
         stored: &[(&[u8], &[Node])],
     ) -> Result<Self> {
-        let values = of_config.iter().flat_map(|source| source.values()).map(|own| own.value.to_bytes());
+        let values =
+            config_sources.iter().flat_map(|source| source.values()).map(|opened| opened.value.to_bytes());
         let wholes =
-            of_config.iter().filter(|source| !source.values().is_empty()).map(|source| source.bytes());
+            config_sources.iter().filter(|source| !source.values().is_empty()).map(|source| source.bytes());
         let mut in_clear = HashSet::new();
         for (bytes, documents) in stored {
             in_clear.extend(comments_in(&String::from_utf8_lossy(bytes)).map(str::to_owned));
@@ -52,8 +55,9 @@ impl Secrets {
                 });
             }
         }
-        let search = Search::new(&[of_package, of_config].concat(), stored.iter().map(|(bytes, _)| *bytes))?;
-        Ok(Self { search, in_clear, of_config: values.chain(wholes).collect() })
+        let search =
+            Search::new(&[package_sources, config_sources].concat(), stored.iter().map(|(bytes, _)| *bytes))?;
+        Ok(Self { search, in_clear, config_values: values.chain(wholes).collect() })
     }
 
     /// Refuses a resource that was not decrypted if it holds a secret. `text` is the resource with its comments, and
@@ -81,7 +85,7 @@ impl Secrets {
         }
         self.fields(resource, &|path, text| {
             !known.contains(&(keys_of(path), text))
-                && forms(text.as_bytes().into()).any(|bytes| self.of_config.contains(&bytes))
+                && raw_and_decoded(text.as_bytes().into()).any(|bytes| self.config_values.contains(&bytes))
         })
     }
 
@@ -106,14 +110,14 @@ impl Secrets {
     }
 
     /// A name for the file of each of the generated `resources`.
-    pub fn file_names(&self, resources: &[&Node]) -> Result<Vec<String>> {
-        let mut names = Names::for_resources(resources.iter().copied());
-        let mut name = |resource: &&Node| {
+    pub fn file_names(&self, resources: &[Node]) -> Result<Vec<String>> {
+        let mut names = Names::for_resources(resources.iter());
+        let mut name = |resource: &Node| {
             let secret = self.fields_of_changed(resource, None)?;
             let suffix =
                 if secret.is_empty() && resource.kind() != "Secret" { ".yaml" } else { ".sops.yaml" };
             Ok(if has_secret_identity(&secret) {
-                names.unique("hidden", suffix)
+                names.unique(HIDDEN, suffix)
             } else {
                 names.of(resource, suffix)
             })
@@ -130,11 +134,11 @@ pub struct Document<'a> {
 
 impl Encrypter<'_> {
     /// Encrypts the resources of the file `opened`, with that file's recipients and rule.
-    pub fn encrypt_again(
+    pub fn encrypt_with_stored_settings(
         &self,
         documents: Vec<Document<'_>>,
         opened: &Decrypted,
-        secrets: &Secrets,
+        finder: &SecretFinder,
     ) -> Result<Vec<Node>> {
         let file = opened.file();
         let [metadata] = file.metadata().collect::<Vec<_>>()[..] else {
@@ -142,7 +146,7 @@ impl Encrypter<'_> {
                 "this file was joined from files that were encrypted apart, so it cannot have one MAC";
             return Diagnostic::error(Code::Unsupported, cause).fix("split it again").refuse();
         };
-        let plaintexts = opened.values().iter().map(|own| (&*own.token, &own.value)).collect();
+        let plaintexts = opened.values().iter().map(|entry| (&*entry.token, &entry.value)).collect();
         let mut resources = Vec::new();
         for Document { mut resource, stored } in documents {
             // A resource that opts out was not decrypted, but the MAC is of the whole file's plaintext.
@@ -151,7 +155,9 @@ impl Encrypter<'_> {
             }
             prepare(&mut resource, stored, &plaintexts, file.syntax);
             let selected: SecretFields<'_> = metadata.rule.selected_fields(&resource).into_iter().collect();
-            refuse_copies(secrets.fields_of_changed(&resource, stored)?.difference(&selected))?;
+            let mut secret = finder.fields_of_changed(&resource, stored)?;
+            secret.extend(stored.into_iter().flat_map(|stored| moved_fields(&resource, stored, &plaintexts)));
+            refuse_copies(secret.difference(&selected))?;
             resources.push(resource);
         }
         sops::encrypt(resources, file.syntax, &Settings::from(metadata), Some(file), self.cache)
@@ -159,27 +165,66 @@ impl Encrypter<'_> {
 
     /// Encrypts a generated file, or a plain one that the config has patched, by the creation rule for `path`,
     /// unless it can stay plain.
-    pub fn encrypt_anew(
+    pub fn encrypt_by_creation_rule(
         &self,
         path: &Path,
         mut documents: Vec<Document<'_>>,
         earlier: Option<&Arc<EncryptedFile>>,
-        secrets: &Secrets,
+        finder: &SecretFinder,
     ) -> Result<Vec<Node>> {
         let syntax = Syntax::of_name(&path.to_string_lossy()).unwrap_or(Syntax::Yaml);
-        documents.iter_mut().for_each(|own| prepare(&mut own.resource, own.stored, &HashMap::new(), syntax));
+        for Document { resource, stored } in &mut documents {
+            prepare(resource, *stored, &HashMap::new(), syntax);
+        }
         let mut with_fields = Vec::new();
         for Document { resource, stored } in &documents {
-            with_fields.push((resource, secrets.fields_of_changed(resource, *stored)?));
+            with_fields.push((resource, finder.fields_of_changed(resource, *stored)?));
         }
         let encrypted = self.encrypt(path, &with_fields, earlier)?;
-        Ok(encrypted.unwrap_or_else(|| documents.into_iter().map(|own| own.resource).collect()))
+        Ok(encrypted.unwrap_or_else(|| documents.into_iter().map(|document| document.resource).collect()))
     }
+}
+
+/// The fields that are new in `resource`, and have the key and the value of an encrypted field that has gone from it.
+/// So a value that is too short to search for is still found when a mutator moves it.
+fn moved_fields<'a>(
+    resource: &'a Node,
+    stored: &Node,
+    plaintexts: &HashMap<&str, &Scalar>,
+) -> SecretFields<'a> {
+    let mut paths_now = HashSet::new();
+    resource.visit(&mut |path, _| {
+        paths_now.insert(keys_of(path));
+    });
+    let (mut paths_before, mut gone) = (HashSet::new(), HashSet::new());
+    stored.visit(&mut |path, node| {
+        let keys = keys_of(path);
+        if let Some(value) = node.text().and_then(|text| plaintexts.get(text))
+            && !paths_now.contains(&keys)
+        {
+            gone.insert((keys.last().copied(), value.text()));
+        }
+        paths_before.insert(keys);
+    });
+    let mut moved = SecretFields::new();
+    resource.visit(&mut |path, node| {
+        let keys = keys_of(path);
+        if node.text().is_some_and(|text| gone.contains(&(keys.last().copied(), text)))
+            && !paths_before.contains(&keys)
+        {
+            moved.insert(path.to_vec());
+        }
+    });
+    moved
 }
 
 fn prepare(resource: &mut Node, stored: Option<&Node>, plaintexts: &HashMap<&str, &Scalar>, syntax: Syntax) {
     if let Some(stored) = stored {
         comments::restore(resource, stored, plaintexts);
+        // The last comments of an encrypted document stand above its `sops` block.
+        if let Some(comments) = stored.get(METADATA_KEY).and_then(Node::comments) {
+            resource.comment_below(comments.above.clone());
+        }
     }
     // The host sorts the keys when it writes JSON, and the MAC depends on their order.
     if syntax == Syntax::Json {
@@ -189,7 +234,7 @@ fn prepare(resource: &mut Node, stored: Option<&Node>, plaintexts: &HashMap<&str
 
 fn open_tokens(node: &mut Node, plaintexts: &HashMap<&str, &Scalar>) {
     if let Some(items) = node.items_mut() {
-        items.retain(|item| !item.text().and_then(Token::parse).is_some_and(|token| token.is_comment()));
+        items.retain(|item| !is_encrypted_comment(item));
     }
     match node.text().and_then(|text| plaintexts.get(text)) {
         Some(value) => *node = (*value).clone().into(),

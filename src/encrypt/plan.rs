@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::encrypter::Encrypter;
 use super::folder::Folder;
-use super::names::Names;
+use super::names::{HIDDEN, Names};
 use super::search::Search;
-use super::secrecy::{self, SecretFields};
+use super::secrecy::{self, SecretFields, has_secret_identity};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::parallel;
@@ -16,10 +16,8 @@ use crate::krm::Resource;
 use crate::kustomize::generate::without_hash_suffix;
 use crate::render::twin::{self, WithTwin};
 use crate::sops::{EncryptedFile, Mac, Mode, Opener, Syntax};
-use crate::yaml::{self, Layout, Node, Step};
+use crate::yaml::{self, Layout, Node};
 
-/// What a file or folder is called in place of a name that is secret.
-const HIDDEN: &str = "hidden";
 const SUFFIX: &str = ".yaml";
 
 pub struct Planner<'a> {
@@ -47,7 +45,7 @@ impl<'a> Planner<'a> {
         {
             let secret = secrecy::by_twin(&object.node, twin, &search);
             let secret = faults.collect(
-                secret.map_err(|own| own.map(|fault| fault.resource(twin.and_then(Resource::title)))),
+                secret.map_err(|failure| failure.map(|fault| fault.resource(twin.and_then(Resource::title)))),
             );
             resources.push(Planned {
                 owner: object.owner.as_ref(),
@@ -55,9 +53,11 @@ impl<'a> Planner<'a> {
                 secret: secret.unwrap_or_default(),
             });
         }
-        if rendered.twin.is_empty() && resources.len() > rendered.files.len() {
+        // A source that is encrypted whole has no twin either, but then there is a file for each resource.
+        let has_twin_failed = rendered.twin.is_empty() && resources.len() > rendered.files.len();
+        if has_twin_failed {
             let cause =
-                "every resource is encrypted whole, since a render with placeholders does not give them";
+                "every resource is encrypted whole, because the render with placeholders failed or was empty";
             let fix = "if the same render fails with `--redact`, its message says why";
             warnings.add(Diagnostic::warning(Code::Redacted, cause).fix(fix));
         }
@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
         folder.earlier.iter().filter_map(read).collect()
     }
 
-    /// A resource whose identity is secret keeps the file that it had, which only that file's plaintext can tell.
+    /// The earlier files with hidden names are decrypted, so that each resource keeps the name of its file.
     fn file_names(
         &self,
         resources: &[&Planned<'_>],
@@ -167,11 +167,6 @@ impl<'a> Planner<'a> {
 /// The subfolder of the Kustomization `NAMESPACE/NAME`.
 pub fn subfolder_name(owner: &str) -> String {
     Names::default().unique(owner, "")
-}
-
-pub(super) fn has_secret_identity(secret: &SecretFields<'_>) -> bool {
-    let paths: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
-    paths.iter().any(|keys| secret.contains(&keys.iter().map(|key| Step::Key(key)).collect::<Vec<_>>()))
 }
 
 fn identity(resource: &Node) -> [String; 4] {

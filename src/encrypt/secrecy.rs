@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::search::{Search, forms};
+use super::search::{Search, raw_and_decoded};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::kustomize::generate::hash_suffixes_in;
 use crate::render::twin;
@@ -70,7 +70,8 @@ impl<'a> Walk<'a, '_> {
 fn hides_keys(twin: &Node) -> bool {
     let has_placeholder = |text: &str| placeholders_in(text).next().is_some();
     let is_literal = |key: &str, value: &Node| {
-        forms(value.text().unwrap_or_default().as_bytes().into()).any(|own| own.expose() == key.as_bytes())
+        raw_and_decoded(value.text().unwrap_or_default().as_bytes().into())
+            .any(|own| own.expose() == key.as_bytes())
     };
     twin.text().is_some_and(has_placeholder)
         || twin
@@ -91,4 +92,12 @@ pub fn secret_key(path: &[Step<'_>]) -> Diagnostic {
     Diagnostic::error(Code::Unsupported, "a key of this map holds a secret, and sops encrypts only values")
         .field(field_name(path))
         .fix("keep the secret out of the key")
+}
+
+/// The keys above each field that tells which resource this is.
+pub(super) const IDENTITY: [&[&str]; 4] =
+    [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+
+pub(super) fn has_secret_identity(secret: &SecretFields<'_>) -> bool {
+    IDENTITY.iter().any(|keys| secret.contains(&keys.iter().map(|key| Step::Key(key)).collect::<Vec<_>>()))
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::secrecy::SecretFields;
+use super::secrecy::{IDENTITY, SecretFields};
 use crate::krm::Resource;
 use crate::sops::Rule;
 use crate::yaml::{Node, Step};
@@ -59,8 +59,7 @@ fn leaves<'a>(document: &'a Node, secret: &SecretFields<'a>, rule: &Rule) -> Vec
     document.visit(&mut |path, node| {
         if node.text().is_some_and(|text| !text.is_empty()) {
             let keys: Vec<&str> = path.iter().filter_map(|step| step.key()).collect();
-            let is_identity =
-                matches!(keys[..], ["apiVersion" | "kind"] | ["metadata", "name" | "namespace"]);
+            let is_identity = IDENTITY.contains(&&keys[..]);
             let is_selected_by_rule = selected.contains(path);
             let must_be_encrypted =
                 secret.contains(path) || (is_secret_kind && is_selected_by_rule && !is_identity);

@@ -19,7 +19,7 @@ use crate::yaml::Node;
 
 /// How to encrypt a file.
 pub struct Settings {
-    /// Only the master keys count, and not what they may have wrapped.
+    /// The recipients. Any wrapped data keys in them are ignored.
     pub key_groups: KeyGroups,
     pub rule: Rule,
     pub mac_only_encrypted: bool,
@@ -50,7 +50,9 @@ pub fn encrypt(
         Some((_, metadata)) => keyring.data_key(&metadata.key_groups)?.bytes,
         None => SecretBytes::random(32)?,
     };
-    let cipher = Cipher::new(&data_key).ok_or_else(|| cannot_hold("its data key has the wrong length"))?;
+    let cipher = Cipher::new(&data_key).ok_or_else(|| {
+        cannot_hold("its data key has the wrong length").fix("delete the file that is there")
+    })?;
     let key_groups =
         keyring.wrap(&data_key, &settings.key_groups, earlier.map(|(_, metadata)| &metadata.key_groups))?;
     let mut metadata = Metadata::new(key_groups, settings.rule.clone(), settings.mac_only_encrypted);
@@ -71,7 +73,10 @@ pub fn encrypt(
         }
     };
     for document in &mut documents {
-        document.set(METADATA_KEY, block.clone());
+        // sops puts its block after a document's last comment.
+        let mut block = block.clone();
+        block.comments_mut().above = std::mem::take(&mut document.comments_mut().below);
+        document.set(METADATA_KEY, block);
     }
     check_by_reading(&documents, syntax, cipher)?;
     Ok(documents)
@@ -91,11 +96,12 @@ fn check_by_reading(documents: &[Node], syntax: Syntax, cipher: Cipher) -> Resul
     };
     match read() {
         Some(plaintext) if plaintext.matches_mac => Ok(()),
-        _ => cannot_hold("it would not pass its own MAC").refuse(),
+        _ => cannot_hold("it would not pass its own MAC")
+            .fix("write its dates and numbers in quotes, as strings")
+            .refuse(),
     }
 }
 
 pub(super) fn cannot_hold(cause: &str) -> Diagnostic {
     Diagnostic::error(Code::Unsupported, format!("sops's format cannot hold this: {cause}"))
-        .fix("write the value in quotes, as a string")
 }

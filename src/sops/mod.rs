@@ -31,4 +31,4 @@ pub use opener::{DecryptCache, Mode, Opener, UnmatchedToken};
 pub use placeholder::{Variation, is_placeholder, placeholder_word, placeholders_in};
 pub use rule::Rule;
 pub use syntax::{Syntax, dotenv_value};
-pub use token::{Token, ciphertext_in, mentions_token};
+pub use token::{Token, ciphertext_in, is_encrypted_comment, mentions_token};

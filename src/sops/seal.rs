@@ -9,7 +9,7 @@ use super::metadata::{METADATA_KEY, Metadata};
 use super::reveal::additional_data;
 use super::rule::Matcher;
 use super::syntax::Syntax;
-use super::token::{Cipher, Token};
+use super::token::{Cipher, Token, is_encrypted_comment};
 use super::traversal::Selection;
 use super::value::{normalized, typed, typed_scalar};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
@@ -40,12 +40,14 @@ impl OldTokens {
         for (number, document) in file.documents.iter().enumerate() {
             document.visit(&mut |path, node| {
                 let Some(token) = node.text().and_then(Token::parse) else { return };
-                let keys = additional_data(&path.iter().filter_map(|step| step.key()).collect::<Vec<_>>());
+                let bound_to =
+                    additional_data(&path.iter().filter_map(|step| step.key()).collect::<Vec<_>>());
                 let indexes = path
                     .iter()
                     .filter_map(|step| if let Step::Index(index) = step { Some(*index) } else { None });
-                let value =
-                    cipher.open(&token, &keys).and_then(|bytes| typed_scalar(token.kind, bytes, file.syntax));
+                let value = cipher
+                    .open(&token, &bound_to)
+                    .and_then(|bytes| typed_scalar(token.kind, bytes, file.syntax));
                 if let Some(value) = value
                     && !token.is_comment()
                 {
@@ -53,15 +55,17 @@ impl OldTokens {
                         indexes: [number].into_iter().chain(indexes).collect(),
                         text: token.text.to_owned(),
                     };
-                    tokens.entry(content(keys, &value, file.syntax)).or_default().push(old);
+                    tokens.entry(content(bound_to, &value, file.syntax)).or_default().push(old);
                 }
             });
         }
-        // The next one to be taken is then the last.
+        // `take` removes tokens from the end, which is cheap, and values come in the order of the file.
         tokens.values_mut().for_each(|equals| equals.reverse());
         Self(tokens)
     }
 
+    /// Prefers the token at the same place in the lists, and else takes the first that is left.
+    ///
     /// Each token is given out once, or the file would show which of its values are equal.
     fn take(&mut self, content: &Content, indexes: &[usize]) -> Option<String> {
         let equals = self.0.get_mut(content)?;
@@ -122,8 +126,7 @@ impl<'a> Sealer<'a> {
             }
             Value::List(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
-                    // In a list, sops stores an encrypted comment as one more item.
-                    if !item.text().and_then(Token::parse).is_some_and(|token| token.is_comment()) {
+                    if !is_encrypted_comment(item) {
                         self.indexes.push(index);
                         self.node(item, is_matched || self.matcher.matches(None, item))?;
                         self.indexes.pop();
@@ -137,7 +140,9 @@ impl<'a> Sealer<'a> {
     fn value(&mut self, scalar: &Scalar, is_matched: bool) -> Result<Scalar> {
         let keys: Vec<&str> = self.keys.iter().map(String::as_str).collect();
         if matches!(typed(scalar, self.syntax), Typed::Int(integer) if i64::try_from(integer).is_err()) {
-            return cannot_hold("an integer needs more than 63 bits").refuse();
+            return cannot_hold("an integer needs more than 63 bits")
+                .fix("write it in quotes, as a string")
+                .refuse();
         }
         let value = normalized(scalar, self.syntax);
         let is_encrypted = self.matcher.encrypts(is_matched);

@@ -14,6 +14,7 @@ use memchr::memmem::{self, Finder};
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
+use crate::yaml::Node;
 
 const PREFIX: &str = "ENC[AES256_GCM,data:";
 
@@ -49,6 +50,11 @@ impl<'a> Token<'a> {
     pub fn is_comment(&self) -> bool {
         self.kind == "comment"
     }
+}
+
+/// In a list, sops stores an encrypted comment as one more item.
+pub fn is_encrypted_comment(item: &Node) -> bool {
+    item.text().and_then(Token::parse).is_some_and(|token| token.is_comment())
 }
 
 /// Splits `text` into the non-empty field that it starts with, and what follows that field's `terminator`.

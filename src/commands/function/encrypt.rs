@@ -11,9 +11,10 @@ use super::package::{GENERATED, Package};
 use super::pipeline::Pipeline;
 use super::stored::{Place, StoredFiles};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::loader::Loader;
 use crate::commands::Context;
 use crate::encrypt::Encrypter;
-use crate::encrypt::package::{Document, Secrets};
+use crate::encrypt::package::{Document, SecretFinder};
 use crate::krm::{ItemTexts, Resource};
 use crate::render::config::{Item, RenderFolder};
 use crate::render::scan;
@@ -27,6 +28,9 @@ struct Placed {
     place: Place,
 }
 
+/// The resources of each file.
+type ByFile = BTreeMap<PathBuf, Vec<Placed>>;
+
 pub fn run(
     items: Vec<Node>,
     texts: &ItemTexts<'_>,
@@ -34,76 +38,103 @@ pub fn run(
     render_folder: &RenderFolder<'_>,
     context: &Context,
 ) -> Result<Vec<Item>> {
-    let root = check_setting(package, context)?;
+    let root = package_root(package, context)?;
     let loader = &context.loader;
     // `Decrypt` has verified each MAC, and has given the warnings.
     let opener = Opener { mac: Mac::Ignore, warnings: &Default::default(), ..context.opener(None) };
     let pipeline = Pipeline::read(&items, root, opener, render_folder, loader)?;
     let stored = StoredFiles::read(root, loader)?;
 
-    let place_of = |item: &Node| Place::of(item, root);
-    let still_encrypted =
-        items.iter().filter(|item| !guard::is_guarded(item) && !scan::tokens_below(item).is_empty());
-    let mut closed: HashSet<PathBuf> = still_encrypted.map(|item| place_of(item).file()).collect();
-    let opened: HashSet<PathBuf> =
-        items.iter().filter(|item| guard::is_guarded(item)).map(|item| place_of(item).file()).collect();
-    closed.retain(|file| !opened.contains(file));
+    let decrypted = files_of(&items, root, guard::is_guarded);
+    let with_tokens = files_of(&items, root, |item| !scan::tokens_below(item).is_empty());
+    let is_still_encrypted = |file: &Path| with_tokens.contains(file) && !decrypted.contains(file);
     // A mutator may have copied a value and then removed its resource, so the files without an item count too.
-    let sources = stored.open(|file| !closed.contains(file) && !pipeline.inputs.contains(file), opener)?;
-    let of_package: Vec<_> = sources.values().cloned().collect();
-    let secrets = Secrets::new(&of_package, &pipeline.sources, &stored.texts())?;
+    let sources = stored.open(|file| !is_still_encrypted(file) && !pipeline.inputs.contains(file), opener)?;
+    let package_sources: Vec<_> = sources.values().cloned().collect();
+    let finder = SecretFinder::new(&package_sources, &pipeline.sources, &stored.texts())?;
 
-    let (mut output, mut faults) = (Vec::new(), Report::default());
-    let (mut by_file, mut generated) =
-        (BTreeMap::<PathBuf, Vec<Placed>>::new(), BTreeMap::<PathBuf, Vec<Placed>>::new());
-    let is_restored = |file: &Path| {
-        pipeline.patches.contains(file) || (pipeline.inputs.contains(file) && opened.contains(file))
+    let is_copied_from_disk = |file: &Path| {
+        pipeline.patches.contains(file) || (pipeline.inputs.contains(file) && decrypted.contains(file))
     };
+    let (mut output, mut faults) = (Vec::new(), Report::default());
+    let (mut to_encrypt, mut generated) = (ByFile::new(), Vec::new());
     for item in items.into_iter().filter(|item| !guard::is_carrier(item)) {
-        let (place, resource) = (place_of(&item), Place::strip(item.clone()));
-        let file = place.file();
+        let placed = Placed { place: Place::of(&item, root), resource: Place::strip(item.clone()) };
+        let file = placed.place.file();
         if guard::is_generated(&item) {
-            generated.entry(place.package.clone()).or_default().push(Placed { resource, place });
-        } else if is_restored(&file) {
+            generated.push(placed);
+        } else if is_copied_from_disk(&file) {
             continue;
-        } else if opened.contains(&file) && item.kind() != "Kptfile" {
-            by_file.entry(file).or_default().push(Placed { resource, place });
+        } else if decrypted.contains(&file) && item.kind() != "Kptfile" {
+            to_encrypt.entry(file).or_default().push(placed);
         } else {
-            // A mutator may have put a secret into a new path, so messages do not repeat one.
-            let (name, new_path) = if stored.has(&file) {
-                (loader.name(&file), None)
-            } else {
-                ("a new file".to_owned(), Some(&*place.path))
-            };
-            let checked = secrets.check_plain(&resource, texts.of(&item).unwrap_or_default(), new_path);
-            faults.collect(checked.map_err(|own| own.in_file(&name)));
-            output.push(if guard::is_guarded(&item) { place.put(resource) } else { Item::untouched(item) });
+            faults.collect(check_plain(
+                &placed,
+                texts.of(&item).unwrap_or_default(),
+                &stored,
+                &finder,
+                loader,
+            ));
+            let is_guarded = guard::is_guarded(&item);
+            output.push(if is_guarded { placed.place.put(placed.resource) } else { Item::untouched(item) });
         }
     }
-    for (package, resources) in generated {
-        let names = secrets.file_names(&resources.iter().map(|own| &own.resource).collect::<Vec<_>>())?;
-        for (Placed { resource, .. }, name) in resources.into_iter().zip(names) {
-            let place = Place::new(package.clone(), format!("{GENERATED}/{name}"));
-            by_file.insert(place.file(), vec![Placed { resource, place }]);
-        }
-    }
+    to_encrypt.extend(place_generated(generated, &finder)?);
 
     let rules = CreationRules::new(loader, &context.environment)?;
-    for (file, resources) in by_file {
+    for (file, resources) in to_encrypt {
         let encrypter =
             Encrypter { rules: &rules, cache: &context.cache, loader, start: file.parent().unwrap_or(root) };
-        let encrypted = encrypt_file(&file, resources, sources.get(&file), &stored, &secrets, &encrypter);
-        output.extend(
-            faults.collect(encrypted.map_err(|own| own.in_file(&loader.name(&file)))).unwrap_or_default(),
-        );
+        match encrypt_file(&file, resources, sources.get(&file), &stored, &finder, &encrypter) {
+            Ok(encrypted) => output.extend(encrypted),
+            Err(failure) => faults.add(failure.in_file(&loader.name(&file))),
+        }
     }
-    for file in pipeline.inputs.iter().filter(|file| is_restored(file)) {
+    for file in pipeline.inputs.iter().filter(|file| is_copied_from_disk(file)) {
         output.extend(stored.items(file, &pipeline.packages));
     }
     faults.or_ok(output)
 }
 
-fn check_setting<'a>(package: &'a Package, context: &Context) -> Result<&'a Path> {
+fn files_of(items: &[Node], root: &Path, is_wanted: impl Fn(&Node) -> bool) -> HashSet<PathBuf> {
+    items.iter().filter(|item| is_wanted(item)).map(|item| Place::of(item, root).file()).collect()
+}
+
+/// Refuses a resource that will be written in clear if it holds a secret. `text` has its comments.
+fn check_plain(
+    Placed { resource, place }: &Placed,
+    text: &str,
+    stored: &StoredFiles,
+    finder: &SecretFinder,
+    loader: &Loader,
+) -> Result<()> {
+    let file = place.file();
+    if stored.has(&file) {
+        finder.check_plain(resource, text, None).map_err(|faults| faults.in_file(&loader.name(&file)))
+    } else {
+        // A mutator may have put a secret into a new path, so messages do not repeat one.
+        finder.check_plain(resource, text, Some(&place.path)).map_err(|faults| faults.in_file("a new file"))
+    }
+}
+
+/// Gives each generated resource a file of its own in its package.
+fn place_generated(generated: Vec<Placed>, finder: &SecretFinder) -> Result<ByFile> {
+    let mut by_package = BTreeMap::<PathBuf, Vec<Node>>::new();
+    for Placed { resource, place } in generated {
+        by_package.entry(place.package).or_default().push(resource);
+    }
+    let mut by_file = ByFile::new();
+    for (package, resources) in by_package {
+        let names = finder.file_names(&resources)?;
+        for (resource, name) in resources.into_iter().zip(names) {
+            let place = Place::new(package.clone(), format!("{GENERATED}/{name}"));
+            by_file.insert(place.file(), vec![Placed { resource, place }]);
+        }
+    }
+    Ok(by_file)
+}
+
+fn package_root<'a>(package: &'a Package, context: &Context) -> Result<&'a Path> {
     if context.mode != Mode::Plaintext {
         let cause = "with redaction, `Encrypt` would write placeholders over the secrets";
         return Diagnostic::error(Code::Config, cause).fix("unset UNSOPS_REDACT").refuse();
@@ -121,31 +152,32 @@ fn encrypt_file(
     mut resources: Vec<Placed>,
     source: Option<&Arc<Decrypted>>,
     stored: &StoredFiles,
-    secrets: &Secrets,
+    finder: &SecretFinder,
     encrypter: &Encrypter<'_>,
 ) -> Result<Vec<Item>> {
-    resources.sort_by_key(|own| own.place.index.unwrap_or(usize::MAX));
-    let is_generated = resources.iter().all(|own| own.place.is_generated());
+    resources.sort_by_key(|placed| placed.place.index.unwrap_or(usize::MAX));
+    let is_generated = resources.iter().all(|placed| placed.place.is_generated_for(&placed.resource));
     let stored_documents = if is_generated { &[] } else { stored.documents(file)? };
     let plaintext = source.map_or(stored_documents, |opened| opened.documents());
     if plaintext.iter().any(|document| !document.is_opted_out() && !scan::tokens_below(document).is_empty()) {
-        let cause =
-            "a value here is a whole encrypted file, which `Decrypt` has opened and `Encrypt` cannot close";
+        let cause = "a value here is a whole encrypted file, which `Decrypt` has opened and `Encrypt` cannot encrypt again";
         let fix = "annotate its resource with `unsops/decrypt: disabled`";
         return Diagnostic::error(Code::Unsupported, cause).fix(fix).refuse();
     }
 
-    let document = |own: &Placed| Document {
-        resource: own.resource.clone(),
-        stored: own.place.index.and_then(|index| stored_documents.get(index)),
+    let document = |placed: &Placed| Document {
+        resource: placed.resource.clone(),
+        stored: placed.place.index.and_then(|index| stored_documents.get(index)),
     };
     let documents = resources.iter().map(document).collect();
     let written = match source {
-        Some(opened) if !is_generated => encrypter.encrypt_again(documents, opened, secrets)?,
-        _ => encrypter.encrypt_anew(file, documents, source.map(|opened| opened.file()), secrets)?,
+        Some(opened) if !is_generated => encrypter.encrypt_with_stored_settings(documents, opened, finder)?,
+        _ => {
+            encrypter.encrypt_by_creation_rule(file, documents, source.map(|opened| opened.file()), finder)?
+        }
     };
-    let put = |(index, (own, document)): (usize, (Placed, Node))| {
-        Place { index: Some(index), ..own.place }.put(document)
+    let put = |(index, (placed, document)): (usize, (Placed, Node))| {
+        Place { index: Some(index), ..placed.place }.put(document)
     };
     Ok(resources.into_iter().zip(written).enumerate().map(put).collect())
 }

@@ -9,6 +9,7 @@ use super::parent::{FnCommand, Parent};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::commands::Context;
+use crate::encrypt::names;
 use crate::krm::{Resource, annotation};
 use crate::render::scan::{self, OptedOut};
 use crate::sops::{EncryptedFile, Mode};
@@ -74,8 +75,10 @@ impl Package {
     /// Removes what an earlier render in place has generated, since the config is about to generate it again.
     pub fn remove_generated(&self, items: &mut Vec<Node>) {
         if let Some(folder) = self.root.as_ref().map(|root| root.join(GENERATED)) {
-            let real_path = |item: &Node| self.file_of(item)?.canonicalize().ok();
-            items.retain(|item| real_path(item).is_none_or(|path| !path.starts_with(&folder)));
+            items.retain(|item| match self.file_of(item).and_then(|path| path.canonicalize().ok()) {
+                Some(path) => !(path.starts_with(&folder) && names::may_be_given_to(&path, item)),
+                None => true,
+            });
         }
     }
 

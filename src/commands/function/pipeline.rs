@@ -69,19 +69,21 @@ impl Pipeline {
 }
 
 /// The config of `mutator` with the real path of its file, if it is a config of unsops.
+///
+/// The program may have any name, or be a wrapper, so only the config can tell.
 fn our_config(mutator: &Node, package: &Path, loader: &Loader) -> Result<Option<(Node, Option<PathBuf>)>> {
-    let runs_unsops = mutator.text_at(&["exec"]).is_some_and(|command| command.contains("unsops"));
-    if let Some(path) = mutator.text_at(&["configPath"]) {
+    let (config, path) = if let Some(path) = mutator.text_at(&["configPath"]) {
         let real = loader.resolve(&package.join(path))?;
-        let config = plaintext::parse_manifests(&loader.read(&real)?)
-            .unwrap_or_default()
-            .into_iter()
-            .find(Node::is_map);
-        return Ok(config
-            .filter(|config| runs_unsops || Function::is_ours(config))
-            .map(|config| (config, Some(real))));
-    }
-    let inline =
-        |data: &Node| (Node::map([("kind", Node::string("ConfigMap")), ("data", data.clone())]), None);
-    Ok(if runs_unsops { mutator.get("configMap").map(inline) } else { None })
+        let documents = plaintext::parse_manifests(&loader.read(&real)?).unwrap_or_default();
+        let Some(config) = documents.into_iter().find(Node::is_map) else { return Ok(None) };
+        (config, Some(real))
+    } else if let Some(data) = mutator.get("configMap") {
+        (Node::map([("kind", Node::string("ConfigMap")), ("data", data.clone())]), None)
+    } else {
+        return Ok(None);
+    };
+    let is_ours = Function::is_ours(&config)
+        || Config::is_encrypt(&config)
+        || (config.kind() == "ConfigMap" && Config::read(&config).is_ok());
+    Ok(is_ours.then_some((config, path)))
 }

@@ -10,6 +10,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{self, TotalSize};
 use crate::base::listing::{self, Folder, IgnoreFiles};
 use crate::base::loader::Loader;
+use crate::encrypt::names;
 use crate::krm::{Resource, annotation};
 use crate::render::config::Item;
 use crate::sops::{Decrypted, EncryptedFile, Opener, Syntax};
@@ -46,8 +47,10 @@ impl Place {
         files::clean(&self.package.join(&self.path))
     }
 
-    pub fn is_generated(&self) -> bool {
-        Path::new(&self.path).starts_with(GENERATED)
+    /// Whether `Encrypt` has made this file for `resource`. A user may keep other files in the same folder.
+    pub fn is_generated_for(&self, resource: &Node) -> bool {
+        let path = Path::new(&self.path);
+        path.starts_with(GENERATED) && names::may_be_given_to(path, resource)
     }
 
     pub fn strip(mut item: Node) -> Node {
@@ -120,7 +123,7 @@ impl StoredFiles {
                 Code::Unsupported,
                 "a resource here was decrypted, and the package has no such file to tell how to encrypt it",
             )
-            .fix("run `Decrypt` before any mutator that adds or moves encrypted resources")
+            .fix("a mutator cannot add an encrypted resource, or move one to a new file; do that by hand")
         };
         Ok(&self.0.get(path).ok_or_else(missing)?.documents)
     }

@@ -20,17 +20,17 @@ impl Keyring {
         {
             return Ok(earlier.clone());
         }
-        let (shares, mut kept) = if wanted.uses_shamir() {
+        let (shares, kept) = if wanted.uses_shamir() {
             (shamir::split(data_key, wanted.groups.len(), wanted.threshold)?, HashMap::new())
         } else {
             let keys = earlier.into_iter().flat_map(KeyGroups::keys);
-            (vec![data_key.clone()], keys.map(|key| (reader(key), key)).collect())
+            (vec![data_key.clone()], keys.map(|key| (Recipient::of(key), key)).collect())
         };
         let (mut wrapped, mut faults) = (wanted.clone(), Report::default());
         for (group, share) in wrapped.groups.iter_mut().zip(&shares) {
             for key in group {
-                match kept.remove(&reader(key)) {
-                    Some(old) => key.clone_from(old),
+                match kept.get(&Recipient::of(key)).map(|old| (*old).clone()) {
+                    Some(old) => *key = old,
                     None => drop(faults.collect(self.wrap_for(key, share))),
                 }
             }
@@ -54,7 +54,6 @@ impl Keyring {
 impl KeyGroups {
     /// Whether all who can open a file under `other` can open one under these groups.
     pub fn admits_all_of(&self, other: &Self) -> bool {
-        let identities = |group: &[WrappedKey]| group.iter().map(reader).collect::<BTreeSet<_>>();
         self.threshold <= other.threshold
             && self.uses_shamir() == other.uses_shamir()
             && self.groups.len() >= other.groups.len()
@@ -62,11 +61,30 @@ impl KeyGroups {
                 .groups
                 .iter()
                 .zip(&other.groups)
-                .all(|(own, others)| identities(own).is_superset(&identities(others)))
+                .all(|(now, before)| Recipient::all_of(now).is_superset(&Recipient::all_of(before)))
     }
 }
 
 /// All that decides who can use a key. An AWS policy may depend on the role and on the context.
-fn reader(key: &WrappedKey) -> ((KeyKind, String), [String; 2], BTreeMap<String, String>) {
-    (key.identity(), ["role", "aws_profile"].map(|name| key.field(name).to_owned()), key.context.clone())
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Recipient<'a> {
+    identity: (KeyKind, String),
+    role: &'a str,
+    profile: &'a str,
+    context: &'a BTreeMap<String, String>,
+}
+
+impl<'a> Recipient<'a> {
+    fn of(key: &'a WrappedKey) -> Self {
+        Self {
+            identity: key.identity(),
+            role: key.field("role"),
+            profile: key.field("aws_profile"),
+            context: &key.context,
+        }
+    }
+
+    fn all_of(group: &'a [WrappedKey]) -> BTreeSet<Self> {
+        group.iter().map(Self::of).collect()
+    }
 }

@@ -13,6 +13,9 @@ tests! {
     patches_and_inputs_stay_and_generated_resources_are_encrypted: ["sops", "kpt", "perl"],
     a_subpackage_is_encrypted_by_its_parent: ["sops", "kpt", "perl"],
     a_copied_secret_is_refused: ["sops", "kpt", "perl"],
+    a_short_value_that_is_moved_is_refused: ["sops", "kpt", "perl"],
+    a_config_is_known_by_its_fields_and_not_by_its_program: ["sops", "kpt", "perl"],
+    other_files_among_the_generated_ones_stay: ["sops", "kpt", "perl"],
     a_failure_leaves_the_package_as_it_was: ["sops", "kpt", "perl"],
     other_hosts_are_pointed_to_the_right_way: ["sops", "kpt", "kustomize"],
 }
@@ -94,6 +97,13 @@ data:
     - name: two
       # pw-inside
       b: pw-other-value
+# foot
+---
+apiVersion: example.com/v1
+kind: Thing
+metadata:
+  name: second
+# last
 ";
     source(&sandbox, "shop/thing.yaml", commented, VALUES_ONLY);
     let before = sandbox.sh("sops decrypt shop/thing.yaml").ok();
@@ -179,6 +189,9 @@ fn a_copied_secret_is_refused() {
     for (script, words) in [
         ("s/url: unset/url: db:pw-first\\@host/", ["shop/plain.yaml", "data.url"]),
         ("s/url: unset/url: Basic dXNlcjpwdy1maXJzdA==/", ["shop/plain.yaml", "data.url"]),
+        ("s,url: unset,url: a/dXNlcjpwdy1maXJzdA,", ["shop/plain.yaml", "data.url"]),
+        ("s/url: unset/url: db:pw%2Dfirst/", ["shop/plain.yaml", "data.url"]),
+        (r#"s/url: unset/url: '{"a":"pw\\u002dfirst"}'/"#, ["shop/plain.yaml", "data.url"]),
         ("s/url: unset/url: unset # pw-first/", ["shop/plain.yaml", "a comment"]),
         ("s/url: unset/pw-first: unset/", ["shop/plain.yaml", "a key of this map"]),
         ("s/plain.yaml/pw-first.yaml/g", ["a new file", "the name of a file"]),
@@ -192,6 +205,38 @@ fn a_copied_secret_is_refused() {
         mutate(&sandbox, script);
         assert_refused(&sandbox, "", &words);
     }
+}
+
+fn a_short_value_that_is_moved_is_refused() {
+    let sandbox = package(r"s/stringData(:\s+pin)/spec$1/", "");
+    source(&sandbox, "shop/pin.yaml", &secret("pin", "{pin: '123'}"), VALUES_ONLY);
+    assert_refused(&sandbox, "", &["shop/pin.yaml", "spec.pin"]);
+}
+
+fn a_config_is_known_by_its_fields_and_not_by_its_program() {
+    let sandbox = package("", "");
+    sandbox.program("wrapper", "exec unsops");
+    sandbox.program("unsops-mutator", "exec cat");
+    let decrypt = "{exec: wrapper, configMap: {patches: '[{path: patch.yaml}]'}}";
+    let mutator = "{exec: unsops-mutator, configMap: {color: red}}";
+    sandbox.write("shop/Kptfile", kptfile(&format!("[{decrypt}, {mutator}, {ENCRYPT}]")));
+    sandbox.write("shop/plain.yaml", config_map("plain", "{}"));
+    source(&sandbox, "shop/patch.yaml", &config_map("plain", "{v: abc}"), VALUES_ONLY);
+    render(&sandbox);
+    for file in ["shop/plain.yaml", "shop/patch.yaml"] {
+        assert_eq!(encrypted_fields(&sandbox, file), ["data.v"]);
+    }
+}
+
+fn other_files_among_the_generated_ones_stay() {
+    let sandbox = package("", "configMapGenerator: [{name: first, literals: [a=b]}]");
+    let mine = "shop/unsops-generated/mine.yaml";
+    source(&sandbox, mine, &format!("# mine\n{}", secret("mine", "{a: pw-mine}")), VALUES_ONLY);
+    render(&sandbox);
+    sandbox.sh("perl -pi -e s/first/second/ shop/decrypt.yaml").ok();
+    render(&sandbox);
+    assert_eq!(sandbox.sh("ls shop/unsops-generated | xargs").ok(), "mine.yaml v1_configmap_second.yaml\n");
+    assert!(sandbox.read(mine).contains("# mine"));
 }
 
 fn a_failure_leaves_the_package_as_it_was() {
