@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::config::RenderFolder;
 use super::options::Options;
+use super::small_schema::Versions;
 use crate::base::environment::Environment;
 use crate::kustomize::tree::Tree;
 use crate::process::Supervisor;
@@ -14,6 +15,7 @@ use crate::yaml::Node;
 pub struct Job<'a> {
     pub environment: &'a Environment,
     pub supervisor: &'a Supervisor,
+    pub versions: &'a Versions,
     pub tree: &'a Tree,
     pub options: &'a Options,
     pub goal: &'a Goal,

@@ -23,6 +23,7 @@ mod options;
 mod renderer;
 mod run;
 mod server;
+mod small_schema;
 
 pub use job::Position;
 pub use mirror::{DECRYPT_PLUGIN, KSOPS_PLUGIN, check_permission, plugin_home};

@@ -9,6 +9,7 @@ use super::job::{Goal, Job, Position};
 use super::options::Options;
 use super::run::{self, Finished};
 use super::scan::{self, OptedOut};
+use super::small_schema::Versions;
 use super::substitute::substitute;
 use super::twin::{Object, WithTwin};
 use super::{failure, in_memory, mirror, opt_out, redact};
@@ -33,6 +34,7 @@ pub struct Renderer<'a> {
     supervisor: &'a Supervisor,
     cache: &'a DecryptCache,
     fetcher: Arc<Fetcher<'a>>,
+    versions: Arc<Versions>,
 }
 
 pub struct Rendered {
@@ -43,12 +45,13 @@ pub struct Rendered {
 
 impl<'a> Renderer<'a> {
     pub fn new(environment: &'a Environment, supervisor: &'a Supervisor, cache: &'a DecryptCache) -> Self {
-        Self { environment, supervisor, cache, fetcher: Arc::new(Fetcher::new(environment, supervisor)) }
+        let fetcher = Arc::new(Fetcher::new(environment, supervisor));
+        Self { environment, supervisor, cache, fetcher, versions: Arc::default() }
     }
 
     /// A renderer that opens files through `cache`, and shares the remote bases of this one.
     pub fn with_cache(&self, cache: &'a DecryptCache) -> Self {
-        Self { cache, fetcher: Arc::clone(&self.fetcher), ..*self }
+        Self { cache, fetcher: Arc::clone(&self.fetcher), versions: Arc::clone(&self.versions), ..*self }
     }
 
     /// What `unsops build` prints for `target`.
@@ -282,7 +285,7 @@ impl Pass<'_> {
     }
 
     fn with_job<T>(&self, tree: &Tree, goal: &Goal, work: impl FnOnce(&Job<'_>) -> T) -> T {
-        let Renderer { environment, supervisor, .. } = self.renderer;
+        let Renderer { environment, supervisor, versions, .. } = self.renderer;
         let render_folder = |folder: &Path, loader: &Loader, mac: Option<Mac>| {
             let options = Options { mac: self.options.mac.or(mac), ..self.options.clone() };
             Pass { options: &options, ..*self }.render_folder(folder, loader)
@@ -290,6 +293,7 @@ impl Pass<'_> {
         work(&Job {
             environment,
             supervisor,
+            versions,
             tree,
             options: self.options,
             goal,

@@ -5,9 +5,10 @@ use std::{io, thread};
 
 use super::config::ListedConfigs;
 use super::job::{Goal, Job};
-use super::mirror::{self, Mirror};
+use super::mirror::{self, Mirror, Plan};
 use super::options::Kustomize;
 use super::server::Server;
+use super::small_schema;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::kustomize::tree::EncryptedFiles;
 use crate::process::{Channel, Child, KeepOpen, Output};
@@ -44,7 +45,10 @@ impl Finished {
 pub fn kustomize(job: &Job<'_>, encrypted: &EncryptedFiles, configs: &ListedConfigs) -> Result<Finished> {
     let kustomize = job.options.kustomize.clone().map_or_else(|| Kustomize::find(job.environment), Ok)?;
     let mirror = Mirror::new(job.supervisor)?;
-    let mut server = Server::new(job, &mirror, encrypted, job.opener_for(configs.mac()))?;
+    let has_small_schema =
+        small_schema::suits(job.tree) && job.versions.is_tested(&kustomize, job.supervisor);
+    let plan = Plan::new(job, encrypted, mirror.tree(), has_small_schema)?;
+    let mut server = Server::new(job, &mirror, plan, encrypted, job.opener_for(configs.mac()))?;
     let (channel, keep_open) = Channel::create(mirror.folder())?;
     // kustomize starts first, and waits at each pipe. So it does its own work while the files are decrypted.
     let child = start(job, &kustomize, &mirror, &channel)?;

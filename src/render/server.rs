@@ -45,10 +45,10 @@ impl<'a> Server<'a> {
     pub fn new(
         job: &'a Job<'a>,
         mirror: &'a Mirror,
+        plan: Plan<'a>,
         encrypted: &'a EncryptedFiles,
         opener: Opener<'a>,
     ) -> Result<Self> {
-        let plan = Plan::new(job, encrypted, mirror.tree())?;
         mirror.folder().change(|| plan.write_to(mirror.tree(), |path| !job.tree.is_remote(path)))?;
         let pipes = Pipes::start(mirror.folder())?;
         let (remote_pipes, clones, opened, faults) = Default::default();

@@ -3,10 +3,12 @@
 mod json6902;
 mod merge;
 mod merge_list;
+mod openapi;
 mod schema;
 
 pub use json6902::retype_as_yaml_1_1;
 pub use merge::{DIRECTIVE, merge_values};
+pub use openapi::{SMALL_SCHEMA, SMALL_SCHEMA_VERSIONS};
 
 use schemars::JsonSchema;
 use serde::Deserialize;

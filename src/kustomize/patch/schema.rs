@@ -2,11 +2,12 @@
 //!
 //! kustomize takes this from the OpenAPI schema of Kubernetes 1.21, so newer kinds count as custom resources.
 
+use self::Field::{List, Map};
 use crate::krm::Resource;
 use crate::yaml::Node;
 
 /// Every kind that kustomize has a schema for, by `apiVersion`.
-const BUILT_IN: [(&str, &str); 36] = [
+pub(super) const BUILT_IN: [(&str, &str); 39] = [
     (
         "v1",
         "Binding ComponentStatus ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount",
@@ -46,83 +47,133 @@ const BUILT_IN: [(&str, &str); 36] = [
     ("storage.k8s.io/v1", "CSIDriver CSINode StorageClass VolumeAttachment"),
     ("storage.k8s.io/v1beta1", "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment"),
     ("authentication.k8s.io/v1", "TokenRequest TokenReview"),
+    ("authentication.k8s.io/v1beta1", "TokenReview"),
+    (
+        "authorization.k8s.io/v1",
+        "LocalSubjectAccessReview SelfSubjectAccessReview SelfSubjectRulesReview SubjectAccessReview",
+    ),
+    (
+        "authorization.k8s.io/v1beta1",
+        "LocalSubjectAccessReview SelfSubjectAccessReview SelfSubjectRulesReview SubjectAccessReview",
+    ),
 ];
 
-/// The merge keys of a list of scalars, whose items are matched by their own value.
-const BY_VALUE: &[&str] = &[];
-
-/// The built-in kind of a resource. A custom resource has none, and all its lists are replaced.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Schema {
-    kind: Option<&'static str>,
+/// A type of the Kubernetes API, with only the fields that lead to a merged list.
+#[derive(Debug)]
+pub(super) struct Type {
+    pub name: &'static str,
+    pub fields: &'static [(&'static str, Field)],
 }
+
+#[derive(Debug)]
+pub(super) enum Field {
+    Map(&'static Type),
+    /// The merge keys, and the type of the items. Without a key, items are matched by their own value.
+    List(&'static [&'static str], &'static Type),
+}
+
+macro_rules! types {
+    ($($name:ident { $($key:literal: $field:expr),* $(,)? })*) => {
+        $(const $name: &Type = &Type { name: stringify!($name), fields: &[$(($key, $field)),*] };)*
+    };
+}
+
+const META: Field = Map(METADATA);
+const BY_NAME: Field = List(&["name"], OTHER);
+const BY_TYPE: Field = List(&["type"], OTHER);
+const MOUNTS: Field = List(&["mountPath"], OTHER);
+const DEVICES: Field = List(&["devicePath"], OTHER);
+
+types! {
+    OTHER {}
+    METADATA { "finalizers": List(&[], OTHER), "ownerReferences": List(&["uid"], OTHER) }
+    OBJECT { "metadata": META }
+    STATUS { "conditions": BY_TYPE }
+    OBJECT_WITH_STATUS { "metadata": META, "status": Map(STATUS) }
+
+    CONTAINER {
+        "env": BY_NAME,
+        "ports": List(&["containerPort", "protocol"], OTHER),
+        "volumeDevices": DEVICES,
+        "volumeMounts": MOUNTS,
+    }
+    EPHEMERAL_CONTAINER { "env": BY_NAME, "volumeDevices": DEVICES, "volumeMounts": MOUNTS }
+    EPHEMERAL_VOLUME { "volumeClaimTemplate": Map(OBJECT) }
+    VOLUME { "ephemeral": Map(EPHEMERAL_VOLUME) }
+    POD_SPEC {
+        "containers": List(&["name"], CONTAINER),
+        "ephemeralContainers": List(&["name"], EPHEMERAL_CONTAINER),
+        "hostAliases": List(&["ip"], OTHER),
+        "imagePullSecrets": BY_NAME,
+        "initContainers": List(&["name"], CONTAINER),
+        "topologySpreadConstraints": List(&["topologyKey", "whenUnsatisfiable"], OTHER),
+        "volumes": List(&["name"], VOLUME),
+    }
+    POD_STATUS { "conditions": BY_TYPE, "podIPs": List(&["ip"], OTHER) }
+    POD { "metadata": META, "spec": Map(POD_SPEC), "status": Map(POD_STATUS) }
+    TEMPLATE { "metadata": META, "spec": Map(POD_SPEC) }
+    POD_TEMPLATE { "metadata": META, "template": Map(TEMPLATE) }
+    WORKLOAD_SPEC { "template": Map(TEMPLATE) }
+    WORKLOAD { "metadata": META, "spec": Map(WORKLOAD_SPEC), "status": Map(STATUS) }
+    JOB_TEMPLATE { "metadata": META, "spec": Map(WORKLOAD_SPEC) }
+    CRON_JOB_SPEC { "jobTemplate": Map(JOB_TEMPLATE) }
+    CRON_JOB { "metadata": META, "spec": Map(CRON_JOB_SPEC) }
+
+    COMPONENT_STATUS { "metadata": META, "conditions": BY_TYPE }
+    // kustomize would take a resource in a field that it does not know for that resource's own kind.
+    CONTROLLER_REVISION { "metadata": META, "data": Map(OTHER) }
+    CSI_NODE_SPEC { "drivers": BY_NAME }
+    CSI_NODE { "metadata": META, "spec": Map(CSI_NODE_SPEC) }
+    NODE_SPEC { "podCIDRs": List(&[], OTHER) }
+    NODE_STATUS { "addresses": BY_TYPE, "conditions": BY_TYPE }
+    NODE { "metadata": META, "spec": Map(NODE_SPEC), "status": Map(NODE_STATUS) }
+    SERVICE_SPEC { "ports": List(&["port", "protocol"], OTHER) }
+    SERVICE { "metadata": META, "spec": Map(SERVICE_SPEC), "status": Map(STATUS) }
+    SERVICE_ACCOUNT { "metadata": META, "secrets": BY_NAME }
+    WEBHOOK_CONFIGURATION { "metadata": META, "webhooks": BY_NAME }
+}
+
+pub(super) fn type_of(kind: &str) -> &'static Type {
+    match kind {
+        "APIService" | "Namespace" | "PersistentVolumeClaim" | "PodDisruptionBudget" => OBJECT_WITH_STATUS,
+        "ComponentStatus" => COMPONENT_STATUS,
+        "ControllerRevision" => CONTROLLER_REVISION,
+        "CronJob" => CRON_JOB,
+        "CSINode" => CSI_NODE,
+        "DaemonSet" | "Deployment" | "Job" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
+            WORKLOAD
+        }
+        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => WEBHOOK_CONFIGURATION,
+        "Node" => NODE,
+        "Pod" => POD,
+        "PodTemplate" => POD_TEMPLATE,
+        "Service" => SERVICE,
+        "ServiceAccount" => SERVICE_ACCOUNT,
+        _ => OBJECT,
+    }
+}
+
+/// The built-in type of a resource. A custom resource has none, and all its lists are replaced.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Schema(Option<&'static Type>);
 
 impl Schema {
     pub fn of(resource: &Node) -> Self {
-        let Some((_, kinds)) =
-            BUILT_IN.iter().find(|(api_version, _)| *api_version == resource.api_version())
-        else {
-            return Self::default();
-        };
-        Self { kind: kinds.split(' ').find(|kind| *kind == resource.kind()) }
+        let is_built_in = BUILT_IN.iter().any(|(api_version, kinds)| {
+            *api_version == resource.api_version() && kinds.split(' ').any(|kind| kind == resource.kind())
+        });
+        Self(is_built_in.then(|| type_of(resource.kind())))
     }
 
     /// The merge keys of the list that the map keys in `path` lead to, or `None` if that list is replaced.
     pub fn merge_keys(self, path: &[&str]) -> Option<&'static [&'static str]> {
-        let kind = self.kind?;
-        match (kind, path) {
-            (_, [.., "metadata", "finalizers"]) | ("Node", ["spec", "podCIDRs"]) => Some(BY_VALUE),
-            (_, [.., "metadata", "ownerReferences"]) => Some(&["uid"]),
-            ("Service", ["spec", "ports"]) => Some(&["port", "protocol"]),
-            ("ServiceAccount", ["secrets"])
-            | ("CSINode", ["spec", "drivers"])
-            | ("MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration", ["webhooks"]) => {
-                Some(&["name"])
-            }
-            ("Pod", ["status", "podIPs"]) => Some(&["ip"]),
-            ("Node", ["status", "addresses"]) | ("ComponentStatus", ["conditions"]) => Some(&["type"]),
-            (
-                "APIService"
-                | "DaemonSet"
-                | "Deployment"
-                | "Job"
-                | "Namespace"
-                | "Node"
-                | "PersistentVolumeClaim"
-                | "Pod"
-                | "PodDisruptionBudget"
-                | "ReplicaSet"
-                | "ReplicationController"
-                | "Service"
-                | "StatefulSet",
-                ["status", "conditions"],
-            ) => Some(&["type"]),
-            ("Pod", ["spec", rest @ ..])
-            | ("PodTemplate", ["template", "spec", rest @ ..])
-            | ("CronJob", ["spec", "jobTemplate", "spec", "template", "spec", rest @ ..])
-            | (
-                "DaemonSet" | "Deployment" | "Job" | "ReplicaSet" | "ReplicationController" | "StatefulSet",
-                ["spec", "template", "spec", rest @ ..],
-            ) => pod_spec_merge_keys(rest),
-            _ => None,
+        let (mut parent, mut merge_keys) = (self.0?, None);
+        for key in path {
+            (parent, merge_keys) = match parent.fields.iter().find(|(name, _)| name == key)? {
+                (_, Map(child)) => (*child, None),
+                (_, List(keys, item)) => (*item, Some(*keys)),
+            };
         }
-    }
-}
-
-fn pod_spec_merge_keys(path: &[&str]) -> Option<&'static [&'static str]> {
-    match path {
-        ["containers" | "initContainers" | "ephemeralContainers" | "volumes" | "imagePullSecrets"] => {
-            Some(&["name"])
-        }
-        ["hostAliases"] => Some(&["ip"]),
-        ["topologySpreadConstraints"] => Some(&["topologyKey", "whenUnsatisfiable"]),
-        ["containers" | "initContainers", "ports"] => Some(&["containerPort", "protocol"]),
-        ["containers" | "initContainers" | "ephemeralContainers", list] => match *list {
-            "env" => Some(&["name"]),
-            "volumeMounts" => Some(&["mountPath"]),
-            "volumeDevices" => Some(&["devicePath"]),
-            _ => None,
-        },
-        _ => None,
+        merge_keys
     }
 }

@@ -11,10 +11,11 @@ use super::stand_in::Content;
 use crate::base::diagnostic::Result;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
+use crate::kustomize::patch::SMALL_SCHEMA;
 use crate::kustomize::tree::{EncryptedFiles, FileId, Function, Role, SourceFile, Tree};
 use crate::process::{HAS_MEMORY_FILES, make_pipe};
 use crate::render::job::Job;
-use crate::render::plaintext;
+use crate::render::{plaintext, small_schema};
 use crate::sops::Decrypted;
 
 /// All paths in a plan are real ones.
@@ -30,7 +31,12 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(job: &Job<'a>, encrypted: &'a EncryptedFiles, placement: &Placement) -> Result<Self> {
+    pub fn new(
+        job: &Job<'a>,
+        encrypted: &'a EncryptedFiles,
+        placement: &Placement,
+        has_small_schema: bool,
+    ) -> Result<Self> {
         let tree = job.tree;
         let mut plan = Self {
             tree,
@@ -40,7 +46,7 @@ impl<'a> Plan<'a> {
             waiting: Vec::new(),
             stand_ins: Vec::new(),
         };
-        let mut rewriter = Rewriter::new(job, encrypted, placement);
+        let mut rewriter = Rewriter::new(job, encrypted, placement, has_small_schema);
         for file in tree.files.all() {
             let is_only_for_helm =
                 file.roles.iter().all(|role| matches!(role, Role::Chart | Role::HelmValues));
@@ -61,6 +67,10 @@ impl<'a> Plan<'a> {
                 plan.stand_ins.push((stand_in.path.clone(), stand_in.stands_for));
                 plan.waiting.push((stand_in.path, stand_in.content));
             }
+        }
+        if has_small_schema {
+            let path = tree.top().folder.join(small_schema::FILE_NAME);
+            plan.waiting.push((path, Content::Text(SMALL_SCHEMA.as_bytes().into())));
         }
         plan.pipes = plan.waiting.iter().map(|(path, _)| path.clone()).collect();
         Ok(plan)

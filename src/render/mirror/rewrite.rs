@@ -15,7 +15,7 @@ use crate::kustomize::tree::{
     EncryptedFiles, FileId, Layer, Origin, Role, SourceFile, field_mut, is_built_in, is_inline,
 };
 use crate::render::job::Job;
-use crate::render::redact;
+use crate::render::{redact, small_schema};
 use crate::yaml::{self, Layout, Node, Scalar, Value};
 
 /// The fields of kustomizations and built-in configs whose text is a path or an address.
@@ -59,15 +59,22 @@ pub struct Rewriter<'a> {
     placement: &'a Placement,
     layers_by_file: HashMap<FileId, Vec<&'a Layer>>,
     helm_values: HelmValues<'a>,
+    has_small_schema: bool,
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(job: &'a Job<'a>, encrypted: &'a EncryptedFiles, placement: &'a Placement) -> Self {
+    pub fn new(
+        job: &'a Job<'a>,
+        encrypted: &'a EncryptedFiles,
+        placement: &'a Placement,
+        has_small_schema: bool,
+    ) -> Self {
         let mut layers_by_file: HashMap<_, Vec<_>> = HashMap::new();
         for layer in &job.tree.layers {
             layers_by_file.entry(layer.file).or_default().push(layer);
         }
-        Self { job, encrypted, placement, layers_by_file, helm_values: HelmValues::new(job.tree, encrypted) }
+        let helm_values = HelmValues::new(job.tree, encrypted);
+        Self { job, encrypted, placement, layers_by_file, helm_values, has_small_schema }
     }
 
     /// The new text of `file`, if anything in it has to change.
@@ -76,11 +83,16 @@ impl<'a> Rewriter<'a> {
         let mut is_changed =
             self.rewrite_documents(file.id, &mut documents).map_err(|faults| faults.in_file(&file.name))?;
         if file.id == self.job.tree.top().file
-            && self.job.goal.has_last_step()
             && let Some(kustomization) = documents.iter_mut().find(|document| document.is_map())
         {
-            add_last_step(kustomization);
-            is_changed = true;
+            if self.job.goal.has_last_step() {
+                add_last_step(kustomization);
+                is_changed = true;
+            }
+            if self.has_small_schema {
+                kustomization.set("openapi", Node::map([("path", Node::string(small_schema::FILE_NAME))]));
+                is_changed = true;
+            }
         }
         // Two YAML parsers can read odd text in two ways. Under a boundary, kustomize gets the walk's own reading.
         let is_only_settings = file.roles.iter().all(|role| *role == Role::Settings);

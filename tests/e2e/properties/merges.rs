@@ -4,11 +4,13 @@ use serde_json::{Value, json};
 
 use super::workloads::Generator;
 use super::{one_in, rounds};
-use crate::support::{FUNCTION, Outcome, Sandbox, diff, function_config};
+use crate::support::{BINARY, FUNCTION, Outcome, Sandbox, diff, find_tool, function_config};
 
 tests! {
     our_patches_give_what_kustomizes_give: ["kustomize"],
     we_join_lists_in_the_same_kinds_as_kustomize: ["kustomize"],
+    the_small_schema_merges_as_the_built_in_one: ["kustomize", "kubectl"],
+    a_schema_of_the_tree_or_another_kustomize_gets_no_small_schema: ["kustomize"],
 }
 
 /// One kustomize run takes this many examples.
@@ -40,8 +42,8 @@ fn block(value: &Value, indent: usize) -> String {
     }
 }
 
-/// The reference, then ours under `transformers:` and under `generators:`.
-fn render(sandbox: &Sandbox, examples: &[Example]) -> [Outcome; 3] {
+/// Returns the `resources` and the `patches` of a kustomization.
+fn write_examples(sandbox: &Sandbox, examples: &[Example]) -> (String, String) {
     let mut entries = Vec::new();
     for Example { name, resource, patch, has_target } in examples {
         sandbox.write(format!("{name}.yaml"), block(resource, 0) + "\n");
@@ -52,16 +54,22 @@ fn render(sandbox: &Sandbox, examples: &[Example]) -> [Outcome; 3] {
         "resources: {}\n",
         examples.iter().map(|example| format!("{}.yaml", example.name)).collect::<Value>()
     );
-    let patches = format!("patches: {}\n", Value::from(entries));
+    (resources, format!("patches: {}\n", Value::from(entries)))
+}
+
+/// The reference; then kustomize's merge with the small schema; then ours under `transformers:` and `generators:`.
+fn render(sandbox: &Sandbox, examples: &[Example]) -> [Outcome; 4] {
+    let (resources, patches) = write_examples(sandbox, examples);
     let ways = [
-        (format!("{resources}{patches}"), String::new()),
-        (format!("{resources}transformers: [functions.yaml]"), patches.clone()),
-        ("generators: [functions.yaml]".to_owned(), resources + &patches),
+        (FUNCTION, format!("{resources}{patches}"), String::new()),
+        ("unsops build", format!("{resources}{patches}"), String::new()),
+        (FUNCTION, format!("{resources}transformers: [functions.yaml]"), patches.clone()),
+        (FUNCTION, "generators: [functions.yaml]".to_owned(), resources + &patches),
     ];
-    ways.map(|(kustomization, fields)| {
+    ways.map(|(command, kustomization, fields)| {
         sandbox.write("kustomization.yaml", kustomization);
         sandbox.write("functions.yaml", function_config(&fields));
-        sandbox.sh(FUNCTION)
+        sandbox.sh(command)
     })
 }
 
@@ -122,29 +130,98 @@ fn our_patches_give_what_kustomizes_give() {
     assert_all_agree(&rounds(560).map(example).collect::<Vec<_>>(), 500);
 }
 
-fn we_join_lists_in_the_same_kinds_as_kustomize() {
+/// A resource of any kind, with one item in each list that is merged in some kind, and in some that never are.
+fn with_every_list(api_version: &str, kind: &str, name: &str, item: &str) -> Value {
+    let by = |key: &str| json!([{ key: item }]);
+    // Both sides have the first item. It stays one item only if the second key is no merge key.
+    let by_two =
+        |first: &str, second: &str| json!([{ first: "same", second: item }, { first: item, second: "x" }]);
+    let metadata = json!({ "name": name, "finalizers": [item], "ownerReferences": by("uid"), "managedFields": by("name") });
+    let container = json!({
+        "name": "same", "args": [item], "env": by("name"), "envFrom": by("name"), "volumeMounts": by("mountPath"),
+        "volumeDevices": by("devicePath"), "ports": by_two("containerPort", "protocol"),
+    });
+    let containers = json!([container, { "name": item }]);
+    let volume = json!({ "name": "same", "ephemeral": { "volumeClaimTemplate": { "metadata": metadata } } });
+    let mut spec = json!({
+        "containers": containers, "initContainers": containers, "ephemeralContainers": containers,
+        "volumes": [volume, { "name": item }], "hostAliases": by("ip"), "imagePullSecrets": by("name"),
+        "topologySpreadConstraints": by_two("topologyKey", "whenUnsatisfiable"), "tolerations": by("key"),
+    });
+    let template = json!({ "metadata": metadata, "spec": spec });
+    spec["template"] = template.clone();
+    spec["jobTemplate"] = json!({ "metadata": metadata, "spec": { "template": template } });
+    spec["ports"] = by_two("port", "protocol");
+    spec["drivers"] = by("name");
+    spec["podCIDRs"] = json!([item]);
+    json!({
+        "apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec, "template": template,
+        "status": { "conditions": by("type"), "addresses": by("type"), "podIPs": by("ip") },
+        "secrets": by("name"), "imagePullSecrets": by("name"), "webhooks": by("name"), "conditions": by("type"),
+    })
+}
+
+/// An example for each kind that we know as built in, and for some that are too new or too old for that.
+fn example_of_each_kind() -> Vec<Example> {
     let source = std::fs::read_to_string(crate::support::project("src/kustomize/patch/schema.rs")).unwrap();
     let rows = regex::Regex::new(r#"\(\s*"([\w./]*v\d\w*)",\s*"([\w ]+)",?\s*\)"#).unwrap();
     let listed = rows.captures_iter(&source).flat_map(|row| {
         row.get(2).unwrap().as_str().split(' ').map(move |kind| (row.get(1).unwrap().as_str(), kind))
     });
-    let newer = [
+    let others = [
         ("autoscaling/v2", "HorizontalPodAutoscaler"),
         ("storage.k8s.io/v1", "CSIStorageCapacity"),
         ("extensions/v1beta1", "Deployment"),
     ];
     let example = |(index, (api_version, kind)): (usize, (&str, &str))| {
         let name = format!("kind-{index}");
-        let with = |item: &str| {
-            let (named, typed) = (json!([{ "name": item }]), json!([{ "type": item }]));
-            let pod = json!({ "spec": { "containers": named, "ephemeralContainers": named } });
-            let spec = json!({ "containers": named, "drivers": named, "podCIDRs": [item], "template": pod, "jobTemplate": { "spec": { "template": pod } } });
-            let status = json!({ "conditions": typed, "addresses": typed, "podIPs": [{ "ip": item }] });
-            let metadata = json!({ "name": name, "finalizers": [item] });
-            json!({ "apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec, "status": status, "template": pod, "secrets": named, "webhooks": named, "conditions": typed })
-        };
-        Example { resource: with("old"), patch: with("new"), name, has_target: false }
+        let [resource, patch] = ["old", "new"].map(|item| with_every_list(api_version, kind, &name, item));
+        Example { resource, patch, name, has_target: false }
     };
-    let examples: Vec<Example> = listed.chain(newer).enumerate().map(example).collect();
-    assert_all_agree(&examples, examples.len().max(70));
+    listed.chain(others).enumerate().map(example).collect()
+}
+
+fn we_join_lists_in_the_same_kinds_as_kustomize() {
+    let examples = example_of_each_kind();
+    assert_all_agree(&examples, examples.len().max(80));
+}
+
+fn the_small_schema_merges_as_the_built_in_one() {
+    let sandbox = Sandbox::new();
+    let (resources, patches) = write_examples(&sandbox, &example_of_each_kind());
+    sandbox.write("kustomization.yaml", resources + &patches);
+    for (program, subcommand) in [("kustomize", "build"), ("kubectl", "kustomize")] {
+        let real = find_tool(program).unwrap().display().to_string();
+        let expected = sandbox.sh(&format!("{real} {subcommand} .")).ok();
+        // This is the only program on PATH, and it notes whether the mirror has the schema.
+        let script = format!(
+            "#!/bin/sh\ntest -e \"$2/.unsops-openapi.json\" && : > {program}-got-it\nexec {real} \"$@\""
+        );
+        sandbox.write(format!("{program}-only/{program}"), script);
+        let built =
+            sandbox.sh(&format!("chmod +x {program}-only/*; PATH=$PWD/{program}-only {BINARY} build .")).ok();
+        assert!(built == expected, "{}", diff(&expected, &built));
+        let has_got_it = sandbox.dir.join(format!("{program}-got-it")).exists();
+        assert!(has_got_it, "this test needs a {program} that `SMALL_SCHEMA_VERSIONS` lists");
+    }
+}
+
+fn a_schema_of_the_tree_or_another_kustomize_gets_no_small_schema() {
+    let sandbox = Sandbox::new();
+    let (resources, patches) = write_examples(&sandbox, &example_of_each_kind()[..1]);
+    sandbox.write("empty.json", "{}");
+    sandbox.write("top/kustomization.yaml", "resources: [../base]");
+    sandbox.write("kustomization.yaml", format!("{resources}{patches}"));
+    let built_in = sandbox.sh("kustomize build .").ok();
+    sandbox.sh("mkdir base; cp *.yaml *.json base; echo 'openapi: {path: empty.json}' >> base/kustomization.yaml").ok();
+    let expected = sandbox.sh("kustomize build top").ok();
+    assert_ne!(expected, built_in);
+    assert_eq!(sandbox.sh("unsops build top").ok(), expected);
+
+    let real = find_tool("kustomize").unwrap().display().to_string();
+    let script = format!(
+        "test $1 = version && exec echo v9.0.0\ntest ! -e $2/.unsops-openapi.json && exec {real} \"$@\""
+    );
+    sandbox.program("kustomize", &script);
+    assert_eq!(sandbox.sh("unsops build .").ok(), built_in);
 }

@@ -60,7 +60,7 @@ fn renders_as_the_plain_tree_does(tree: &str, form: Form) {
     if form == Form::Kpt {
         for resource in &resources {
             let path = annotation(resource, "internal.config.kubernetes.io/path").unwrap_or_default();
-            assert!(path.ends_with("use -o unwrap"), "kpt could write plaintext to `{path}`");
+            assert!(path.contains("/..decrypted: "), "kpt could write plaintext to `{path}`");
         }
     }
     assert_as_expected(resources, tree);
