@@ -23,6 +23,7 @@ jobs:
         run: sudo apt-get update && sudo apt-get install -y musl-tools
       - run: cargo install --locked cargo-dist@0.34.0
       - run: rustup target add ${{ matrix.target }}
+      - run: cargo run --locked --no-default-features -- man target/man
       - run: dist build --artifacts=local --target=${{ matrix.target }} --tag="$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4
         with:

@@ -24,6 +24,9 @@ use super::settings::GlobalFlags;
     version,
     args_override_self = true,
     after_help = "\
+Exit status: 0 done, 1 refused, 2 wrong usage, 3 a difference under `diff --exit-code`.
+`exec` passes on the status of its command.
+
 Examples:
   kubectl kustomize . | unsops
   unsops build overlays/prod
@@ -34,8 +37,7 @@ Examples:
   unsops install
   unsops schema > decrypt.schema.json
   unsops completions bash
-
-Exit status: 0 done, 1 refused, 2 wrong usage, 3 a difference under `diff --exit-code`."
+  unsops man ~/.local/share/man/man1"
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -102,7 +104,7 @@ Examples:
         #[arg(long, requires = "dir")]
         with_kustomize: bool,
     },
-    /// Print the JSON Schema of the Decrypt config
+    /// Print the JSON Schema of the Decrypt and Encrypt configs
     #[command(after_help = "Example:\n  unsops schema > decrypt.schema.json")]
     Schema,
     /// Print a completion script
@@ -110,4 +112,7 @@ Examples:
         after_help = "Example:\n  unsops completions bash > ~/.local/share/bash-completion/completions/unsops"
     )]
     Completions { shell: clap_complete::Shell },
+    /// Write a man page for each command into a folder
+    #[command(after_help = "Example:\n  unsops man ~/.local/share/man/man1")]
+    Man { dir: PathBuf },
 }

@@ -9,6 +9,7 @@ mod function;
 mod inner;
 mod invocation;
 mod kustomize_flags;
+mod man;
 mod output_flags;
 mod parent;
 mod progress;
@@ -154,6 +155,7 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
             clap_complete::generate(shell, &mut Arguments::command(), "unsops", &mut script);
             print(script)
         }
+        Some(Command::Man { dir }) => Ok(man::write(&dir).map(|()| DONE)?),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Help, completions and `install`.
+//! Help, man pages, completions and `install`.
 
 use crate::support::{LINUX, Sandbox};
 
@@ -12,20 +12,19 @@ tests! {
 
 fn help_shows_an_example_for_each_command() {
     let sandbox = Sandbox::new();
-    for command in ["build", "exec", "check", "install", "schema", "completions"] {
+    sandbox.sh("unsops man pages").ok();
+    for command in ["build", "flux", "diff", "exec", "check", "install", "schema", "completions", "man"] {
         for help in [format!("unsops {command} --help"), "unsops --help".to_owned()] {
+            let text = sandbox.sh(&help).ok();
+            let examples = text.rsplit_once("\n\nExample").unwrap().1;
             assert!(
-                sandbox
-                    .sh(&help)
-                    .ok()
-                    .split("Example")
-                    .nth(1)
-                    .unwrap()
-                    .contains(&format!("  unsops {command}")),
+                examples.contains(&format!("  unsops {command}")) && !examples.contains("\n\n"),
                 "{help}"
             );
         }
+        assert!(sandbox.read(format!("pages/unsops-{command}.1")).contains(&format!("  unsops {command}")));
     }
+    sandbox.sh("unsops man pages/unsops.1").refused(&["pages/unsops.1", "cannot be written"]);
     sandbox.sh("unsops completions bash > script; source ./script; complete -p unsops").ok();
     assert!(sandbox.sh("unsops completions zsh").ok().contains("enable-helm"));
 }
