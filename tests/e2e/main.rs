@@ -21,6 +21,7 @@ mod helm;
 mod keys;
 mod kpt;
 mod limits;
+mod manual;
 mod messages;
 mod properties;
 mod readme;
@@ -50,6 +51,7 @@ fn main() -> std::process::ExitCode {
         keys::tests,
         kpt::tests,
         limits::tests,
+        manual::tests,
         messages::tests,
         properties::tests,
         readme::tests,

@@ -4,7 +4,7 @@ use super::{VALUES_RULE, WRITE, assert_holds, assert_no_secret, changed_keys, se
 use crate::diff::set;
 use crate::flux::hierarchy::cluster;
 use crate::flux::{config_map, parse, secret};
-use crate::support::{Sandbox, VALUES_ONLY, project, snapshot};
+use crate::support::{Sandbox, VALUES_ONLY, snapshot};
 
 tests! {
     files_are_named_as_kustomize_names_them: ["kustomize"],
@@ -12,7 +12,6 @@ tests! {
     a_later_run_changes_only_what_has_changed: ["sops", "kustomize"],
     only_our_own_files_are_replaced_or_removed: ["sops", "kustomize"],
     plaintext_is_never_written: ["sops", "kustomize"],
-    the_manual_shows_real_output: ["kustomize"],
     each_kustomization_gets_a_folder: ["sops", "kustomize"],
 }
 
@@ -135,16 +134,4 @@ fn each_kustomization_gets_a_folder() {
     assert_eq!(folders("--keep-going"), "apps blog flux-system settings shop kustomization.yaml\n");
     sandbox.sh("mv gone shop").ok();
     assert_eq!(folders(""), "apps flux-system settings shop kustomization.yaml\n");
-}
-
-fn the_manual_shows_real_output() {
-    let mut sandbox = crate::flux::checkout(&[]);
-    sandbox.sh(&format!("cp -R '{}' .", project("examples").display())).ok();
-    sandbox.set("SOPS_AGE_KEY_FILE", sandbox.dir.join("examples/demo-age-key.txt").display().to_string());
-    let manual = std::fs::read_to_string(project("docs/encrypted-output.md")).unwrap();
-    let transcript = manual.split("```console\n").nth(1).unwrap().split("```").next().unwrap();
-    let (commands, shown): (Vec<_>, Vec<_>) =
-        transcript.split_inclusive('\n').partition(|line| line.starts_with("$ "));
-    let output = sandbox.sh(&commands.concat().replace("$ ", "")).ok();
-    assert!(shown.concat().split("...").all(|part| output.contains(part)), "{output}");
 }

@@ -39,13 +39,13 @@ pub fn with_function(sandbox: &Sandbox, name: &str, program: &str) {
     );
 }
 
-fn secret(app: &str, keys: usize, tag: &str) -> String {
+pub fn secret(app: &str, keys: usize, tag: &str) -> String {
     let values: String =
         (0..keys).map(|index| format!("  key{index}: pw-{tag}-{app}-{index}-0123456789abcdef\n")).collect();
     format!("apiVersion: v1\nkind: Secret\nmetadata:\n  name: {app}\nstringData:\n{values}")
 }
 
-const WORKLOAD: &str = "\
+pub const WORKLOAD: &str = "\
 apiVersion: apps/v1
 kind: Deployment
 metadata:
