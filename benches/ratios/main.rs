@@ -1,7 +1,8 @@
-//! `cargo bench`: unsops beside sops and kustomize, as ratios within one run.
+//! `cargo bench`: unsops beside sops, kustomize and Flux, as ratios within one run.
 //!
-//! It prints a Markdown table. `cargo bench -- trees`, `growth` or `services` runs one part.
+//! It prints a Markdown table. `cargo bench -- builds`, `function`, `clusters`, `growth` or `services` runs one part.
 
+mod cluster;
 mod measure;
 #[allow(dead_code, unused_imports, unused_macros, reason = "the tests use the rest")]
 #[path = "../../tests/e2e/support/mod.rs"]
@@ -11,41 +12,44 @@ use std::time::Duration;
 
 use measure::{Job, medians};
 use support::mock::{Mock, transit};
-use support::{FUNCTION, Sandbox, VALUES_ONLY, function_config, repository, secret, snapshot};
+use support::{FUNCTION, Sandbox, VALUES_ONLY, function_config, repository, secret};
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     if arguments.first().is_some_and(|first| first == measure::WEIGH) {
         return measure::weigh(&arguments[1..]);
     }
-    println!("| what | against | measured | ratio | target |\n|---|---|---|---|---|");
-    for (name, part) in [("trees", trees as fn()), ("growth", growth), ("services", services)] {
+    println!("| what | against | measured | ratio | at most |\n|---|---|---|---|---|");
+    for (name, part) in [
+        ("builds", builds as fn()),
+        ("function", function),
+        ("clusters", clusters),
+        ("growth", growth),
+        ("services", services),
+    ] {
         if arguments.is_empty() || arguments.iter().any(|argument| argument == name) {
             part();
         }
     }
 }
 
-enum Target {
-    AtMost(f64),
-    FasterBy(f64),
-}
-
-fn row(what: &str, against: &str, [ours, theirs]: [f64; 2], (unit, scale): (&str, f64), target: Target) {
-    let (ratio, wanted, is_met) = match target {
-        Target::AtMost(most) => {
-            (format!("{:.2}×", ours / theirs), format!("at most {most}×"), ours / theirs <= most)
-        }
-        Target::FasterBy(least) => {
-            (format!("{:.0}× faster", theirs / ours), format!("at least {least}×"), theirs / ours >= least)
-        }
-    };
-    let (ours, theirs, verdict) = (ours * scale, theirs * scale, if is_met { "" } else { ", MISSED" });
-    println!("| {what} | {against} | {ours:.1} / {theirs:.1} {unit} | {ratio} | {wanted}{verdict} |");
+/// Prints a line of the table. A ratio above `most` is marked.
+fn row(what: &str, against: &str, [ours, theirs]: [f64; 2], (unit, scale): (&str, f64), most: f64) {
+    let ratio = ours / theirs;
+    let digits = if ratio < 0.1 { 4 } else { 2 };
+    let verdict = if ratio <= most { "" } else { ", MISSED" };
+    let (ours, theirs) = (ours * scale, theirs * scale);
+    println!("| {what} | {against} | {ours:.1} / {theirs:.1} {unit} | {ratio:.digits$} | {most}{verdict} |");
 }
 
 const MS: (&str, f64) = ("ms", 1e3);
 const MB: (&str, f64) = ("MB", 1e-6);
+
+/// Has kustomize look inside a secret value, so that the function must replay the build.
+const REPLACEMENT: &str = "replacements:
+- source: {kind: Secret, name: app0, fieldPath: stringData.key0, options: {delimiter: '-', index: 0}}
+  targets: [{select: {kind: Service, name: app0}, fieldPaths: [spec.selector.app]}]
+";
 
 /// A repository, and the `ResourceList` that kustomize gives its function.
 fn repository_with_capture(apps: usize) -> Sandbox {
@@ -61,88 +65,93 @@ fn function_alone(sandbox: &Sandbox) -> Job<'_> {
     Job { folder: "encrypted/function", stdin: Some("captured.yaml"), ..Job::new(sandbox, "unsops") }
 }
 
-fn trees() {
-    for (apps, rounds) in [(40, 31), (200, 7)] {
-        let sandbox = repository_with_capture(apps);
-        repository::with_function(&sandbox, "cat", "cat");
-        let job = |line: &str| Job::new(&sandbox, line);
-        let (plain, build, function) = (
-            job("kustomize build plain/prod"),
-            job("unsops build encrypted/prod"),
-            job(&format!("{FUNCTION} encrypted/function")),
-        );
-        let expected = sandbox.sh(&plain.line).ok();
-        assert!([&build, &function].iter().all(|ours| sandbox.sh(&ours.line).ok() == expected));
+fn builds() {
+    for (apps, rounds, most) in [(4, 41, 0.4), (40, 21, 0.8), (200, 7, 1.05)] {
+        let sandbox = Sandbox::new();
+        repository::write(&sandbox, apps);
+        let [ours, plain] = ["unsops build encrypted/prod", "kustomize build plain/prod"]
+            .map(|line| Job::new(&sandbox, line));
+        assert!(sandbox.sh(&ours.line).ok() == sandbox.sh(&plain.line).ok());
+        let times = medians(rounds, [&ours, &plain]);
+        row(&format!("`unsops build`, {apps} apps"), "`kustomize build` on plaintext", times, MS, most);
+    }
+}
 
-        row(
-            &format!("`unsops build`, {apps} apps"),
-            "`kustomize build` on plaintext",
-            medians(rounds, [&build, &plain]),
-            MS,
-            Target::AtMost(1.1),
-        );
-        let times = medians(rounds, [&function, &job(&format!("{FUNCTION} encrypted/cat"))]);
-        row(
-            &format!("kustomize with the function, {apps} apps"),
-            "the same with `cat`",
-            times,
-            MS,
-            Target::AtMost(1.0),
-        );
-        let each =
-            job("bash -ec 'for file in encrypted/{apps/*,prod}/*.sops.*; do sops decrypt $file; done'");
-        let times = [medians(21, [&function_alone(&sandbox)])[0], medians(1, [&each])[0]];
-        row(
-            &format!("the function alone, {apps} apps"),
-            "`sops decrypt` on each file",
-            times,
-            MS,
-            Target::FasterBy(100.0),
-        );
+fn function() {
+    let sandbox = repository_with_capture(40);
+    let job = |line: &str| Job::new(&sandbox, line);
+    repository::with_function(&sandbox, "cat", "cat");
+    let builds = ["function", "cat"].map(|folder| job(&format!("{FUNCTION} encrypted/{folder}")));
 
-        if apps == 40 {
-            let small = "encrypted/apps/app0/secret.sops.yaml";
-            let times = medians(
-                51,
-                [&Job { stdin: Some(small), ..job("unsops") }, &job(&format!("sops decrypt {small}"))],
-            );
-            row("one small Secret through the pipe", "one `sops decrypt`", times, MS, Target::FasterBy(10.0));
-        } else {
-            let files = ["apps", "prod"]
-                .into_iter()
-                .flat_map(|folder| snapshot(&sandbox.dir.join("encrypted").join(folder)));
-            let sources: usize = files
-                .filter(|(path, _)| path.to_string_lossy().contains(".sops."))
-                .map(|(_, bytes)| bytes.len())
-                .sum();
-            let sizes = [
-                function_alone(&sandbox).peak_bytes(),
-                (sandbox.read("captured.yaml").len() + sources) as f64,
-            ];
-            row(
-                "the function's peak memory, 200 apps",
-                "its input and encrypted sources",
-                sizes,
-                MB,
-                Target::AtMost(15.0),
-            );
+    let each = job("bash -ec 'for file in encrypted/{apps/*,prod}/*.sops.*; do sops decrypt $file; done'");
+    let times = [medians(41, [&function_alone(&sandbox)])[0], medians(3, [&each])[0]];
+    row("the function alone, 40 apps", "`sops decrypt` on each file", times, MS, 0.01);
+    let small = "encrypted/apps/app0/secret.sops.yaml";
+    let times =
+        medians(51, [&Job { stdin: Some(small), ..job("unsops") }, &job(&format!("sops decrypt {small}"))]);
+    row("one small Secret through the pipe", "one `sops decrypt`", times, MS, 0.1);
+
+    for (way, addition, most) in [("substituted", "", 1.0), ("replayed", REPLACEMENT, 1.6)] {
+        for folder in ["plain/prod", "encrypted/function", "encrypted/cat"] {
+            let path = format!("{folder}/kustomization.yaml");
+            sandbox.write(&path, sandbox.read(&path) + addition);
+        }
+        let verbose = sandbox.sh(&format!("UNSOPS_VERBOSE=1 {}", builds[0].line));
+        assert!(
+            verbose.stderr.contains(way) && verbose.ok() == sandbox.sh("kustomize build plain/prod").ok()
+        );
+        let what = format!("kustomize with the function, 40 apps, {way}");
+        row(&what, "the same with `cat`", medians(15, builds.each_ref()), MS, most);
+    }
+}
+
+const FLUX: &str = "unsops flux encrypted/clusters/prod";
+const DIFF: &str = "unsops diff --flux encrypted/clusters/prod";
+
+fn clusters() {
+    let cluster = |apps: usize, depth: usize| {
+        let sandbox = Sandbox::new();
+        cluster::write(&sandbox, apps, depth);
+        sandbox
+    };
+    let large = cluster(100, 0);
+    let flux_build = "flux build kustomization flux-system --path plain/clusters/prod --kustomization-file root.yaml \
+        --dry-run --recursive --local-sources GitRepository/flux-system/flux-system=plain";
+    for line in [FLUX, flux_build] {
+        assert_eq!(large.sh(line).ok().matches("imagePullPolicy: Always\n").count(), 100);
+    }
+    assert!(large.sh(DIFF).ok().ends_with("1 changed\n"));
+    let [ours, theirs, diff] =
+        medians(7, [FLUX, flux_build, DIFF].map(|line| Job::new(&large, line)).each_ref());
+    row("`unsops flux`, 100 apps", "`flux build --recursive` on plaintext", [ours, theirs], MS, 1.0);
+    row("`unsops diff --flux`, one of 100 apps changed", "`unsops flux`", [diff, ours], MS, 0.5);
+
+    let sizes = [
+        ("100 apps", large, "10 apps", cluster(10, 0)),
+        ("4 apps under 30 overlays", cluster(4, 30), "3 overlays", cluster(4, 3)),
+    ];
+    for (large_name, large, small_name, small) in &sizes {
+        for (name, line) in [
+            ("flux", FLUX),
+            ("diff --flux", DIFF),
+            ("flux --encrypt", &format!("{FLUX} --encrypt -o rendered")),
+            ("check", "unsops check encrypted"),
+        ] {
+            let jobs = [large, small].map(|sandbox| Job::new(sandbox, line));
+            compare(&format!("`{name}`, {large_name}"), small_name, 3, jobs.each_ref());
         }
     }
 }
 
+/// The first job has ten times the input of the second.
+fn compare(what: &str, against: &str, rounds: usize, jobs: [&Job<'_>; 2]) {
+    row(&format!("time, {what}"), against, medians(rounds, jobs), MS, 12.0);
+    row(&format!("memory, {what}"), against, jobs.map(Job::peak_bytes), MB, 12.0);
+}
+
 fn growth() {
-    let compare = |what: &str, against: &str, large: &Job<'_>, small: &Job<'_>| {
-        row(&format!("time, {what}"), against, medians(11, [large, small]), MS, Target::AtMost(12.0));
-        row(
-            &format!("memory, {what}"),
-            against,
-            [large.peak_bytes(), small.peak_bytes()],
-            MB,
-            Target::AtMost(12.0),
-        );
-    };
     let (large, small) = (repository_with_capture(200), repository_with_capture(20));
-    compare("the function at 200 apps", "20 apps", &function_alone(&large), &function_alone(&small));
+    compare("the function at 200 apps", "20 apps", 11, [&function_alone(&large), &function_alone(&small)]);
 
     let values =
         |count: usize| (0..count).map(|index| format!("  key{index}: pw-{index}\n")).collect::<String>();
@@ -156,8 +165,8 @@ fn growth() {
         small.encrypt(name, secret("a") + &data, VALUES_ONLY);
     }
     let pipe = |name| Job { stdin: Some(name), ..Job::new(&small, "unsops") };
-    compare("20,000 values in a file", "2,000 values", &pipe("many.yaml"), &pipe("few.yaml"));
-    compare("a value of 10 MiB", "1 MiB", &pipe("long.yaml"), &pipe("short.yaml"));
+    compare("20,000 values in a file", "2,000 values", 11, [&pipe("many.yaml"), &pipe("few.yaml")]);
+    compare("a value of 10 MiB", "1 MiB", 11, [&pipe("long.yaml"), &pipe("short.yaml")]);
 }
 
 fn services() {
@@ -188,12 +197,6 @@ fn services() {
         [("`unsops build`", "unsops build", ""), ("kustomize with the function", FUNCTION, "-function")]
     {
         let [many, one] = [200, 1].map(|count| Job::new(&sandbox, format!("{command} {count}{suffix}")));
-        row(
-            &format!("{what}, 200 files, 100 ms a call"),
-            "one file",
-            medians(3, [&many, &one]),
-            MS,
-            Target::AtMost(20.0),
-        );
+        row(&format!("{what}, 200 files, 100 ms a call"), "one file", medians(3, [&many, &one]), MS, 20.0);
     }
 }

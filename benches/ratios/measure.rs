@@ -31,6 +31,8 @@ impl<'a> Job<'a> {
         command.args(&words[1..]).current_dir(self.sandbox.dir.join(self.folder)).stderr(Stdio::inherit());
         // As most users have it.
         command.env_remove("TMPDIR");
+        // unsops gives kustomize this setting, so each side of a ratio gets it.
+        command.env("GOGC", "400");
         if let Some(path) = self.stdin {
             command.stdin(File::open(self.sandbox.dir.join(path)).unwrap());
         }
