@@ -6,7 +6,7 @@
 use crate::support::repository::{WORKLOAD, secret};
 use crate::support::{Sandbox, VALUES_ONLY};
 
-/// Each app lies under `depth` overlays, and each overlay patches its Secret.
+/// Each app lies under `depth` overlays. Each overlay adds an encrypted Secret and patches the Deployment.
 pub fn write(sandbox: &Sandbox, apps: usize, depth: usize) {
     let write = |path: &str, content: &str| sandbox.write(format!("plain/{path}"), content);
     write("clusters/prod/settings.yaml", &kustomization("settings", "settings", DECRYPTION));
@@ -23,10 +23,15 @@ pub fn write(sandbox: &Sandbox, apps: usize, depth: usize) {
             "resources: [workload.yaml, ingress.yaml, secret.sops.yaml]\n",
         );
         for level in 1..=depth {
+            let (folder, below) = (format!("apps/{app}-{level}"), format!("../{app}-{}", level - 1));
             let overlay =
-                format!("resources: [../{app}-{}]\npatches: [{{path: patch.sops.yaml}}]\n", level - 1);
-            write(&format!("apps/{app}-{level}/kustomization.yaml"), &overlay);
-            write(&format!("apps/{app}-{level}/patch.sops.yaml"), &secret(&app, 2, &level.to_string()));
+                format!("resources: [{below}, secret.sops.yaml]\npatches: [{{path: patch.yaml}}]\n");
+            write(&format!("{folder}/kustomization.yaml"), &overlay);
+            write(&format!("{folder}/secret.sops.yaml"), &secret(&format!("{app}-{level}"), 2, "overlay"));
+            write(
+                &format!("{folder}/patch.yaml"),
+                &PATCH.replace("APP", &app).replace("LEVEL", &level.to_string()),
+            );
         }
     }
     let script = format!(
@@ -78,6 +83,16 @@ const DEFAULTS: &str = "  patches:
               template:
                 spec:
                   containers: [{name: main, imagePullPolicy: Always}]
+";
+
+const PATCH: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: APP}
+spec:
+  template:
+    spec:
+      containers: [{name: main, env: [{name: OVERLAY, value: 'LEVEL'}]}]
 ";
 
 const INGRESS: &str = "\
