@@ -14,7 +14,11 @@ impl Progress {
     }
 
     pub fn advance(&self) {
-        self.done.fetch_add(1, Ordering::Relaxed);
+        self.advance_by(1);
+    }
+
+    pub fn advance_by(&self, steps: usize) {
+        self.done.fetch_add(steps, Ordering::Relaxed);
     }
 
     pub fn done(&self) -> usize {

@@ -1,4 +1,4 @@
-//! Builds one Kustomization with kustomize, on plaintext. Its variables play no part yet.
+//! Builds Kustomizations with kustomize, on plaintext. Their variables play no part yet.
 
 use std::sync::Arc;
 
@@ -7,15 +7,18 @@ use super::differences;
 use super::fault;
 use super::generator::Generator;
 use super::kustomization::Kustomization;
+use super::name::Name;
 use super::request::Job;
 use super::sources::{Location, Sources};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
+use crate::base::parallel;
 use crate::base::secret::SecretString;
 use crate::base::warnings::Warnings;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::tree::{Function, Origin, Tree};
-use crate::render::plaintext;
+use crate::render::{Rendered, plaintext};
+use crate::sops::Opener;
 
 pub struct Build {
     kustomization: Arc<Kustomization>,
@@ -32,21 +35,48 @@ pub struct Built {
 }
 
 impl Build {
-    pub fn run(
-        kustomization: &Arc<Kustomization>,
-        location: &Location,
+    /// Builds each of `wanted`. They go to the renderer together, so that it can save runs of kustomize.
+    pub fn run_all(
+        wanted: &[(&Arc<Kustomization>, &Location)],
         sources: &Sources<'_>,
         job: Job<'_>,
+    ) -> Vec<Self> {
+        let walks = parallel::map(wanted, parallel::cores(), |(kustomization, location)| {
+            let warnings = Warnings::verbose();
+            let walked =
+                sources.artifact(location).and_then(|artifact| walk(kustomization, artifact, job, &warnings));
+            (walked, warnings)
+        });
+        let (mut builds, mut ready) = (Vec::new(), Vec::new());
+        for (wanted, (walked, warnings)) in wanted.iter().zip(walks) {
+            match walked {
+                Ok(walked) => ready.push((wanted, walked, warnings)),
+                Err(faults) => builds.push(Self::new(*wanted, Err(faults), &warnings)),
+            }
+        }
+        let trees: Vec<&Tree> = ready.iter().map(|(_, walked, _)| &walked.tree).collect();
+        let renders = job.tools.renderer.render_all(&trees, &job.render_options(), job.tools.progress);
+        for ((wanted, walked, warnings), rendered) in ready.into_iter().zip(renders) {
+            builds.push(Self::new(*wanted, finish(&walked, rendered, job.opener(&warnings)), &warnings));
+        }
+        builds
+    }
+
+    fn new(
+        (kustomization, location): (&Arc<Kustomization>, &Location),
+        output: Result<Built>,
+        warnings: &Warnings,
     ) -> Self {
-        let warnings = Warnings::verbose();
-        let output =
-            sources.artifact(location).and_then(|artifact| build(kustomization, &artifact, job, &warnings));
         Self {
             kustomization: Arc::clone(kustomization),
             location: location.clone(),
             output,
             warnings: warnings.report(),
         }
+    }
+
+    pub fn name(&self) -> &Name {
+        &self.kustomization.name
     }
 
     pub fn is_for(&self, kustomization: &Kustomization, location: &Location) -> bool {
@@ -67,29 +97,36 @@ impl Build {
     }
 }
 
-fn build(
+/// A Kustomization that is ready for kustomize.
+struct Walked {
+    artifact: Arc<Artifact>,
+    tree: Tree,
+}
+
+fn walk(
     kustomization: &Kustomization,
-    artifact: &Artifact,
+    artifact: Arc<Artifact>,
     job: Job<'_>,
     warnings: &Warnings,
-) -> Result<Built> {
-    let (loader, renderer, opener) = (job.tools.loader, job.tools.renderer, job.opener(warnings));
-    let options = job.render_options();
-    let start = Generator { artifact, loader, opener }.generate(kustomization)?;
-    let tree = renderer.walk(start, loader, &options, warnings)?;
-    Report::both(check_files(&tree, artifact, loader), check_programs(&tree))?;
+) -> Result<Walked> {
+    let (loader, opener) = (job.tools.loader, job.opener(warnings));
+    let start = Generator { artifact: &artifact, loader, opener }.generate(kustomization)?;
+    let tree = job.tools.renderer.walk(start, loader, &job.render_options(), warnings)?;
+    Report::both(check_files(&tree, &artifact, loader), check_programs(&tree))?;
+    Ok(Walked { artifact, tree })
+}
 
-    let rendered = renderer.render(&tree, &options);
+fn finish(Walked { artifact, tree }: &Walked, rendered: Rendered, opener: Opener<'_>) -> Result<Built> {
     // kustomize's own warnings are about deprecated fields, and Flux does not show them either.
-    warnings.add(
+    opener.warnings.add(
         rendered.warnings.into_iter().filter(|warning| warning.code != Code::Program).collect::<Report>(),
     );
-    let output = rendered.output.or_else(|faults| check_listed_files(&tree, artifact).and(Err(faults)))?;
+    let output = rendered.output.or_else(|faults| check_listed_files(tree, artifact).and(Err(faults)))?;
     let text = output.into_string().map_err(|_| {
         Diagnostic::error(Code::System, "kustomize's output is not UTF-8")
             .fix("check that `kustomize version` works")
     })?;
-    let encrypted_files = differences::warn(&tree, &text, opener)?;
+    let encrypted_files = differences::warn(tree, &text, opener)?;
     Ok(Built { text, encrypted_files })
 }
 

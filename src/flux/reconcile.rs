@@ -142,16 +142,13 @@ impl<'a> Reconciler<'a> {
                 due.push(member);
             }
         }
-        let progress = self.job.tools.progress;
-        progress.expect(due.len());
-        let rendered = parallel::map(&due, parallel::cores(), |member| {
-            let steps = self.render(member, hierarchy);
-            progress.advance();
-            steps
+        self.build(&due);
+        let post_builds = parallel::map(&due, parallel::cores(), |member| {
+            let (build, inputs) = (self.current_build(member)?, self.inputs(member, hierarchy).ok()?);
+            Some(PostBuild::run(&member.kustomization, build, inputs, self.job.request))
         });
-        for (member, (build, post_build)) in due.iter().zip(rendered.into_iter().flatten()) {
+        for (member, post_build) in due.iter().zip(post_builds) {
             *self.renders.entry(member.name().clone()).or_default() += 1;
-            self.builds.insert(member.name().clone(), build);
             if let Some(post_build) = post_build {
                 if let Ok(output) = &post_build.output {
                     self.roots.adopt(&member.kustomization, output);
@@ -179,16 +176,13 @@ impl<'a> Reconciler<'a> {
     }
 
     /// kustomize needs no variables, so it runs even for a Kustomization that must wait for them.
-    fn render(&self, member: &Member, hierarchy: &Hierarchy) -> Option<(Arc<Build>, Option<PostBuild>)> {
-        let build = match self.current_build(member) {
-            Some(build) => Arc::clone(build),
-            None => {
-                Arc::new(Build::run(&member.kustomization, member.location.as_ref()?, self.sources, self.job))
-            }
-        };
-        let run = |inputs| PostBuild::run(&member.kustomization, &build, inputs, self.job.request);
-        let post_build = self.inputs(member, hierarchy).ok().map(run);
-        Some((build, post_build))
+    fn build(&mut self, due: &[&Member]) {
+        let unbuilt = due.iter().filter(|member| self.current_build(member).is_none());
+        let wanted: Vec<_> =
+            unbuilt.filter_map(|member| Some((&member.kustomization, member.location.as_ref()?))).collect();
+        for build in Build::run_all(&wanted, self.sources, self.job) {
+            self.builds.insert(build.name().clone(), Arc::new(build));
+        }
     }
 
     fn current_build(&self, member: &Member) -> Option<&Arc<Build>> {

@@ -6,7 +6,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -21,12 +21,12 @@ use crate::base::secret::SecretBytes;
 /// the last one read.
 const LIKELY_PER_ROUND: usize = 3;
 /// Each round also tries this many of all the pipes, so that any reader is found before long.
-const OTHERS_PER_ROUND: usize = 12;
-const BUSY_PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000 };
-/// After this long without a reader, rounds become rarer and larger by the same factor.
-const IDLE_AFTER: Duration = Duration::from_millis(30);
-const IDLE_FACTOR: usize = 20;
-const IDLE_PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 1_000_000 };
+const OTHERS_PER_ROUND: usize = 8;
+/// The pause between two rounds is this part of the time since the last read, within the two limits. So the search
+/// costs little while kustomize computes, and adds little to a wait.
+const PAUSE_DIVISOR: u32 = 8;
+const MIN_PAUSE: Duration = Duration::from_micros(50);
+const MAX_PAUSE: Duration = Duration::from_millis(5);
 
 /// Makes a pipe. A reader that comes before the pipe is served just waits.
 #[cfg(not(target_vendor = "apple"))]
@@ -99,27 +99,38 @@ struct Writer {
 
 impl Server {
     fn run(mut self, new_pipes: &Receiver<Pipe>) {
-        let mut last_change = Instant::now();
+        let (mut last_change, mut pause) = (Instant::now(), MIN_PAUSE);
         loop {
-            match new_pipes.try_recv() {
-                Ok(pipe) => {
-                    self.pipes.push(pipe);
-                    last_change = Instant::now();
-                    continue;
-                }
-                Err(TryRecvError::Disconnected) => return,
-                Err(TryRecvError::Empty) => {}
-            }
-            let is_idle = last_change.elapsed() > IDLE_AFTER;
-            if self.find_reader(if is_idle { OTHERS_PER_ROUND * IDLE_FACTOR } else { OTHERS_PER_ROUND }) {
+            // Rarer rounds are larger.
+            if self.find_reader(OTHERS_PER_ROUND + pause.div_duration_f32(MIN_PAUSE) as usize) {
                 last_change = Instant::now();
             }
             let pipes = &self.pipes;
             self.writers.retain_mut(|writer| writer.write_some(pipes[writer.pipe].content.expose()));
-            let mut writable: Vec<_> =
-                self.writers.iter().map(|writer| PollFd::new(&writer.file, PollFlags::OUT)).collect();
-            let _ = poll(&mut writable, Some(if is_idle { &IDLE_PAUSE } else { &BUSY_PAUSE }));
+
+            pause = (last_change.elapsed() / PAUSE_DIVISOR).clamp(MIN_PAUSE, MAX_PAUSE);
+            let timeout = if self.writers.is_empty() {
+                pause
+            } else {
+                self.wait_until_writable(pause);
+                Duration::ZERO
+            };
+            match new_pipes.recv_timeout(timeout) {
+                Ok(pipe) => {
+                    self.pipes.push(pipe);
+                    self.pipes.extend(new_pipes.try_iter());
+                    last_change = Instant::now();
+                }
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => {}
+            }
         }
+    }
+
+    fn wait_until_writable(&self, at_most: Duration) {
+        let mut files: Vec<_> =
+            self.writers.iter().map(|writer| PollFd::new(&writer.file, PollFlags::OUT)).collect();
+        let _ = poll(&mut files, Timespec::try_from(at_most).ok().as_ref());
     }
 
     /// Tries the likely pipes and `others` more, and says whether one of them had a reader.

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use super::config::RenderFolder;
-use super::options::Options;
+use super::options::{Kustomize, Options};
 use super::small_schema::Versions;
+use crate::base::diagnostic::{Report, Result};
 use crate::base::environment::Environment;
+use crate::base::secret::SecretBytes;
 use crate::kustomize::tree::Tree;
 use crate::process::Supervisor;
 use crate::sops::{Mac, Opener};
@@ -29,6 +31,16 @@ impl<'a> Job<'a> {
     pub fn opener_for(&self, configured: Option<Mac>) -> Opener<'a> {
         Opener { mac: Mac::in_force(self.options.mac, configured), ..self.opener }
     }
+
+    pub fn kustomize(&self) -> Result<Kustomize> {
+        self.options.kustomize.clone().map_or_else(|| Kustomize::find(self.environment), Ok)
+    }
+}
+
+pub struct Rendered {
+    pub output: Result<SecretBytes>,
+    /// The warnings, and the lines of `--verbose`. A render that failed has them too.
+    pub warnings: Report,
 }
 
 /// How far a run of kustomize goes.

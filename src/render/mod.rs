@@ -14,6 +14,7 @@ pub mod scan;
 pub mod substitute;
 pub mod twin;
 
+mod batch;
 mod fetch;
 mod in_memory;
 mod job;
@@ -25,7 +26,7 @@ mod run;
 mod server;
 mod small_schema;
 
-pub use job::Position;
+pub use job::{Position, Rendered};
 pub use mirror::{DECRYPT_PLUGIN, KSOPS_PLUGIN, check_permission, plugin_home};
 pub use options::{Flags, Kustomize, Options};
 pub use renderer::Renderer;

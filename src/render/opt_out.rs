@@ -9,17 +9,21 @@ use super::scan::OptedOut;
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::krm::annotation;
-use crate::kustomize::tree::{EncryptedFiles, Role, SourceFile};
+use crate::kustomize::tree::{EncryptedFiles, Role, SourceFile, Tree};
 use crate::yaml;
 
 /// Renders the ciphertext as it is, to see which of it ends up in resources that opt out.
 pub fn probe(job: &Job<'_>) -> Result<OptedOut> {
-    if !job.tree.files.all().iter().any(may_annotate_others) {
+    if !needs_probe(job.tree) {
         return Ok(OptedOut::default());
     }
     let output = run::kustomize(job, &EncryptedFiles::default(), &ListedConfigs::default())?.output.stdout;
     // If kustomize stops on the ciphertext, nothing is known to opt out.
     Ok(OptedOut::of(&files::text(output.expose()).and_then(|text| yaml::parse(&text)).unwrap_or_default()))
+}
+
+pub fn needs_probe(tree: &Tree) -> bool {
+    tree.files.all().iter().any(may_annotate_others)
 }
 
 fn may_annotate_others(file: &SourceFile) -> bool {

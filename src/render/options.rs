@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
@@ -55,7 +56,8 @@ impl Kustomize {
             "kustomize" => (&["version", "--client"][..], "Kustomize Version: "),
             _ => (&["version"][..], ""),
         };
-        let output = supervisor.output(supervisor.command(&self.program).ok()?.args(arguments), &[]).ok()?;
+        // This ends at once and waits on no pipe, so it is spared the cost of a tether.
+        let output = supervisor.output(Command::new(&self.program).args(arguments), &[]).ok()?;
         let printed = String::from_utf8_lossy(output.stdout.expose());
         printed.lines().find_map(|line| line.strip_prefix(label)).map(str::to_owned)
     }

@@ -5,20 +5,21 @@ use std::sync::Arc;
 
 use super::config::{ListedConfigs, Resources};
 use super::fetch::Fetcher;
-use super::job::{Goal, Job, Position};
+use super::job::{Goal, Job, Position, Rendered};
 use super::options::Options;
 use super::run::{self, Finished};
 use super::scan::{self, OptedOut};
 use super::small_schema::Versions;
 use super::substitute::substitute;
 use super::twin::{Object, WithTwin};
-use super::{failure, in_memory, mirror, opt_out, redact};
-use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use super::{batch, failure, in_memory, mirror, opt_out, redact};
+use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
-use crate::base::files;
 use crate::base::loader::Loader;
+use crate::base::progress::Progress;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
+use crate::base::{files, parallel};
 use crate::kustomize::tree::{
     Depth, EncryptedFiles, Repository, Resolver, Start, Tree, Walker, without_credentials,
 };
@@ -35,12 +36,6 @@ pub struct Renderer<'a> {
     cache: &'a DecryptCache,
     fetcher: Arc<Fetcher<'a>>,
     versions: Arc<Versions>,
-}
-
-pub struct Rendered {
-    pub output: Result<SecretBytes>,
-    /// The warnings, and the lines of `--verbose`. A render that failed has them too.
-    pub warnings: Report,
 }
 
 impl<'a> Renderer<'a> {
@@ -109,6 +104,32 @@ impl<'a> Renderer<'a> {
         let output = ListedConfigs::read(tree)
             .and_then(|configs| Ok(self.pass(options, &warnings).render(tree, &configs)?.output.stdout));
         Rendered { output, warnings: warnings.report() }
+    }
+
+    /// As [`Self::render`] for each of `trees`, side by side. kustomize's own warnings may be missing.
+    pub fn render_all(&self, trees: &[&Tree], options: &Options, progress: &Progress) -> Vec<Rendered> {
+        progress.expect(trees.len());
+        let batches = batch::batches(trees, options.mode);
+        let rendered = parallel::map(&batches, parallel::cores(), |positions| {
+            let members: Vec<&Tree> = positions.iter().map(|position| trees[*position]).collect();
+            let rendered = self.render_batch(&members, options);
+            progress.advance_by(members.len());
+            rendered
+        });
+        let mut rendered: Vec<_> = batches.iter().flatten().zip(rendered.into_iter().flatten()).collect();
+        rendered.sort_by_key(|(position, _)| **position);
+        rendered.into_iter().map(|(_, rendered)| rendered).collect()
+    }
+
+    fn render_batch(&self, trees: &[&Tree], options: &Options) -> Vec<Rendered> {
+        let warnings = Warnings::default();
+        if let [first, _, ..] = trees
+            && let Some(rendered) =
+                self.pass(options, &warnings).with_job(first, &Goal::Output, |job| batch::run(job, trees))
+        {
+            return rendered;
+        }
+        trees.iter().map(|tree| self.render(tree, options)).collect()
     }
 
     /// The resources that `unsops build` prints for `folder`.
@@ -345,7 +366,6 @@ mod tests {
     use std::fs;
 
     use super::*;
-    use crate::base::parallel;
     use crate::render::{Flags, Kustomize};
     use crate::sops::keys::Keyring;
 

@@ -1,5 +1,6 @@
 //! Runs kustomize once on a mirror.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::{io, thread};
 
@@ -11,7 +12,7 @@ use super::server::Server;
 use super::small_schema;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::kustomize::tree::EncryptedFiles;
-use crate::process::{Channel, Child, KeepOpen, Output};
+use crate::process::{Channel, Child, KeepOpen, Message, Output};
 use crate::sops::Decrypted;
 use crate::yaml::Node;
 
@@ -43,7 +44,7 @@ impl Finished {
 
 /// Runs kustomize on the job's tree, with `encrypted` decrypted and every other file as it is.
 pub fn kustomize(job: &Job<'_>, encrypted: &EncryptedFiles, configs: &ListedConfigs) -> Result<Finished> {
-    let kustomize = job.options.kustomize.clone().map_or_else(|| Kustomize::find(job.environment), Ok)?;
+    let kustomize = job.kustomize()?;
     let mirror = Mirror::new(job.supervisor)?;
     let has_small_schema =
         small_schema::suits(job.tree) && job.versions.is_tested(&kustomize, job.supervisor);
@@ -51,24 +52,27 @@ pub fn kustomize(job: &Job<'_>, encrypted: &EncryptedFiles, configs: &ListedConf
     let mut server = Server::new(job, &mirror, plan, encrypted, job.opener_for(configs.mac()))?;
     let (channel, keep_open) = Channel::create(mirror.folder())?;
     // kustomize starts first, and waits at each pipe. So it does its own work while the files are decrypted.
-    let child = start(job, &kustomize, &mirror, &channel)?;
+    let child = start(job, &kustomize, &mirror, &mirror.tree().path(&job.tree.top().folder), &channel)?;
     let ((), from_configs) = Report::both(server.decrypt_files(), configs.open(job.opener, job.options.mac))?;
     server.opened.extend(from_configs);
 
-    let output = serve_until_exit(child, channel, keep_open, &mut server).map_err(cannot_run);
+    let output = serve_until_exit(child, channel, keep_open, |request| server.answer(&request));
     let renames = server.renames();
     // If a step that kustomize asked for failed, the fault of that step says more than kustomize's message does.
     let Server { faults, opened, captured, .. } = server;
     faults.or_ok(Finished { output: output?, opened, captured, renames })
 }
 
-fn start(job: &Job<'_>, kustomize: &Kustomize, mirror: &Mirror, channel: &Channel) -> Result<Child> {
+pub(super) fn start(
+    job: &Job<'_>,
+    kustomize: &Kustomize,
+    mirror: &Mirror,
+    target: &Path,
+    channel: &Channel,
+) -> Result<Child> {
     let cannot_start = |error| cannot_run(error).in_file(&kustomize.program.display().to_string());
     let mut command = job.supervisor.command(&kustomize.program).map_err(cannot_start)?;
-    command
-        .arg(kustomize.subcommand)
-        .arg(mirror.tree().path(&job.tree.top().folder))
-        .args(job.options.flags.arguments());
+    command.arg(kustomize.subcommand).arg(target).args(job.options.flags.arguments());
     // kustomize clones into this folder, which is writable and is cleaned up whatever happens.
     command.env("TMPDIR", mirror.folder().path());
     if job.environment.var("GOGC").is_none() {
@@ -79,20 +83,21 @@ fn start(job: &Job<'_>, kustomize: &Kustomize, mirror: &Mirror, channel: &Channe
     job.supervisor.spawn_piped(&mut command).map_err(cannot_start)
 }
 
-fn serve_until_exit(
+pub(super) fn serve_until_exit(
     child: Child,
     channel: Channel,
     keep_open: KeepOpen,
-    server: &mut Server<'_>,
-) -> io::Result<Output> {
-    thread::scope(|scope| {
+    answer: impl FnMut(Message) -> Message,
+) -> Result<Output> {
+    let output = thread::scope(|scope| {
         let waiter = thread::Builder::new().spawn_scoped(scope, move || {
             let _until_kustomize_ends = keep_open;
             child.output(&[])
         })?;
-        channel.serve(|request| server.answer(&request));
+        channel.serve(answer);
         waiter.join().map_err(|_| io::ErrorKind::Other)?
-    })
+    });
+    output.map_err(cannot_run)
 }
 
 pub(super) fn cannot_run(error: io::Error) -> Report {

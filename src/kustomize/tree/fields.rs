@@ -165,9 +165,10 @@ pub struct OpenApi {
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct SortOptions {
     pub order: String,
+    pub legacy_sort_options: Option<IgnoredAny>,
 }
 
 impl GeneratorSources {

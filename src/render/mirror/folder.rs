@@ -24,6 +24,11 @@ impl Mirror {
         &self.folder
     }
 
+    /// A further copy of the file system, under `name`, for a run that builds several trees.
+    pub fn placement(&self, name: &str) -> Placement {
+        Placement { real: "/".into(), mirrored: self.folder.path().join(name) }
+    }
+
     /// Where the local files are. Each keeps its whole real path, so relative paths between them stay valid.
     pub fn tree(&self) -> &Placement {
         &self.tree

@@ -22,7 +22,7 @@ use crate::sops::Decrypted;
 pub struct Plan<'a> {
     tree: &'a Tree,
     encrypted: &'a EncryptedFiles,
-    copies: Vec<(&'a Path, &'a [u8])>,
+    copies: Vec<(PathBuf, &'a [u8])>,
     pipes: Vec<PathBuf>,
     /// What the pipes that have not been served yet are to give.
     waiting: Vec<(PathBuf, Content)>,
@@ -53,15 +53,15 @@ impl<'a> Plan<'a> {
             if let Some(text) = rewriter.rewrite(file)? {
                 plan.waiting.push((file.path.clone(), Content::Text(text)));
             } else if !encrypted.contains(file.id) {
-                plan.copies.push((&file.path, &file.bytes));
+                plan.copies.push((file.path.clone(), &file.bytes));
             } else if !is_only_for_helm {
                 plan.waiting.push((file.path.clone(), Content::File(file.id)));
             } else if !HAS_MEMORY_FILES && file.has_role(Role::Chart) && file.path.ends_with("values.yaml") {
                 // Without memory files Helm cannot get a decrypted chart, so a stand-in gives it these values.
-                plan.copies.push((&file.path, b"{}\n"));
+                plan.copies.push((file.path.clone(), b"{}\n"));
             } else {
                 // Helm gets the plaintext from a stand-in, or in a decrypted copy of the chart.
-                plan.copies.push((&file.path, &file.bytes));
+                plan.copies.push((file.path.clone(), &file.bytes));
             }
             for stand_in in rewriter.take_stand_ins() {
                 plan.stand_ins.push((stand_in.path.clone(), stand_in.stands_for));
@@ -69,8 +69,7 @@ impl<'a> Plan<'a> {
             }
         }
         if has_small_schema {
-            let path = tree.top().folder.join(small_schema::FILE_NAME);
-            plan.waiting.push((path, Content::Text(SMALL_SCHEMA.as_bytes().into())));
+            plan.copies.push((tree.top().folder.join(small_schema::FILE_NAME), SMALL_SCHEMA.as_bytes()));
         }
         plan.pipes = plan.waiting.iter().map(|(path, _)| path.clone()).collect();
         Ok(plan)
@@ -81,8 +80,11 @@ impl<'a> Plan<'a> {
         let copies: Vec<_> = self.copies.iter().filter(|(path, _)| is_wanted(path)).collect();
         let pipes: Vec<&Path> =
             self.pipes.iter().map(PathBuf::as_path).filter(|path| is_wanted(path)).collect();
-        let parents =
-            copies.iter().map(|(path, _)| *path).chain(pipes.iter().copied()).filter_map(Path::parent);
+        let parents = copies
+            .iter()
+            .map(|(path, _)| path.as_path())
+            .chain(pipes.iter().copied())
+            .filter_map(Path::parent);
         let layers =
             self.tree.layers.iter().map(|layer| layer.folder.as_path()).filter(|folder| is_wanted(folder));
         let ancestors = parents.chain(layers).flat_map(Path::ancestors);

@@ -90,7 +90,7 @@ impl<'a> Rewriter<'a> {
                 is_changed = true;
             }
             if self.has_small_schema {
-                kustomization.set("openapi", Node::map([("path", Node::string(small_schema::FILE_NAME))]));
+                kustomization.set("openapi", small_schema::reference());
                 is_changed = true;
             }
         }

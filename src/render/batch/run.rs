@@ -1,0 +1,99 @@
+//! Runs kustomize on one batch, and gives each tree its part of the output.
+
+use std::fs;
+use std::path::PathBuf;
+
+use super::choose::is_confined;
+use crate::base::diagnostic::Result;
+use crate::base::secret::SecretBytes;
+use crate::base::warnings::Warnings;
+use crate::krm::Resource;
+use crate::kustomize::patch::SMALL_SCHEMA;
+use crate::kustomize::tree::{EncryptedFiles, Tree};
+use crate::process::{Channel, Pipes};
+use crate::render::callback::Reply;
+use crate::render::job::{Job, Rendered};
+use crate::render::mirror::{Mirror, Plan};
+use crate::render::{run, scan, small_schema};
+use crate::sops::Opener;
+use crate::yaml::{self, Layout, Node};
+
+/// Renders each of `trees` with the settings of `job`. None means that they must be built one by one.
+pub fn run(job: &Job<'_>, trees: &[&Tree]) -> Option<Vec<Rendered>> {
+    let warnings: Vec<Warnings> = trees.iter().map(|_| Warnings::verbose()).collect();
+    let mut jobs = Vec::new();
+    for (tree, warnings) in trees.iter().zip(&warnings) {
+        jobs.push(Job { tree, opener: Opener { warnings, ..job.opener }, ..*job });
+    }
+    let output = build(job, &jobs).ok()??.into_string().ok()?;
+
+    let (mut rendered, mut rest) = (Vec::new(), output.expose());
+    for (index, job) in jobs.iter().enumerate() {
+        let (own, after) = rest.split_once(&end_mark(index))?;
+        let own = own.strip_suffix("---\n").unwrap_or(own);
+        rest = after.strip_prefix("---\n").unwrap_or(after);
+        if !keeps_to_its_namespace(own, job.tree) || scan::may_hold_ciphertext(own.as_bytes()) {
+            return None;
+        }
+        rendered.push(Rendered { output: Ok(own.as_bytes().into()), warnings: job.opener.warnings.report() });
+    }
+    rest.is_empty().then_some(rendered)
+}
+
+/// A resource that follows each tree, as kustomize prints it.
+fn end_mark(index: usize) -> String {
+    format!("apiVersion: unsops/v1\nkind: EndOfTree\nmetadata:\n  name: tree-{index}\n")
+}
+
+fn keeps_to_its_namespace(output: &str, tree: &Tree) -> bool {
+    let is_inside =
+        |resource: &Node| is_confined(resource) && resource.id().namespace == tree.top().fields.namespace;
+    yaml::parse(output).is_ok_and(|resources| resources.iter().all(is_inside))
+}
+
+/// What kustomize prints for all of `jobs`, if it is a version that the tests compare and it succeeds.
+fn build(common: &Job<'_>, jobs: &[Job<'_>]) -> Result<Option<SecretBytes>> {
+    let kustomize = common.kustomize()?;
+    if !common.versions.is_tested(&kustomize, common.supervisor) {
+        return Ok(None);
+    }
+    let mirror = Mirror::new(common.supervisor)?;
+    let (folder, pipes) = (mirror.folder(), Pipes::start(mirror.folder())?);
+    let mut resources = Vec::new();
+    for (index, job) in jobs.iter().enumerate() {
+        let base = mirror_tree(job, &mirror, &format!("tree-{index}"), &pipes)?;
+        let mark = format!("end-{index}.yaml");
+        folder.change(|| fs::write(folder.path().join(&mark), end_mark(index)))?;
+        resources.extend([Node::string(base.display().to_string()), Node::string(mark)]);
+    }
+    let kustomization = Node::map([
+        ("resources", Node::list(resources)),
+        ("sortOptions", Node::map([("order", Node::string("fifo"))])),
+        ("openapi", small_schema::reference()),
+    ]);
+    folder.change(|| {
+        fs::write(folder.path().join(small_schema::FILE_NAME), &*SMALL_SCHEMA)?;
+        fs::write(
+            folder.path().join("kustomization.yaml"),
+            yaml::emit(&kustomization, Layout::Kustomize).expose(),
+        )
+    })?;
+
+    let (channel, keep_open) = Channel::create(folder)?;
+    let child = run::start(common, &kustomize, &mirror, folder.path(), &channel)?;
+    // No tree of a batch has a config, a remote base or a chart, so kustomize has no reason to call.
+    let output = run::serve_until_exit(child, channel, keep_open, |_| Reply::Stop.into_message())?;
+    Ok(output.status.success().then_some(output.stdout))
+}
+
+/// Lays the job's tree out under `name`, and returns the path of its top folder from the mirror's.
+fn mirror_tree(job: &Job<'_>, mirror: &Mirror, name: &str, pipes: &Pipes) -> Result<PathBuf> {
+    let (placement, encrypted) = (mirror.placement(name), EncryptedFiles::find(job.tree, &|_| false)?);
+    let mut plan = Plan::new(job, &encrypted, &placement, false)?;
+    mirror.folder().change(|| plan.write_to(&placement, |_| true))?;
+    for (path, content) in plan.take_ready(&job.opener.open_all(&encrypted.all())?, job.opener.warnings)? {
+        pipes.serve(placement.path(&path), content);
+    }
+    let top = placement.path(&job.tree.top().folder);
+    Ok(top.strip_prefix(mirror.folder().path()).unwrap_or(&top).to_owned())
+}
