@@ -15,6 +15,9 @@ use crate::process::{Supervisor, TempFolder};
 use crate::sops::{ciphertext_in, mentions_token};
 
 const MAX_EXPORT_BYTES: u64 = 4 << 30;
+/// Up to this size, an export is kept in memory. A container's /dev/shm has 64 MiB by default.
+const SMALL_EXPORT_BYTES: u64 = 8 << 20;
+const PAGE_BYTES: u64 = 4096;
 
 /// The export repeats the checkout's absolute path below its folder, so that `../..` stays inside that folder.
 pub struct Export {
@@ -28,9 +31,11 @@ pub struct Export {
 
 impl Export {
     pub fn of(repository: &Repository<'_>, commit: &str, supervisor: &Supervisor) -> Result<Self> {
-        let folder = supervisor.temp_folder_on_disk()?;
+        let entries = repository.entries(commit)?;
+        let folder =
+            if is_small(&entries) { supervisor.temp_folder()? } else { supervisor.temp_folder_on_disk()? };
         let mut export = Self { folder, tokens: HashSet::new(), size: 0, links: Vec::new() };
-        export.add(repository, commit)?;
+        export.add(repository, &entries)?;
         // Links come last, so that no file can be written through one.
         export.folder.change(|| export.links.iter().try_for_each(|(link, target)| symlink(target, link)))?;
         Ok(export)
@@ -45,8 +50,8 @@ impl Export {
         self.folder().components().chain(path.components().skip(1)).collect()
     }
 
-    fn add(&mut self, repository: &Repository<'_>, commit: &str) -> Result<()> {
-        let (top, entries) = (self.place_of(&repository.top), repository.entries(commit)?);
+    fn add(&mut self, repository: &Repository<'_>, entries: &[Entry]) -> Result<()> {
+        let top = self.place_of(&repository.top);
         let (submodules, files): (Vec<_>, Vec<_>) =
             entries.iter().partition(|entry| entry.kind == Kind::Submodule);
         let (too_large, files): (Vec<_>, Vec<_>) =
@@ -88,11 +93,17 @@ impl Export {
             .change(|| too_large.iter().try_for_each(|entry| create(&top, entry)?.set_len(entry.size)))?;
         for entry in submodules {
             if let Some(submodule) = repository.submodule(&entry.path) {
-                self.add(&submodule, &entry.id)?;
+                self.add(&submodule, &submodule.entries(&entry.id)?)?;
             }
         }
         Ok(())
     }
+}
+
+/// The size of a submodule is not known yet.
+fn is_small(entries: &[Entry]) -> bool {
+    entries.iter().all(|entry| entry.kind != Kind::Submodule)
+        && entries.iter().map(|entry| entry.size + PAGE_BYTES).sum::<u64>() <= SMALL_EXPORT_BYTES
 }
 
 fn create(top: &Path, entry: &Entry) -> io::Result<File> {

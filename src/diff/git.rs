@@ -71,6 +71,9 @@ impl<'a> Repository<'a> {
         let Some(head) = commit_of("HEAD")? else {
             return fault("this repository has no commit yet").fix("commit the files first").refuse();
         };
+        if revision == "HEAD" {
+            return Ok(head);
+        }
         let commit = commit_of(revision)?;
         if let Some(commit) = &commit
             && let Some(base) = self.line(&["merge-base", commit, &head])?

@@ -22,7 +22,7 @@ pub fn warn(tree: &Tree, output: &SecretString, opener: Opener<'_>) -> Result<Ve
         let fix = "remove the config, and list its files under `resources` or `secretGenerator`, which Flux decrypts";
         opener.warnings.add(warning.file(&tree.files[function.file].name).fix(fix));
     }
-    let encrypted = EncryptedFiles::find(tree, &|_| false)?;
+    let encrypted = EncryptedFiles::find(tree)?;
     let followed = folders_that_flux_follows(tree);
     for layer in &tree.layers {
         let is_followed = followed.contains(layer.folder.as_path()) && !layer.fields.is_built_in;

@@ -255,7 +255,7 @@ impl Pass<'_> {
         goal: &Goal,
     ) -> Result<Finished> {
         mirror::check_configs(tree)?;
-        let encrypted = EncryptedFiles::find(tree, &|document| opted_out.includes(document))?;
+        let encrypted = opted_out.other_files(tree)?;
         self.with_job(tree, goal, |job| run::kustomize(job, &encrypted, configs))
     }
 
@@ -395,7 +395,7 @@ mod tests {
             let rendered = renderer.render(&tree, &options);
             assert!(String::from_utf8_lossy(rendered.output.unwrap().expose()).contains("password: demo-"));
             assert!(rendered.warnings.to_string().contains("MAC verified"));
-            opener.open(&EncryptedFiles::find(&tree, &|_| false).unwrap().all()[0]).unwrap()
+            opener.open(&EncryptedFiles::find(&tree).unwrap().all()[0]).unwrap()
         });
         assert!(opened.iter().all(|decrypted| Arc::ptr_eq(decrypted, &opened[0])));
         assert_eq!(fs::read_dir(temp.path()).unwrap().count(), 0);

@@ -46,13 +46,13 @@ impl Finished {
 pub fn kustomize(job: &Job<'_>, encrypted: &EncryptedFiles, configs: &ListedConfigs) -> Result<Finished> {
     let kustomize = job.kustomize()?;
     let mirror = Mirror::new(job.supervisor)?;
-    let has_small_schema =
-        small_schema::suits(job.tree) && job.versions.is_tested(&kustomize, job.supervisor);
-    let plan = Plan::new(job, encrypted, mirror.tree(), has_small_schema)?;
+    let plan = Plan::new(job, encrypted, mirror.tree(), small_schema::suits(job.tree))?;
     let mut server = Server::new(job, &mirror, plan, encrypted, job.opener_for(configs.mac()))?;
     let (channel, keep_open) = Channel::create(mirror.folder())?;
-    // kustomize starts first, and waits at each pipe. So it does its own work while the files are decrypted.
+    // kustomize starts first, and waits at each pipe. So it does its own work while unsops asks for its version
+    // and decrypts the files.
     let child = start(job, &kustomize, &mirror, &mirror.tree().path(&job.tree.top().folder), &channel)?;
+    server.plan.choose_schema(|| job.versions.is_tested(&kustomize, job.supervisor));
     let ((), from_configs) = Report::both(server.decrypt_files(), configs.open(job.opener, job.options.mac))?;
     server.opened.extend(from_configs);
 

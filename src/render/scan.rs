@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::secret::SecretBytes;
 use crate::krm::{Resource, resources_in};
+use crate::kustomize::tree::{EncryptedFiles, Tree};
 use crate::sops::{Decrypted, METADATA_KEY, ciphertext_in, mentions_token};
 use crate::yaml::{Node, Step, decode_base64};
 
@@ -112,10 +114,15 @@ impl OptedOut {
         Self(resources.flat_map(tokens_below).collect())
     }
 
-    pub fn includes(&self, document: &Node) -> bool {
+    /// The encrypted files of `tree`, without the documents that opt out.
+    pub fn other_files(&self, tree: &Tree) -> Result<EncryptedFiles> {
         if self.0.is_empty() {
-            return false;
+            return EncryptedFiles::find(tree);
         }
+        EncryptedFiles::find_except(tree, &|document| self.includes(document))
+    }
+
+    pub fn includes(&self, document: &Node) -> bool {
         // The MAC is left out of the comparison, since all documents of a file share it.
         let values = document.keyed_children().filter(|(key, _)| *key != Some(METADATA_KEY));
         values.flat_map(|(_, value)| tokens_below(value)).any(|token| self.0.contains(&token))

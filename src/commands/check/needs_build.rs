@@ -17,7 +17,7 @@ use crate::sops::{EncryptedFile, METADATA_KEY, Syntax};
 pub fn notes(folder: &Path, context: &Context) -> Report {
     let walker = Walker::local(&context.loader, context.keyless_opener(), Depth::TopOnly);
     let Ok(tree) = walker.walk(Start::Target(folder.to_owned())) else { return Report::default() };
-    let Ok(encrypted) = EncryptedFiles::find(&tree, &|_| false) else { return Report::default() };
+    let Ok(encrypted) = EncryptedFiles::find(&tree) else { return Report::default() };
     let mut causes = second_env_files(&tree, &encrypted);
     for file in tree.files.all() {
         causes.extend(

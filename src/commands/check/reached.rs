@@ -65,7 +65,7 @@ fn left_encrypted(tree: &Tree) -> Report {
         return findings;
     }
     // A damaged file is reported when it is checked by itself.
-    let encrypted = EncryptedFiles::find(tree, &|_| false).unwrap_or_default();
+    let encrypted = EncryptedFiles::find(tree).unwrap_or_default();
     let fix = format!(
         "list a Decrypt config under the `transformers` of {}, or render with `{}`",
         tree.files[tree.top().file].name,

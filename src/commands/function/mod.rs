@@ -22,7 +22,7 @@ use super::context::Context;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::loader::Loader;
 use crate::krm::{ItemTexts, ResourceList, annotation};
-use crate::kustomize::tree::{Depth, Tree, has_kustomization};
+use crate::kustomize::tree::{Depth, EncryptedFiles, Tree, has_kustomization};
 use crate::render::config::{Config, Item, Stage};
 use crate::render::substitute::substitute;
 use crate::render::{Options, redact};
@@ -37,7 +37,10 @@ pub struct Output {
 /// Walks the tree if `input` looks like a transformer's, so that the walk need not wait until the input is parsed.
 pub fn walk_ahead(input: &[u8], context: &Context) -> Option<Result<Tree>> {
     memchr::memmem::find(input, annotation::KUSTOMIZE_ID.as_bytes())?;
-    walk(context)
+    let walked = walk(context)?;
+    // The tree keeps the parsed files for later, and their faults too.
+    let _ = walked.as_ref().map(EncryptedFiles::find);
+    Some(walked)
 }
 
 /// Walks the kustomization that lists the function, if there is one.

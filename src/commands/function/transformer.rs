@@ -10,7 +10,7 @@ use super::replay::prefer;
 use super::route::Route;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::commands::Context;
-use crate::kustomize::tree::{Depth, EncryptedFiles, Start, Tree, Walker};
+use crate::kustomize::tree::{Depth, Start, Tree, Walker};
 use crate::render::Renderer;
 use crate::render::scan::{self, OptedOut};
 use crate::render::substitute::safe;
@@ -126,7 +126,7 @@ impl Transformer<'_> {
             Err(faults) => return Err(faults.clone()),
         };
         let opted_out = OptedOut::of(self.items);
-        let encrypted = EncryptedFiles::find(tree, &|document| opted_out.includes(document))?;
+        let encrypted = opted_out.other_files(tree)?;
         let opened = self.opener.open_all(&encrypted.all())?;
         Ok(safe::check(tree, config, &encrypted, &opened)
             .map_or_else(Finding::Unsafe, |()| Finding::Safe(opened)))

@@ -11,6 +11,8 @@ use crate::krm::Resource;
 use crate::sops::EncryptedFile;
 use crate::yaml::Node;
 
+type OptsOut<'a> = dyn Fn(&Node) -> bool + Sync + 'a;
+
 /// The default holds no file, so that all of a tree is taken as it is stored.
 #[derive(Default)]
 pub struct EncryptedFiles {
@@ -20,22 +22,27 @@ pub struct EncryptedFiles {
 }
 
 impl EncryptedFiles {
-    /// Manifests that are annotated to opt out stay encrypted, and so do the documents that `opts_out` picks.
-    pub fn find(tree: &Tree, opts_out: &(dyn Fn(&Node) -> bool + Sync)) -> Result<Self> {
-        let parse = |file: &SourceFile| {
-            // A chart's own files go to Helm as they are, whatever they hold.
-            if file.roles.iter().all(|role| *role == Role::Chart) {
-                return Ok(None);
-            }
-            let opts_out =
-                |document: &Node| (file.is_manifest() && document.is_opted_out()) || opts_out(document);
-            EncryptedFile::parse_except(&file.name, &file.bytes, &opts_out)
-        };
+    /// Manifests that are annotated to opt out stay encrypted. Each file is parsed once, however often this is called.
+    pub fn find(tree: &Tree) -> Result<Self> {
+        let parse_once = |file: &SourceFile| file.encrypted.get_or_init(|| parse(file, &|_| false)).clone();
+        Self::collect(tree, parse_once, &|_| false)
+    }
+
+    /// As [`Self::find`], but the documents that `opts_out` picks stay encrypted too.
+    pub fn find_except(tree: &Tree, opts_out: &OptsOut<'_>) -> Result<Self> {
+        Self::collect(tree, |file| parse(file, opts_out), opts_out)
+    }
+
+    fn collect(
+        tree: &Tree,
+        parse: impl Fn(&SourceFile) -> Result<Option<Arc<EncryptedFile>>> + Sync,
+        opts_out: &OptsOut<'_>,
+    ) -> Result<Self> {
         let (mut found, mut faults) = (Self::default(), Report::default());
         let files = tree.files.all();
         for (file, parsed) in files.iter().zip(parallel::map(files, parallel::cores(), parse)) {
             if let Some(encrypted) = faults.collect(parsed).flatten() {
-                found.by_id.insert(file.id, Arc::new(encrypted));
+                found.by_id.insert(file.id, encrypted);
             }
         }
         for layer in &tree.layers {
@@ -60,4 +67,13 @@ impl EncryptedFiles {
     pub fn all(&self) -> Vec<Arc<EncryptedFile>> {
         self.by_id.values().chain(&self.inline_patches).cloned().collect()
     }
+}
+
+fn parse(file: &SourceFile, opts_out: &OptsOut<'_>) -> Result<Option<Arc<EncryptedFile>>> {
+    // A chart's own files go to Helm as they are, whatever they hold.
+    if file.roles.iter().all(|role| *role == Role::Chart) {
+        return Ok(None);
+    }
+    let opts_out = |document: &Node| (file.is_manifest() && document.is_opted_out()) || opts_out(document);
+    Ok(EncryptedFile::parse_except(&file.name, &file.bytes, &opts_out)?.map(Arc::new))
 }

@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::{Index, IndexMut};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use crate::base::diagnostic::Result;
 use crate::base::files::{self, TotalSize};
 use crate::base::loader::Loader;
+use crate::sops::EncryptedFile;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,6 +30,8 @@ pub struct SourceFile {
     pub settings: Vec<Node>,
     /// Whether `settings` holds decrypted values.
     pub has_secret_settings: bool,
+    /// The file as SOPS reads it, once it has been parsed for that. A plain file has None.
+    pub(super) encrypted: OnceLock<Result<Option<Arc<EncryptedFile>>>>,
 }
 
 /// Where a file comes from.
@@ -165,6 +169,7 @@ impl SourceFiles {
             generator_key: None,
             settings: Vec::new(),
             has_secret_settings: false,
+            encrypted: OnceLock::new(),
         });
         Ok(id)
     }

@@ -88,7 +88,7 @@ fn build(common: &Job<'_>, jobs: &[Job<'_>]) -> Result<Option<SecretBytes>> {
 
 /// Lays the job's tree out under `name`, and returns the path of its top folder from the mirror's.
 fn mirror_tree(job: &Job<'_>, mirror: &Mirror, name: &str, pipes: &Pipes) -> Result<PathBuf> {
-    let (placement, encrypted) = (mirror.placement(name), EncryptedFiles::find(job.tree, &|_| false)?);
+    let (placement, encrypted) = (mirror.placement(name), EncryptedFiles::find(job.tree)?);
     let mut plan = Plan::new(job, &encrypted, &placement, false)?;
     mirror.folder().change(|| plan.write_to(&placement, |_| true))?;
     for (path, content) in plan.take_ready(&job.opener.open_all(&encrypted.all())?, job.opener.warnings)? {

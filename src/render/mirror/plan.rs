@@ -17,6 +17,7 @@ use crate::process::{HAS_MEMORY_FILES, make_pipe};
 use crate::render::job::Job;
 use crate::render::{plaintext, small_schema};
 use crate::sops::Decrypted;
+use crate::yaml::{self, Layout, Node};
 
 /// All paths in a plan are real ones.
 pub struct Plan<'a> {
@@ -28,6 +29,8 @@ pub struct Plan<'a> {
     waiting: Vec<(PathBuf, Content)>,
     /// The path of each stand-in, and the file that it stands for.
     stand_ins: Vec<(PathBuf, FileId)>,
+    /// The top kustomization, for as long as it is not known which schema it gets.
+    top: Option<Vec<Node>>,
 }
 
 impl<'a> Plan<'a> {
@@ -35,7 +38,7 @@ impl<'a> Plan<'a> {
         job: &Job<'a>,
         encrypted: &'a EncryptedFiles,
         placement: &Placement,
-        has_small_schema: bool,
+        suits_small_schema: bool,
     ) -> Result<Self> {
         let tree = job.tree;
         let mut plan = Self {
@@ -45,13 +48,19 @@ impl<'a> Plan<'a> {
             pipes: Vec::new(),
             waiting: Vec::new(),
             stand_ins: Vec::new(),
+            top: None,
         };
-        let mut rewriter = Rewriter::new(job, encrypted, placement, has_small_schema);
+        let mut rewriter = Rewriter::new(job, encrypted, placement);
         for file in tree.files.all() {
             let is_only_for_helm =
                 file.roles.iter().all(|role| matches!(role, Role::Chart | Role::HelmValues));
-            if let Some(text) = rewriter.rewrite(file)? {
-                plan.waiting.push((file.path.clone(), Content::Text(text)));
+            let rewritten = rewriter.rewrite(file)?;
+            if suits_small_schema && file.id == tree.top().file {
+                plan.top = Some(rewritten.unwrap_or_else(|| file.settings.clone()));
+                plan.pipes.push(file.path.clone());
+                plan.copies.push((tree.top().folder.join(small_schema::FILE_NAME), SMALL_SCHEMA.as_bytes()));
+            } else if let Some(documents) = rewritten {
+                plan.waiting.push((file.path.clone(), text_of(&documents)));
             } else if !encrypted.contains(file.id) {
                 plan.copies.push((file.path.clone(), &file.bytes));
             } else if !is_only_for_helm {
@@ -68,11 +77,19 @@ impl<'a> Plan<'a> {
                 plan.waiting.push((stand_in.path, stand_in.content));
             }
         }
-        if has_small_schema {
-            plan.copies.push((tree.top().folder.join(small_schema::FILE_NAME), SMALL_SCHEMA.as_bytes()));
-        }
-        plan.pipes = plan.waiting.iter().map(|(path, _)| path.clone()).collect();
+        plan.pipes.extend(plan.waiting.iter().map(|(path, _)| path.clone()));
         Ok(plan)
+    }
+
+    /// If the tree suits the small schema, its top kustomization is ready only after this.
+    pub fn choose_schema(&mut self, may_be_small: impl FnOnce() -> bool) {
+        let Some(mut documents) = self.top.take() else { return };
+        if may_be_small()
+            && let Some(kustomization) = documents.iter_mut().find(|document| document.is_map())
+        {
+            kustomization.set("openapi", small_schema::reference());
+        }
+        self.waiting.insert(0, (self.tree.files[self.tree.top().file].path.clone(), text_of(&documents)));
     }
 
     /// Makes the folders, links, copies and pipes for the paths that `is_wanted` picks.
@@ -152,6 +169,10 @@ impl<'a> Plan<'a> {
         let shown = |path: &Path| path.display().to_string();
         self.stand_ins.iter().map(move |(path, file)| (shown(path), shown(&self.tree.files[*file].path)))
     }
+}
+
+fn text_of(documents: &[Node]) -> Content {
+    Content::Text(yaml::emit_stream(documents, Layout::Kustomize).into_bytes())
 }
 
 /// The plaintext of `file`, in the form that its role calls for.

@@ -9,13 +9,12 @@ use super::plugins;
 use super::stand_in::StandIn;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files;
-use crate::base::secret::SecretBytes;
 use crate::krm::resources_in_mut;
 use crate::kustomize::tree::{
     EncryptedFiles, FileId, Layer, Origin, Role, SourceFile, field_mut, is_built_in, is_inline,
 };
 use crate::render::job::Job;
-use crate::render::{redact, small_schema};
+use crate::render::redact;
 use crate::yaml::{self, Layout, Node, Scalar, Value};
 
 /// The fields of kustomizations and built-in configs whose text is a path or an address.
@@ -59,47 +58,36 @@ pub struct Rewriter<'a> {
     placement: &'a Placement,
     layers_by_file: HashMap<FileId, Vec<&'a Layer>>,
     helm_values: HelmValues<'a>,
-    has_small_schema: bool,
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(
-        job: &'a Job<'a>,
-        encrypted: &'a EncryptedFiles,
-        placement: &'a Placement,
-        has_small_schema: bool,
-    ) -> Self {
+    pub fn new(job: &'a Job<'a>, encrypted: &'a EncryptedFiles, placement: &'a Placement) -> Self {
         let mut layers_by_file: HashMap<_, Vec<_>> = HashMap::new();
         for layer in &job.tree.layers {
             layers_by_file.entry(layer.file).or_default().push(layer);
         }
         let helm_values = HelmValues::new(job.tree, encrypted);
-        Self { job, encrypted, placement, layers_by_file, helm_values, has_small_schema }
+        Self { job, encrypted, placement, layers_by_file, helm_values }
     }
 
-    /// The new text of `file`, if anything in it has to change.
-    pub fn rewrite(&mut self, file: &SourceFile) -> Result<Option<SecretBytes>> {
+    /// The new documents of `file`, if anything in it has to change.
+    pub fn rewrite(&mut self, file: &SourceFile) -> Result<Option<Vec<Node>>> {
         let mut documents = file.settings.clone();
         let mut is_changed =
             self.rewrite_documents(file.id, &mut documents).map_err(|faults| faults.in_file(&file.name))?;
         if file.id == self.job.tree.top().file
+            && self.job.goal.has_last_step()
             && let Some(kustomization) = documents.iter_mut().find(|document| document.is_map())
         {
-            if self.job.goal.has_last_step() {
-                add_last_step(kustomization);
-                is_changed = true;
-            }
-            if self.has_small_schema {
-                kustomization.set("openapi", small_schema::reference());
-                is_changed = true;
-            }
+            add_last_step(kustomization);
+            is_changed = true;
         }
         // Two YAML parsers can read odd text in two ways. Under a boundary, kustomize gets the walk's own reading.
         let is_only_settings = file.roles.iter().all(|role| *role == Role::Settings);
         is_changed |= self.job.tree.loader.boundary().is_some() && is_only_settings && !documents.is_empty();
         // What unsops wrote may hold plaintext, so it goes through a pipe like any rewritten file.
         is_changed |= matches!(file.origin, Origin::RenderedConfigs | Origin::MadeUp);
-        Ok(is_changed.then(|| yaml::emit_stream(&documents, Layout::Kustomize).into_bytes()))
+        Ok(is_changed.then_some(documents))
     }
 
     /// The pipes that the files rewritten since the last call refer to.

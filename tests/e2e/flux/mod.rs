@@ -1,5 +1,6 @@
 //! `unsops flux`, with the real Flux CLI and the real Helm as judges.
 
+mod batches;
 mod charts;
 mod faults;
 mod generator;
@@ -16,6 +17,7 @@ use crate::support::Sandbox;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
     let suites = [
+        batches::tests,
         charts::tests,
         faults::tests,
         generator::tests,
