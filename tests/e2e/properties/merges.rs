@@ -186,6 +186,10 @@ fn we_join_lists_in_the_same_kinds_as_kustomize() {
     assert_all_agree(&examples, examples.len().max(80));
 }
 
+/// A line for a script that stands in for kustomize. After it, a build fails if it loads the small schema.
+const SPOIL_SMALL_SCHEMA: &str =
+    r#"test -e "$2/.unsops-openapi.json" && echo '[' > "$2/.unsops-openapi.json""#;
+
 fn the_small_schema_merges_as_the_built_in_one() {
     let sandbox = Sandbox::new();
     let (resources, patches) = write_examples(&sandbox, &example_of_each_kind());
@@ -193,16 +197,14 @@ fn the_small_schema_merges_as_the_built_in_one() {
     for (program, subcommand) in [("kustomize", "build"), ("kubectl", "kustomize")] {
         let real = find_tool(program).unwrap().display().to_string();
         let expected = sandbox.sh(&format!("{real} {subcommand} .")).ok();
-        // This is the only program on PATH, and it notes whether the mirror has the schema.
-        let script = format!(
-            "#!/bin/sh\ntest -e \"$2/.unsops-openapi.json\" && : > {program}-got-it\nexec {real} \"$@\""
-        );
-        sandbox.write(format!("{program}-only/{program}"), script);
-        let built =
-            sandbox.sh(&format!("chmod +x {program}-only/*; PATH=$PWD/{program}-only {BINARY} build .")).ok();
+        let build_with = |script: String| {
+            sandbox.write(format!("{program}-only/{program}"), format!("#!/bin/sh\n{script}"));
+            sandbox.sh(&format!("chmod +x {program}-only/*; PATH=$PWD/{program}-only {BINARY} build ."))
+        };
+        let built = build_with(format!("exec {real} \"$@\"")).ok();
         assert!(built == expected, "{}", diff(&expected, &built));
-        let has_got_it = sandbox.dir.join(format!("{program}-got-it")).exists();
-        assert!(has_got_it, "this test needs a {program} that `SMALL_SCHEMA_VERSIONS` lists");
+        let spoiled = build_with(format!("{SPOIL_SMALL_SCHEMA}\nexec {real} \"$@\""));
+        assert_ne!(spoiled.status, Some(0), "this test needs a {program} that `SMALL_SCHEMA_VERSIONS` lists");
     }
 }
 
@@ -219,9 +221,7 @@ fn a_schema_of_the_tree_or_another_kustomize_gets_no_small_schema() {
     assert_eq!(sandbox.sh("unsops build top").ok(), expected);
 
     let real = find_tool("kustomize").unwrap().display().to_string();
-    let script = format!(
-        "test $1 = version && exec echo v9.0.0\ntest ! -e $2/.unsops-openapi.json && exec {real} \"$@\""
-    );
+    let script = format!("test $1 = version && exec echo v9.0.0\n{SPOIL_SMALL_SCHEMA}\nexec {real} \"$@\"");
     sandbox.program("kustomize", &script);
     assert_eq!(sandbox.sh("unsops build .").ok(), built_in);
 }
