@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::config::RenderFolder;
 use super::options::{Kustomize, Options};
-use super::small_schema::Versions;
+use super::versions::Versions;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::environment::Environment;
 use crate::base::secret::SecretBytes;

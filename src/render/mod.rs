@@ -25,6 +25,7 @@ mod renderer;
 mod run;
 mod server;
 mod small_schema;
+mod versions;
 
 pub use job::{Position, Rendered};
 pub use mirror::{DECRYPT_PLUGIN, KSOPS_PLUGIN, check_permission, plugin_home};

@@ -6,7 +6,7 @@ use std::{io, thread};
 
 use super::config::ListedConfigs;
 use super::job::{Goal, Job};
-use super::mirror::{self, Mirror, Plan};
+use super::mirror::{self, Mirror, Plan, Top};
 use super::options::Kustomize;
 use super::server::Server;
 use super::small_schema;
@@ -46,7 +46,8 @@ impl Finished {
 pub fn kustomize(job: &Job<'_>, encrypted: &EncryptedFiles, configs: &ListedConfigs) -> Result<Finished> {
     let kustomize = job.kustomize()?;
     let mirror = Mirror::new(job.supervisor)?;
-    let plan = Plan::new(job, encrypted, mirror.tree(), small_schema::suits(job.tree))?;
+    let top = if small_schema::is_wanted_for(job.tree) { Top::AwaitsSchema } else { Top::Ready };
+    let plan = Plan::new(job, encrypted, mirror.tree(), top)?;
     let mut server = Server::new(job, &mirror, plan, encrypted, job.opener_for(configs.mac()))?;
     let (channel, keep_open) = Channel::create(mirror.folder())?;
     // kustomize starts first, and waits at each pipe. So it does its own work while unsops asks for its version

@@ -8,7 +8,7 @@ mod schema;
 
 pub use json6902::retype_as_yaml_1_1;
 pub use merge::{DIRECTIVE, merge_values};
-pub use openapi::{SMALL_SCHEMA, SMALL_SCHEMA_VERSIONS};
+pub use openapi::SMALL_SCHEMA;
 
 use schemars::JsonSchema;
 use serde::Deserialize;

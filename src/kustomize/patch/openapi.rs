@@ -9,9 +9,6 @@ use serde_json::{Value, json};
 
 use super::schema::{BUILT_IN, Field, Type, type_of};
 
-/// The versions of kustomize whose merges the tests compare, with this schema and without it. kubectl 1.34 has the first.
-pub const SMALL_SCHEMA_VERSIONS: [&str; 2] = ["v5.7.1", "v5.8.1"];
-
 pub static SMALL_SCHEMA: LazyLock<String> = LazyLock::new(|| {
     let (mut definitions, mut kinds_by_type) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
     for (api_version, kinds) in BUILT_IN {

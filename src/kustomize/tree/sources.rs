@@ -72,6 +72,15 @@ impl SourceFile {
         !self.has_secret_settings || memchr::memmem::find(&self.bytes, text.as_bytes()).is_some()
     }
 
+    /// Whether `text` is in the file as it is stored, or in a value of its `settings`, which may have been decrypted.
+    pub fn mentions(&self, text: &str) -> bool {
+        let mut is_found = memchr::memmem::find(&self.bytes, text.as_bytes()).is_some();
+        for document in &self.settings {
+            document.visit(&mut |_, node| is_found |= node.text().is_some_and(|value| value.contains(text)));
+        }
+        is_found
+    }
+
     pub fn is_manifest(&self) -> bool {
         self.has_role(Role::Resource) || self.has_role(Role::Patch)
     }

@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 
-use memchr::memmem;
-
 use crate::base::parallel;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::tree::{Layer, Role, Tree};
@@ -16,7 +14,7 @@ const MAX_TREES: usize = 16;
 const MAX_RESOURCES_PER_TREE: usize = 12;
 
 /// The fields that act on no resource outside their own kustomization, and act the same in a base as at the top.
-const LOCAL_FIELDS: [&str; 21] = [
+const LOCAL_FIELDS: [&str; 22] = [
     "apiVersion",
     "kind",
     "metadata",
@@ -38,6 +36,8 @@ const LOCAL_FIELDS: [&str; 21] = [
     "labels",
     "commonLabels",
     "commonAnnotations",
+    // kustomize ignores this in a base, so `can_share` checks that the top asks for the batch's order.
+    "sortOptions",
 ];
 
 /// Divides the positions of `trees` into batches. A tree that must be built alone is a batch of one.
@@ -45,51 +45,56 @@ pub fn batches(trees: &[&Tree], mode: Mode) -> Vec<Vec<usize>> {
     // A redacted render ends with a step of ours, which needs to know the tree.
     let may_share = trees.len() > 1 && mode != Mode::Redacted;
     let verdicts = parallel::map(trees, parallel::cores(), |tree| may_share && can_share(tree));
-    let mut batches = Vec::new();
-    // The first tree of each namespace goes into the first round, the second into the second, and so on.
-    let (mut rounds, mut counts) = (Vec::<Vec<usize>>::new(), HashMap::<&str, usize>::new());
-    for (position, tree) in trees.iter().enumerate() {
-        if !verdicts[position] {
-            batches.push(vec![position]);
-            continue;
-        }
-        let count = counts.entry(&tree.top().fields.namespace).or_default();
-        match rounds.get_mut(*count) {
-            Some(round) => round.push(position),
-            None => rounds.push(vec![position]),
-        }
-        *count += 1;
-    }
-    for round in rounds {
+    let (sharing, alone): (Vec<usize>, Vec<usize>) =
+        (0..trees.len()).partition(|&position| verdicts[position]);
+    let mut batches: Vec<Vec<usize>> = alone.into_iter().map(|position| vec![position]).collect();
+    for group in with_distinct_namespaces(trees, sharing) {
         // This gives each core the same amount of work.
-        let count = round.len().div_ceil(MAX_TREES).next_multiple_of(parallel::cores());
-        batches.extend(round.chunks(round.len().div_ceil(count)).map(<[usize]>::to_vec));
+        let batch_count = group.len().div_ceil(MAX_TREES).next_multiple_of(parallel::cores());
+        batches.extend(group.chunks(group.len().div_ceil(batch_count)).map(<[usize]>::to_vec));
     }
     batches
 }
 
+/// Two trees with one namespace could rename each other's references, so they must not share a batch.
+/// The first tree of each namespace goes into the first group, the second into the second, and so on.
+fn with_distinct_namespaces(trees: &[&Tree], positions: Vec<usize>) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    let mut next_group_by_namespace: HashMap<&str, usize> = HashMap::new();
+    for position in positions {
+        let next_group = next_group_by_namespace.entry(&trees[position].top().fields.namespace).or_default();
+        match groups.get_mut(*next_group) {
+            Some(group) => group.push(position),
+            None => groups.push(vec![position]),
+        }
+        *next_group += 1;
+    }
+    groups
+}
+
 fn can_share(tree: &Tree) -> bool {
     let top = &tree.top().fields;
-    // kustomize leaves such a resource out of the output, where it would be checked.
-    let has_local_config =
-        tree.files.all().iter().any(|file| memmem::find(&file.bytes, b"local-config").is_some());
+    // A batch is printed unsorted, so that each tree's resources stay together. Flux asks for that order by default.
+    let is_unsorted = top.sort_options.order == "fifo" && top.sort_options.legacy_sort_options.is_none();
+    // kustomize drops `local-config` resources from its output, so `keeps_to_its_namespace` could not check them.
+    let has_local_config = tree.files.all().iter().any(|file| file.mentions("local-config"));
+    // It takes a build of its own to learn which resources a kustomization's annotations opt out of decryption.
+    let needs_two_builds = opt_out::needs_probe(tree);
     !top.namespace.is_empty()
-        && top.sort_options.order == "fifo"
-        && top.sort_options.legacy_sort_options.is_none()
+        && is_unsorted
         && tree.layers.iter().all(has_only_local_fields)
         && tree.checkouts.is_empty()
         && !has_local_config
-        && !opt_out::needs_probe(tree)
-        && small_schema::is_enough_for(tree)
+        && !needs_two_builds
+        && small_schema::changes_nothing_in(tree)
         && has_few_confined_resources(tree)
 }
 
-/// kustomize reads `sortOptions` only at the top, where the batch sets the same.
 fn has_only_local_fields(layer: &Layer) -> bool {
-    layer.fields.names.iter().all(|name| LOCAL_FIELDS.contains(&name.as_str()) || name == "sortOptions")
+    layer.fields.names.iter().all(|name| LOCAL_FIELDS.contains(&name.as_str()))
 }
 
-/// This only saves a batch that would fail. A patch can change a kind, so the output has the last word.
+/// This keeps out a tree that would make a batch slow, or fail. A patch can change a kind, so the output is checked too.
 fn has_few_confined_resources(tree: &Tree) -> bool {
     let mut count = 0;
     for file in tree.files.all().iter().filter(|file| file.has_role(Role::Resource)) {

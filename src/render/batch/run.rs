@@ -13,7 +13,7 @@ use crate::kustomize::tree::{EncryptedFiles, Tree};
 use crate::process::{Channel, Pipes};
 use crate::render::callback::Reply;
 use crate::render::job::{Job, Rendered};
-use crate::render::mirror::{Mirror, Plan};
+use crate::render::mirror::{Mirror, Plan, Top};
 use crate::render::{run, scan, small_schema};
 use crate::sops::Opener;
 use crate::yaml::{self, Layout, Node};
@@ -25,7 +25,9 @@ pub fn run(job: &Job<'_>, trees: &[&Tree]) -> Option<Vec<Rendered>> {
     for (tree, warnings) in trees.iter().zip(&warnings) {
         jobs.push(Job { tree, opener: Opener { warnings, ..job.opener }, ..*job });
     }
-    let output = build(job, &jobs).ok()??.into_string().ok()?;
+    // A fault is dropped here, since it comes again when its tree is built alone.
+    let Ok(Some(output)) = build(job, &jobs) else { return None };
+    let output = output.into_string().ok()?;
 
     let (mut rendered, mut rest) = (Vec::new(), output.expose());
     for (index, job) in jobs.iter().enumerate() {
@@ -89,7 +91,8 @@ fn build(common: &Job<'_>, jobs: &[Job<'_>]) -> Result<Option<SecretBytes>> {
 /// Lays the job's tree out under `name`, and returns the path of its top folder from the mirror's.
 fn mirror_tree(job: &Job<'_>, mirror: &Mirror, name: &str, pipes: &Pipes) -> Result<PathBuf> {
     let (placement, encrypted) = (mirror.placement(name), EncryptedFiles::find(job.tree)?);
-    let mut plan = Plan::new(job, &encrypted, &placement, false)?;
+    // The batch's own kustomization loads the small schema for all its trees.
+    let mut plan = Plan::new(job, &encrypted, &placement, Top::Ready)?;
     mirror.folder().change(|| plan.write_to(&placement, |_| true))?;
     for (path, content) in plan.take_ready(&job.opener.open_all(&encrypted.all())?, job.opener.warnings)? {
         pipes.serve(placement.path(&path), content);

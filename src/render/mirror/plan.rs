@@ -19,7 +19,16 @@ use crate::render::{plaintext, small_schema};
 use crate::sops::Decrypted;
 use crate::yaml::{self, Layout, Node};
 
-/// All paths in a plan are real ones.
+/// When kustomize can read the tree's top kustomization.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Top {
+    /// As soon as it could read any other kustomization.
+    Ready,
+    /// Only after [`Plan::choose_schema`]. Until then it waits at a pipe.
+    AwaitsSchema,
+}
+
+/// Each path in a plan is the one in the repository, not the one in the mirror.
 pub struct Plan<'a> {
     tree: &'a Tree,
     encrypted: &'a EncryptedFiles,
@@ -38,7 +47,7 @@ impl<'a> Plan<'a> {
         job: &Job<'a>,
         encrypted: &'a EncryptedFiles,
         placement: &Placement,
-        suits_small_schema: bool,
+        top: Top,
     ) -> Result<Self> {
         let tree = job.tree;
         let mut plan = Self {
@@ -55,7 +64,7 @@ impl<'a> Plan<'a> {
             let is_only_for_helm =
                 file.roles.iter().all(|role| matches!(role, Role::Chart | Role::HelmValues));
             let rewritten = rewriter.rewrite(file)?;
-            if suits_small_schema && file.id == tree.top().file {
+            if top == Top::AwaitsSchema && file.id == tree.top().file {
                 plan.top = Some(rewritten.unwrap_or_else(|| file.settings.clone()));
                 plan.pipes.push(file.path.clone());
                 plan.copies.push((tree.top().folder.join(small_schema::FILE_NAME), SMALL_SCHEMA.as_bytes()));
@@ -81,7 +90,7 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
-    /// If the tree suits the small schema, its top kustomization is ready only after this.
+    /// Releases a top kustomization that awaits its schema. It loads the small one if `may_be_small` says so.
     pub fn choose_schema(&mut self, may_be_small: impl FnOnce() -> bool) {
         let Some(mut documents) = self.top.take() else { return };
         if may_be_small()

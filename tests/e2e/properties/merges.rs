@@ -11,6 +11,8 @@ tests! {
     we_join_lists_in_the_same_kinds_as_kustomize: ["kustomize"],
     the_small_schema_merges_as_the_built_in_one: ["kustomize", "kubectl"],
     a_schema_of_the_tree_or_another_kustomize_gets_no_small_schema: ["kustomize"],
+    a_type_named_in_a_comment_is_honoured_however_it_is_encrypted: ["kustomize", "sops"],
+    a_patch_changes_nothing_that_a_function_sees_or_kustomize_rejects: ["kustomize"],
 }
 
 /// One kustomize run takes this many examples.
@@ -204,7 +206,7 @@ fn the_small_schema_merges_as_the_built_in_one() {
         let built = build_with(format!("exec {real} \"$@\"")).ok();
         assert!(built == expected, "{}", diff(&expected, &built));
         let spoiled = build_with(format!("{SPOIL_SMALL_SCHEMA}\nexec {real} \"$@\""));
-        assert_ne!(spoiled.status, Some(0), "this test needs a {program} that `SMALL_SCHEMA_VERSIONS` lists");
+        assert_ne!(spoiled.status, Some(0), "this test needs a {program} that `TESTED_VERSIONS` lists");
     }
 }
 
@@ -224,4 +226,47 @@ fn a_schema_of_the_tree_or_another_kustomize_gets_no_small_schema() {
     let script = format!("test $1 = version && exec echo v9.0.0\n{SPOIL_SMALL_SCHEMA}\nexec {real} \"$@\"");
     sandbox.program("kustomize", &script);
     assert_eq!(sandbox.sh("unsops build .").ok(), built_in);
+}
+
+fn a_type_named_in_a_comment_is_honoured_however_it_is_encrypted() {
+    let app = |comment: &str, container: &str| {
+        format!(
+            "apiVersion: example.com/v1\nkind: App\nmetadata:\n  name: a\nspec:\n  {comment}\n  pod:\n    \
+             containers:\n    - name: {container}\n"
+        )
+    };
+    let typed = app(r##"# {"$ref":"#/definitions/io.k8s.api.core.v1.PodSpec"}"##, "first");
+    let sandbox = Sandbox::new();
+    sandbox.write("kustomization.yaml", "resources: [app.yaml]\npatches: [{path: patch.yaml}]");
+    sandbox.write("app.yaml", &typed);
+    sandbox.write("patch.yaml", app("", "second"));
+    let expected = sandbox.sh("kustomize build .").ok();
+    assert!(expected.contains("first") && expected.contains("second"));
+    assert_eq!(sandbox.sh("unsops build .").ok(), expected);
+    for flags in ["--encrypted-regex '^spec$'", "--input-type binary --output-type binary"] {
+        sandbox.encrypt("app.yaml", &typed, flags);
+        assert_eq!(sandbox.sh("unsops build .").ok(), expected, "{flags}");
+    }
+}
+
+fn a_patch_changes_nothing_that_a_function_sees_or_kustomize_rejects() {
+    let sandbox = Sandbox::new();
+    let (resources, patches) = write_examples(&sandbox, &example_of_each_kind()[..1]);
+    sandbox.write("kustomization.yaml", format!("---\n# A comment.\n---\n{resources}{patches}"));
+    for command in ["kustomize build .", "unsops build ."] {
+        assert!(sandbox.sh(command).stderr.contains("is empty"), "{command}");
+    }
+
+    let seen = "$(test -f kustomization.yaml && cksum < kustomization.yaml) $(echo .*.json)";
+    let output =
+        format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: seen}}, data: {{seen: '{seen}'}}}}");
+    sandbox.program("look", &format!("cat > /dev/null; echo \"{output}\""));
+    sandbox.write(
+        "look.yaml",
+        function_config("").replace("unsops/v1", "example.com/v1").replace("path: unsops", "path: look"),
+    );
+    sandbox.write("kustomization.yaml", format!("{resources}{patches}\ngenerators: [look.yaml]"));
+    let [ours, plain] = ["unsops", "kustomize"]
+        .map(|program| sandbox.sh(&format!("{program} build --enable-alpha-plugins --enable-exec .")).ok());
+    assert_eq!(ours, plain);
 }
