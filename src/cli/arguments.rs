@@ -15,8 +15,8 @@ use super::settings::GlobalFlags;
 
 /// Decrypt SOPS files inside kustomize and kpt, with no plaintext on disk.
 ///
-/// Without a command, unsops filters stdin to stdout: a ResourceList as a KRM function, any other
-/// YAML stream as it is.
+/// Without a command, unsops decrypts the YAML on stdin and prints it. Given a ResourceList, which is
+/// what kustomize and kpt send, it acts as a KRM function.
 #[derive(Debug, Parser)]
 #[command(
     name = "unsops",
@@ -24,8 +24,12 @@ use super::settings::GlobalFlags;
     version,
     args_override_self = true,
     after_help = "\
-Exit status: 0 done, 1 refused, 2 wrong usage, 3 a difference under `diff --exit-code`.
-`exec` passes on the status of its command.
+Environment:
+  Keys are found where sops finds them, such as in the file that SOPS_AGE_KEY_FILE names.
+
+Exit status:
+  0 done, 1 refused, 2 wrong usage, 3 a difference under `diff --exit-code`.
+  `exec` passes on the status of its command.
 
 Examples:
   kubectl kustomize . | unsops
@@ -52,7 +56,7 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   unsops build --enable-helm overlays/prod | kubectl apply -f -
-  unsops build overlays/prod --encrypt -o rendered/prod")]
+  unsops build overlays/prod --encrypt -o rendered/prod    # needs a rule for rendered/ in .sops.yaml")]
     Build {
         /// A kustomization's folder, or any folder of manifests
         #[arg(default_value = ".")]
@@ -81,7 +85,9 @@ Examples:
         after_help = "Example:\n  unsops exec -- helm template app ./chart -f values.yaml -f secrets.yaml"
     )]
     Exec {
+        /// The program to run, after `--`
         program: OsString,
+        /// Its arguments; each that names an encrypted file is replaced by a path that gives the plaintext
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
@@ -108,9 +114,7 @@ Examples:
     #[command(after_help = "Example:\n  unsops schema > decrypt.schema.json")]
     Schema,
     /// Print a completion script
-    #[command(
-        after_help = "Example:\n  unsops completions bash > ~/.local/share/bash-completion/completions/unsops"
-    )]
+    #[command(after_help = "Example:\n  unsops completions bash > unsops.bash && source unsops.bash")]
     Completions { shell: clap_complete::Shell },
     /// Write a man page for each command into a folder
     #[command(after_help = "Example:\n  unsops man ~/.local/share/man/man1")]

@@ -13,8 +13,9 @@ use crate::sops::Mac;
 type Deferred<T> = Result<T, String>;
 
 #[derive(Debug, Args)]
+#[command(next_help_heading = "Decryption options", next_display_order = 100)]
 pub struct GlobalFlags {
-    /// What a MAC must prove; outranks a config's `mac` [env: UNSOPS_MAC]
+    /// How strictly to verify each file's MAC, the checksum that reveals an edit made without sops; outranks a config's `mac` [env: UNSOPS_MAC]
     #[arg(long, global = true, env = "UNSOPS_MAC", hide_env = true, value_parser = mac_parser())]
     mac: Option<Deferred<Option<Mac>>>,
     /// Read no key, and put a placeholder for each encrypted value [env: UNSOPS_REDACT=1]

@@ -22,7 +22,8 @@ fn help_shows_an_example_for_each_command() {
                 "{help}"
             );
         }
-        assert!(sandbox.read(format!("pages/unsops-{command}.1")).contains(&format!("  unsops {command}")));
+        let page = sandbox.read(format!("pages/unsops-{command}.1"));
+        assert!(page.split_once(".SH EXAMPLE").unwrap().1.contains(&format!("  unsops {command}")));
     }
     sandbox.sh("unsops man pages/unsops.1").refused(&["pages/unsops.1", "cannot be written"]);
     sandbox.sh("unsops completions bash > script; source ./script; complete -p unsops").ok();
