@@ -66,7 +66,7 @@ fn function_alone(sandbox: &Sandbox) -> Job<'_> {
 }
 
 fn builds() {
-    for (apps, rounds, most) in [(4, 41, 0.4), (40, 21, 0.8), (200, 7, 1.05)] {
+    for (apps, rounds, most) in [(4, 41, 0.4), (40, 41, 0.8), (200, 21, 1.05)] {
         let sandbox = Sandbox::new();
         repository::write(&sandbox, apps);
         let [ours, plain] = ["unsops build encrypted/prod", "kustomize build plain/prod"]
@@ -122,7 +122,7 @@ fn clusters() {
     }
     assert!(large.sh(DIFF).ok().ends_with("1 changed\n"));
     let [ours, theirs, diff] =
-        medians(7, [FLUX, flux_build, DIFF].map(|line| Job::new(&large, line)).each_ref());
+        medians(21, [FLUX, flux_build, DIFF].map(|line| Job::new(&large, line)).each_ref());
     row("`unsops flux`, 100 apps", "`flux build --recursive` on plaintext", [ours, theirs], MS, 1.0);
     row("`unsops diff --flux`, one of 100 apps changed", "`unsops flux`", [diff, ours], MS, 0.5);
 
