@@ -183,7 +183,7 @@ fn check_programs(tree: &Tree) -> Result<()> {
         let refusal = fault::error("this is the config of a plugin or function, and Flux runs none");
         faults.add(refusal.file(&tree.files[function.file].name).fix("commit its output instead"));
     }
-    for layer in tree.layers.iter().filter(|layer| !layer.fields.all_helm_charts().is_empty()) {
+    for layer in tree.layers.iter().filter(|layer| layer.fields.has_helm_charts()) {
         let refusal = fault::error("this names a Helm chart, and Flux does not let kustomize run Helm");
         faults.add(refusal.file(&tree.files[layer.file].name).fix("replace `helmCharts` with a HelmRelease"));
     }

@@ -1,6 +1,6 @@
 //! Decides whether a build gets the small schema, which holds only the merge keys, in place of kustomize's own.
 
-use crate::kustomize::tree::{EncryptedFiles, Function, Layer, Origin, Role, SourceFile, Tree};
+use crate::kustomize::tree::{EncryptedFiles, Layer, Origin, Role, SourceFile, Tree};
 use crate::yaml::Node;
 
 /// The name of the schema in the mirror. It lies beside the top kustomization, where the load restrictor allows it.
@@ -30,8 +30,8 @@ pub fn changes_nothing_in(tree: &Tree) -> bool {
     let Ok(encrypted) = EncryptedFiles::find(tree) else { return false };
     let has_own_schema = |layer: &Layer| layer.fields.names.iter().any(|name| name == "openapi");
     // unsops cannot read beforehand what another program will print, and that program could see the schema's file.
-    let runs_other_programs = tree.functions.iter().any(|function| !Function::is_ours(&function.config))
-        || tree.layers.iter().any(|layer| !layer.fields.all_helm_charts().is_empty());
+    let runs_other_programs =
+        tree.has_other_functions() || tree.layers.iter().any(|layer| layer.fields.has_helm_charts());
     // A folder of configs may have had a schema of its own.
     let is_in_the_way =
         |file: &SourceFile| file.origin == Origin::RenderedConfigs || file.path.ends_with(FILE_NAME);

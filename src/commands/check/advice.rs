@@ -43,7 +43,7 @@ pub fn bypass_creation_rules(
 /// `unsops build` for the top folder of `tree`, with the flags that the tree is known to need.
 pub fn build_command(tree: &Tree) -> String {
     let mut command = "unsops build ".to_owned();
-    if tree.layers.iter().any(|layer| !layer.fields.all_helm_charts().is_empty()) {
+    if tree.layers.iter().any(|layer| layer.fields.has_helm_charts()) {
         command += "--enable-helm ";
     }
     let reads_outside = |layer: &Layer| {

@@ -70,7 +70,7 @@ impl<'a> Replay<'a> {
         }
         let tree = self.walk(start)?;
         let (layers, functions) = tree.before(config);
-        let has_charts = layers.iter().any(|layer| !layer.fields.all_helm_charts().is_empty());
+        let has_charts = layers.iter().any(|layer| layer.fields.has_helm_charts());
         let runs_programs =
             has_charts || render::check_permission(&tree, functions, &self.options.flags).is_err();
         if host.is_none() && runs_programs {

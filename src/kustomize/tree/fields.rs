@@ -255,6 +255,10 @@ impl Fields {
         }
     }
 
+    pub fn has_helm_charts(&self) -> bool {
+        !self.all_helm_charts().is_empty()
+    }
+
     /// The charts of `helmCharts`, and of the older `helmChartInflationGenerator`.
     pub fn all_helm_charts(&self) -> Vec<HelmChart> {
         let old = self.helm_chart_inflation_generator.iter().map(|chart| HelmChart {

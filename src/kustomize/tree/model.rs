@@ -92,6 +92,11 @@ impl Tree {
         self.files.all().iter().any(|file| file.has_secret_settings)
     }
 
+    /// Whether any kustomization lists a function or plugin that is not unsops.
+    pub fn has_other_functions(&self) -> bool {
+        self.functions.iter().any(|function| !Function::is_ours(&function.config))
+    }
+
     /// Whether the kustomization in `folder` lists `config`, and never under `generators`.
     pub fn lists_as_transformer(&self, folder: &Path, config: &Node) -> bool {
         let same = self.functions.iter().filter(|function| function.is(folder, config));

@@ -74,11 +74,8 @@ impl SourceFile {
 
     /// Whether `text` is in the file as it is stored, or in a value of its `settings`, which may have been decrypted.
     pub fn mentions(&self, text: &str) -> bool {
-        let mut is_found = memchr::memmem::find(&self.bytes, text.as_bytes()).is_some();
-        for document in &self.settings {
-            document.visit(&mut |_, node| is_found |= node.text().is_some_and(|value| value.contains(text)));
-        }
-        is_found
+        let is_in = |document: &Node| document.any_scalar(&mut |scalar| scalar.text().contains(text));
+        memchr::memmem::find(&self.bytes, text.as_bytes()).is_some() || self.settings.iter().any(is_in)
     }
 
     pub fn is_manifest(&self) -> bool {

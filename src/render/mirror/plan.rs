@@ -12,7 +12,7 @@ use crate::base::diagnostic::Result;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::kustomize::patch::SMALL_SCHEMA;
-use crate::kustomize::tree::{EncryptedFiles, FileId, Function, Role, SourceFile, Tree};
+use crate::kustomize::tree::{EncryptedFiles, FileId, Role, SourceFile, Tree};
 use crate::process::{HAS_MEMORY_FILES, make_pipe};
 use crate::render::job::Job;
 use crate::render::{plaintext, small_schema};
@@ -131,7 +131,7 @@ impl<'a> Plan<'a> {
             make_pipe(&placement.path(path))?;
         }
         // Someone else's function may want any file of the tree, its own program included.
-        if self.tree.functions.iter().any(|function| !Function::is_ours(&function.config)) {
+        if self.tree.has_other_functions() {
             for folder in &folders {
                 placement.link_the_rest(folder)?;
             }

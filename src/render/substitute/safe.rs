@@ -231,7 +231,7 @@ impl Judge<'_> {
         {
             *counts.entry(value).or_default() += 1;
         }
-        let has_charts = self.layers.iter().any(|layer| !layer.fields.all_helm_charts().is_empty());
+        let has_charts = self.layers.iter().any(|layer| layer.fields.has_helm_charts());
         let has_unseen_values =
             has_charts || self.functions.iter().any(|function| function.listing == Listing::Generators);
         for (file, documents) in merges {
