@@ -24,6 +24,9 @@ const MAX_CHANCE_LETTERS: usize = 10;
 /// A number is known by this many of its first digits, since a long one is printed rounded.
 const LEADING_DIGITS: usize = 6;
 const HIDDEN: &[u8] = b"***";
+/// Argo CD builds a chart's dependencies only if Helm's error holds these words. They are Helm's own, so they stay
+/// whole even if a secret shares some of them.
+const MISSING_DEPENDENCY: &str = "found in Chart.yaml, but missing in charts/ directory";
 
 /// Go's ways to print bytes and characters as numbers, which no search for a secret would find.
 static BYTES_AS_NUMBERS: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -84,6 +87,9 @@ impl Mask {
         self.hide_short_words(text, &mut hidden);
         self.hide_numbers(text, &mut hidden);
         self.show_names(text, &mut hidden);
+        for start in memmem::find_iter(text, MISSING_DEPENDENCY) {
+            hidden[start..start + MISSING_DEPENDENCY.len()].fill(false);
+        }
         let mut masked = Vec::with_capacity(part.len());
         for index in part {
             if !hidden[index] || text[index] == b'\n' {
