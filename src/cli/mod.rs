@@ -93,7 +93,13 @@ fn dispatch(invocation: &Invocation) -> Result<u8> {
         Role::Holder => Ok(process::hold_files(std::io::stdout()).map(|()| DONE)?),
         Role::Helm => {
             let helm = exec::next_helm(&invocation.environment, &invocation.supervisor)?;
-            run_exec(helm.into(), invocation.arguments(), &GlobalFlags::from_variables()?, invocation)
+            run_exec(
+                helm.into(),
+                invocation.arguments(),
+                exec::Caller::HelmLink,
+                &GlobalFlags::from_variables()?,
+                invocation,
+            )
         }
         Role::Docker => bail!("a container function is not run unless you pass `--enable-alpha-plugins`"),
         Role::InnerGit(channel) => inner::git(channel, invocation).map(|()| DONE),
@@ -136,7 +142,9 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
         Some(Command::Flux(arguments)) => {
             with_context(invocation, global_flags, |context| arguments.run(context).map(|()| DONE))
         }
-        Some(Command::Exec { program, arguments }) => run_exec(program, &arguments, global_flags, invocation),
+        Some(Command::Exec { program, arguments }) => {
+            run_exec(program, &arguments, exec::Caller::Exec, global_flags, invocation)
+        }
         Some(Command::Check(arguments)) => {
             with_context(invocation, global_flags, |context| arguments.run(context))
         }
@@ -185,11 +193,13 @@ fn with_context<T>(
 fn run_exec(
     program: OsString,
     arguments: &[OsString],
+    caller: exec::Caller,
     global_flags: &GlobalFlags,
     invocation: &Invocation,
 ) -> Result<u8> {
     let words = [&[program], arguments].concat();
-    let prepared = with_context(invocation, global_flags, |context| Ok(exec::prepare(&words, context)?))?;
+    let prepared =
+        with_context(invocation, global_flags, |context| Ok(exec::prepare(&words, caller, context)?))?;
     let status = prepared.run(&invocation.supervisor)?;
     if status.signal() == Some(SIGINT) {
         // After Ctrl-C, a shell stops its script only if the program has died of the signal.

@@ -2,21 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use std::time::Duration;
-
-use url::Url;
-
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::environment::Environment;
-use crate::base::files::MAX_FILE_BYTES;
-use crate::base::http::{self, Tls};
+use crate::base::http::{self, PATIENCE};
 use crate::base::parallel::OnceMap;
 use crate::kustomize::tree::{Repository, without_credentials};
 use crate::process::{Supervisor, TempFolder};
-
-/// How long a server may stay silent. kustomize gives each git command as long.
-const PATIENCE: Duration = Duration::from_secs(27);
-const DOWNLOAD_TIME: Duration = Duration::from_secs(300);
 
 /// The checkouts are removed when this is dropped. They hold only what the repositories hold.
 pub struct Fetcher<'a> {
@@ -64,14 +55,8 @@ impl<'a> Fetcher<'a> {
 
     pub fn download(&self, address: &str) -> Result<Vec<u8>> {
         self.downloads.get_or_init(address.to_owned(), || {
-            get(address, self.environment).map_err(|cause| {
-                let fault =
-                    Diagnostic::error(Code::Program, format!("this file cannot be downloaded: {cause}"));
-                fault
-                    .file(without_credentials(address))
-                    .fix("correct the address, or check the network")
-                    .into()
-            })
+            http::download(address, self.environment)
+                .map_err(|error| error.for_file(without_credentials(address)).into())
         })
     }
 
@@ -109,24 +94,4 @@ impl<'a> Fetcher<'a> {
             "correct the address and its `ref`, or give git the credentials for it",
         ))
     }
-}
-
-/// As kustomize's own downloads do, this follows redirects.
-fn get(address: &str, environment: &Environment) -> Result<Vec<u8>, String> {
-    let url = Url::parse(address).map_err(|error| error.to_string())?;
-    let builder = http::client_for(&url, Tls::default(), environment)?
-        .connect_timeout(PATIENCE)
-        .read_timeout(PATIENCE)
-        .timeout(DOWNLOAD_TIME);
-    let describe = |error: reqwest::Error| {
-        error
-            .status()
-            .map_or_else(|| http::root_cause(&error), |status| format!("the server answered {status}"))
-    };
-    let download = async {
-        http::read_body(&mut builder.build()?.get(url).send().await?.error_for_status()?, MAX_FILE_BYTES)
-            .await
-    };
-    let body = http::block_on(async { download.await.map_err(describe) })?;
-    body.ok_or_else(|| format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
 }

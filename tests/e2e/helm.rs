@@ -1,5 +1,6 @@
 //! What the real Helm reads under `unsops exec`: values in every spelling, local charts, and helm-secrets's addresses.
 
+use crate::support::mock::{Mock, Reply};
 use crate::support::{LINUX, Sandbox, VALUES_ONLY, secret};
 
 tests! {
@@ -7,7 +8,13 @@ tests! {
     a_chart_is_decrypted_wherever_helm_reads_it: ["sops", "helm", LINUX],
     a_file_that_stays_encrypted_matters_only_if_it_is_used: ["sops", "helm", "kustomize", LINUX],
     helms_errors_are_masked: ["sops", "helm"],
-    addresses_of_helm_secrets_are_read: ["sops", "helm"],
+    addresses_of_helm_secrets_are_read: ["sops", "helm", "git"],
+    prefixes_of_helm_secrets_are_read: ["sops", "helm"],
+    values_on_the_web_are_decrypted: ["sops", "helm"],
+    the_link_keeps_addresses_inside_the_checkout: ["sops", "helm", "git"],
+    outside_git_the_link_keeps_addresses_inside_the_chart: ["sops", "helm", LINUX],
+    a_plugin_gets_its_arguments_as_they_are: ["sops", "helm"],
+    the_sentence_about_a_missing_dependency_stays_whole: ["sops", "helm"],
     an_address_names_a_key_only_where_the_environment_allows: ["sops", "helm", "age-keygen"],
     an_address_can_name_a_pgp_key: ["sops", "helm", "gpg"],
 }
@@ -118,7 +125,7 @@ fn addresses_of_helm_secrets_are_read() {
     let sandbox = with_chart();
     sandbox.encrypt("a.yaml", "a: pw-alpha\n", "");
     sandbox.write("plain.yaml", "p: open\n");
-    sandbox.sh("ln -s unsops ../bin/helm").ok();
+    sandbox.sh("git init -q; ln -s unsops ../bin/helm").ok();
     let expected = sandbox.sh("helm template x charts/c -f a.yaml,plain.yaml").ok();
     assert!(expected.contains("pw-alpha"));
     let addresses = "-f 'secrets://?a.yaml,secrets://?missing.yaml' --values secrets://plain.yaml";
@@ -128,11 +135,130 @@ fn addresses_of_helm_secrets_are_read() {
         ("secrets+literal://pw-value", "`secrets+literal://` is not supported"),
         ("secrets+age-import-kubernetes://ns/name#key?a.yaml", "not supported"),
         ("secrets+age-import://a.yaml", "KEY?FILE"),
-        ("secrets://https://example.com/a.yaml", "on the web"),
+        ("secrets://s3://bucket/a.yaml", "cannot download from `s3://`"),
+        ("secrets://vals!a.yaml", "the backend `vals`"),
         ("secrets://../age.txt", "outside UNSOPS_ROOT"),
     ] {
         sandbox.sh(&format!("UNSOPS_ROOT=. helm template x charts/c -f '{address}'")).refused(&[word]);
     }
+}
+
+fn prefixes_of_helm_secrets_are_read() {
+    let mut sandbox = with_chart();
+    sandbox.encrypt("a.yaml", "a: pw-alpha\n", "");
+    sandbox.write("plain!.yaml", "p: open\n");
+    let helm = "unsops exec -- helm template x charts/c";
+    let expected = sandbox.sh(&format!("{helm} -f a.yaml -f plain!.yaml")).ok();
+    for files in [
+        "?a.yaml,?plain!.yaml,?missing.yaml",
+        "sops!a.yaml,sops!plain!.yaml,?sops!missing.yaml",
+        "secrets://sops!a.yaml,secrets://?sops!plain!.yaml",
+        "secrets+age-import://?sops!../age.txt?a.yaml,plain!.yaml",
+    ] {
+        assert_eq!(sandbox.sh(&format!("{helm} -f '{files}'")).ok(), expected, "{files}");
+    }
+    assert!(sandbox.sh(&format!("{helm} --set-file 'k=?missing,l=sops!a.yaml'")).ok().contains("pw-alpha"));
+
+    let with_missing = format!("{helm} -f a.yaml,missing.yaml -f plain!.yaml -f secrets://missing.yaml");
+    sandbox.sh(&with_missing).refused(&["missing.yaml"]);
+    sandbox.set("HELM_SECRETS_IGNORE_MISSING_VALUES", "true");
+    assert_eq!(sandbox.sh(&with_missing).ok(), expected);
+}
+
+fn values_on_the_web_are_decrypted() {
+    let sandbox = with_chart();
+    sandbox.encrypt("a.yaml", "a: pw-alpha\n", "");
+    sandbox.write("plain.yaml", "p: open\n");
+    let folder = sandbox.dir.clone();
+    let server = Mock::start(move |request| match std::fs::read(folder.join(&request.path[1..])) {
+        Ok(bytes) => Reply::file(bytes, "text/plain"),
+        Err(_) if request.path == "/private" => (403, "").into(),
+        Err(_) => (404, "").into(),
+    });
+    let helm = |flags: &str| {
+        sandbox.sh(&format!("WEB={}; unsops exec -- helm template x charts/c {flags}", server.url))
+    };
+    let expected = helm("-f a.yaml,plain.yaml --set-file k=a.yaml").ok();
+    assert_eq!(helm("-f $WEB/a.yaml,$WEB/plain.yaml --set-file k=$WEB/a.yaml").ok(), expected);
+    assert_eq!(helm("-f secrets://$WEB/a.yaml,?$WEB/none,plain.yaml --set-file k=a.yaml").ok(), expected);
+    helm("-f ${WEB/:\\/\\//://me:pw-login@}/none").refused(&["/none", "404"]);
+    helm("-f ?$WEB/private").refused(&["403"]);
+
+    sandbox.sh("ln -s unsops ../bin/helm").ok();
+    let as_link =
+        |file: &str| sandbox.sh(&format!("helm template x charts/c -f secrets://{}/{file}", server.url));
+    assert!(as_link("a.yaml").ok().contains("pw-alpha"));
+    as_link("plain.yaml").refused(&["not encrypted"]);
+}
+
+fn the_link_keeps_addresses_inside_the_checkout() {
+    let sandbox = with_chart();
+    sandbox.encrypt("a.yaml", "a: pw-alpha\n", "");
+    sandbox.encrypt("../other/b.yaml", "b: pw-beta\n", "");
+    sandbox
+        .sh("git init -q; ln -s unsops ../bin/helm; cd charts/c; ln -s ../../../other link; mkdir secrets:")
+        .ok();
+    // This is how Argo CD calls Helm.
+    let helm = |flags: &str| sandbox.sh(&format!("cd charts/c; helm template . --name-template x {flags}"));
+    assert!(helm("-f secrets://../../a.yaml -f secrets://?none.yaml").ok().contains("pw-alpha"));
+    assert!(helm("-f $PWD/../../../other/b.yaml").ok().contains("pw-beta"));
+    for flags in [
+        "--set-file k=secrets://$SOPS_AGE_KEY_FILE",
+        "--set-file k=SECRETS://$SOPS_AGE_KEY_FILE",
+        "--set-file k=sops!secrets://$SOPS_AGE_KEY_FILE",
+        "--set-file k=secrets:/../../../../age.txt",
+        "-f secrets://../../../other/b.yaml",
+        "-f secrets://?../../../other/none.yaml",
+        "-f secrets://link/b.yaml",
+        "-f secrets+age-import://key?link/b.yaml",
+        "-f $PWD/link/b.yaml -f secrets://../../a.yaml,$PWD/link/b.yaml",
+    ] {
+        helm(flags).refused(&["outside the git checkout", "UNSOPS_ROOT"]);
+    }
+    let widened = sandbox.sh("UNSOPS_ROOT=.. helm template x charts/c -f secrets://../other/b.yaml");
+    assert!(widened.ok().contains("pw-beta"));
+
+    sandbox
+        .sh("rm charts/c/link; touch .gitmodules; echo 'gitdir: ../.git/modules/charts' > charts/.git")
+        .ok();
+    assert!(helm("-f secrets://../../a.yaml").ok().contains("pw-alpha"));
+}
+
+fn outside_git_the_link_keeps_addresses_inside_the_chart() {
+    let sandbox = with_chart();
+    sandbox.encrypt("charts/c/own.yaml", "a: pw-own\n", "");
+    sandbox.sh("ln -s unsops ../bin/helm; cp charts/c/own.yaml charts/beside.yaml").ok();
+    assert!(sandbox.sh("cd charts/c; helm template x . -f secrets://own.yaml").ok().contains("pw-own"));
+    sandbox
+        .sh("helm template x charts/c -f secrets://charts/beside.yaml")
+        .refused(&["outside the chart's folder"]);
+}
+
+fn a_plugin_gets_its_arguments_as_they_are() {
+    let sandbox = with_chart();
+    sandbox.encrypt("a.yaml", "a: pw-alpha\n", "");
+    for name in ["secrets", "diff"] {
+        let manifest = format!("name: {name}\nversion: 1.0.0\ncommand: last-file\n");
+        sandbox.write(format!("../plugins/{name}/plugin.yaml"), manifest);
+    }
+    sandbox.program("last-file", r#"cat "${@: -1}""#);
+    sandbox.sh("ln -s unsops ../bin/helm").ok();
+    let helm = |arguments: &str| sandbox.sh(&format!("HELM_PLUGINS=../plugins helm {arguments}")).ok();
+    assert_eq!(helm("secrets decrypt a.yaml"), sandbox.read("a.yaml"));
+    assert_eq!(helm("-n x secrets upgrade x charts/c -f a.yaml"), sandbox.read("a.yaml"));
+    assert_eq!(helm("diff upgrade x charts/c -f a.yaml"), "a: pw-alpha\n");
+}
+
+fn the_sentence_about_a_missing_dependency_stays_whole() {
+    let sandbox = with_chart();
+    let sentence = "found in Chart.yaml, but missing in charts/ directory";
+    let dependency = "dependencies: [{name: web, version: 1.0.0, repository: 'file://../web'}]\n";
+    sandbox.write("charts/c/Chart.yaml", sandbox.read("charts/c/Chart.yaml") + dependency);
+    sandbox.encrypt("a.yaml", "# kept in the vault\na: but\nb: /the/missing/directory\n", "");
+    let command = "unsops exec -- helm template x charts/c -f a.yaml";
+    sandbox.sh(command).refused(&[sentence]);
+    sandbox.sh("cp a.yaml charts/c/values.yaml").ok();
+    sandbox.sh(command).refused(&[sentence]);
 }
 
 fn an_address_names_a_key_only_where_the_environment_allows() {
@@ -163,6 +289,11 @@ fn an_address_names_a_key_only_where_the_environment_allows() {
     sandbox.sh("cp team.yaml charts/c").ok();
     let in_the_chart = run("", "../keys/team.txt?charts/c/team.yaml");
     assert!(in_the_chart.succeeded() && in_the_chart.stderr.is_empty(), "{}", in_the_chart.stderr);
+
+    sandbox.sh("ln -s unsops ../bin/helm").ok();
+    let as_link = "helm template x charts/c -f 'secrets+age-import://../keys/team.txt?charts/c/team.yaml'";
+    sandbox.sh(as_link).refused(&["no key", "UNSOPS_KEY_DIRS"]);
+    assert!(sandbox.sh(&format!("UNSOPS_KEY_DIRS=../keys {as_link}")).ok().contains("pw-team"));
 }
 
 fn an_address_can_name_a_pgp_key() {

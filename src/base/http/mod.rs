@@ -2,9 +2,11 @@
 //!
 //! The client is asynchronous, and the rest of unsops is not. No runtime starts until the first request.
 
+mod download;
 mod proxy;
 mod tls;
 
+pub use download::{PATIENCE, download};
 #[cfg(feature = "vault")]
 pub use proxy::at as proxy_at;
 pub use tls::Tls;

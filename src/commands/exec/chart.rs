@@ -57,12 +57,14 @@ pub fn decrypt(
 
 /// The words after the command, if that renders a chart: `[NAME] CHART`. The plugin `diff` has the same commands.
 fn operands(line: &CommandLine) -> Vec<(usize, &Word)> {
-    let mut words = line.helm_words().filter(|(_, word)| word.role == Role::Positional);
+    let Some(command) = line.helm_command() else { return Vec::new() };
+    let mut words =
+        line.helm_words().filter(|(position, word)| *position >= command && word.role == Role::Positional);
     while let Some((position, word)) = words.next() {
         if RENDERING_COMMANDS.contains(&&word.value[..]) {
             return words.collect();
         }
-        if word.value != b"diff" && !follows_flag(line, position) {
+        if word.value != b"diff" && (position == command || !follows_flag(line, position)) {
             break;
         }
     }
@@ -70,7 +72,7 @@ fn operands(line: &CommandLine) -> Vec<(usize, &Word)> {
 }
 
 /// The chart is the last operand, unless the words after it are the values of flags that unsops does not know.
-fn find(line: &CommandLine) -> Option<(usize, &Word)> {
+pub fn find(line: &CommandLine) -> Option<(usize, &Word)> {
     if !line.helm_flags(&["repo"]).is_empty() {
         return None;
     }
@@ -138,6 +140,7 @@ mod tests {
             ("helm diff --context 3 upgrade app LICENSE", Some(6)),
             ("helm upgrade --new true LICENSE repo/chart", None),
             ("helm upgrade LICENSE --install repo/chart", None),
+            ("helm --debug secrets template LICENSE", None),
             ("helm lint template LICENSE", None),
         ] {
             let line = CommandLine::parse(&command.split(' ').map(OsString::from).collect::<Vec<_>>());

@@ -1,28 +1,25 @@
-//! Reads the files that a command line names, decrypts them, and points the command line at the plaintext.
+//! Finds the files that a command line names, decrypts them, and points the command line at the plaintext.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::ffi::OsString;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::boundary::Boundary;
 use super::lists::Syntax;
-use super::scheme::{Address, KeyFile};
+use super::scheme::{self, KeyFile};
+use super::source::{self, Input, Use};
 use super::words::{CommandLine, Role, Word};
 use crate::base::diagnostic::{Report, Result};
-use crate::base::files::{MAX_FILE_BYTES, read_capped};
-use crate::base::secret::SecretBytes;
 use crate::commands::context::Context;
 use crate::process::{ServedFiles, Supervisor};
 use crate::render::chart::DecryptedChart;
 use crate::render::mask::Mask;
 use crate::render::plaintext;
 use crate::sops::keys::Keyring;
-use crate::sops::{DecryptCache, Decrypted, EncryptedFile, Opener, mentions_token};
+use crate::sops::{DecryptCache, Decrypted, EncryptedFile, Opener};
 
 /// The files that the command cannot read as they are.
 #[derive(Default)]
@@ -35,27 +32,12 @@ pub struct Inputs {
     pub named_key: Option<DecryptCache>,
 }
 
-struct Input {
-    /// What messages call the file.
-    name: String,
-    content: SecretBytes,
-}
-
 /// A place in the command line that names one of the files.
 struct Mention {
     word: usize,
     range: Range<usize>,
     syntax: Syntax,
     file: usize,
-}
-
-/// What the command does with a path.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Use {
-    HelmValues,
-    /// Helm sets one value to the file's content.
-    HelmFile,
-    Unknown,
 }
 
 /// A file that has been read, and is still to be decrypted with the key that its address names, if any.
@@ -66,31 +48,38 @@ struct Pending {
 }
 
 impl Inputs {
-    pub fn read(line: &CommandLine, context: &Context) -> Result<Self> {
+    /// Addresses must stay inside `boundary`, if there is one.
+    pub fn read(line: &CommandLine, boundary: Option<&Boundary>, context: &Context) -> Result<Self> {
         let (mut inputs, mut faults) = (Self::default(), Report::default());
         let mut pending: BTreeMap<Option<KeyFile>, Vec<Pending>> = BTreeMap::new();
-        let mut known: HashMap<(Vec<u8>, Use), Option<usize>> = HashMap::new();
-        for (position, word) in line.words.iter().enumerate() {
+        let mut known: HashMap<(Vec<u8>, Use, bool), Option<usize>> = HashMap::new();
+        for (position, word) in line.words_to_decrypt().iter().enumerate() {
             let is_helms = line.helm.is_some_and(|helm| helm < position);
             let Some((syntax, used_as)) = (if is_helms { helm_use(word) } else { common_use(word) }) else {
                 continue;
             };
-            for item in syntax.items(&word.value) {
-                let file = *known.entry((item.path, used_as)).or_insert_with_key(|(path, _)| {
-                    let (input, key) = faults.collect(read(path, used_as, context))??;
-                    let file = inputs.files.len();
-                    if let Some(encrypted) =
-                        faults.collect(EncryptedFile::parse(&input.name, input.content.expose()))?
-                    {
-                        pending.entry(key).or_default().push(Pending {
-                            file,
-                            encrypted: encrypted.into(),
-                            used_as,
-                        });
-                    }
-                    inputs.files.push(input);
-                    Some(file)
-                });
+            let items = syntax.items(&word.value);
+            // Argo CD checks no part of a value that starts like a URL, as in `secrets://a.yaml,../../key`.
+            let boundary = boundary.filter(|_| items.iter().any(|item| scheme::is_url(&item.path)));
+            for item in items {
+                let file = *known.entry((item.path, used_as, boundary.is_some())).or_insert_with_key(
+                    |(path, ..)| {
+                        let (input, key) =
+                            faults.collect(source::read(path, used_as, boundary, context))??;
+                        let file = inputs.files.len();
+                        if let Some(encrypted) =
+                            faults.collect(EncryptedFile::parse(&input.name, input.content.expose()))?
+                        {
+                            pending.entry(key).or_default().push(Pending {
+                                file,
+                                encrypted: encrypted.into(),
+                                used_as,
+                            });
+                        }
+                        inputs.files.push(input);
+                        Some(file)
+                    },
+                );
                 if let Some(file) = file {
                     inputs.mentions.push(Mention { word: position, range: item.range, syntax, file });
                 }
@@ -181,50 +170,4 @@ fn common_use(word: &Word) -> Option<(Syntax, Use)> {
         },
     };
     Some((syntax, Use::Unknown))
-}
-
-/// Reads what `text` names, with the key that it names. Returns `None` if the command can read it by itself.
-fn read(text: &[u8], used_as: Use, context: &Context) -> Result<Option<(Input, Option<KeyFile>)>> {
-    let (loader, path) = (&context.loader, Path::new(OsStr::from_bytes(text)));
-    let read_file = |path: &Path| -> Result<Input> {
-        Ok(Input { name: loader.name(path), content: loader.read(&loader.resolve(path)?)?.into() })
-    };
-    if let Some(Address { file, is_optional, key }) = Address::parse(text)? {
-        if is_optional && !file.exists() {
-            return Ok(Some((Input { name: loader.name(file), content: SecretBytes::default() }, None)));
-        }
-        return Ok(Some((read_file(file)?, key.and_then(|key| key.if_allowed(context)))));
-    }
-    // Helm trims a path before it compares it with `-`.
-    let path = if text.trim_ascii() == b"-" { Path::new("-") } else { path };
-    // A stream cannot be put back, so it is served even if it turns out to be plain. Only Helm's are known to be small.
-    if used_as != Use::Unknown && is_stream(path) {
-        let (name, content) = if path == "-" {
-            ("stdin".to_owned(), read_capped(io::stdin(), MAX_FILE_BYTES))
-        } else {
-            (path.display().to_string(), File::open(path).and_then(|file| read_capped(file, MAX_FILE_BYTES)))
-        };
-        let content = content.map_err(|error| loader.unreadable(path, &error).file(&name))?;
-        return Ok(Some((Input { name, content: content.into() }, None)));
-    }
-    // Anything but an encrypted file is the command's own business, wherever it lies.
-    if !is_file_with_token(path) {
-        return Ok(None);
-    }
-    let input = read_file(path)?;
-    Ok(EncryptedFile::parse(&input.name, input.content.expose())?.map(|_| (input, None)))
-}
-
-fn is_stream(path: &Path) -> bool {
-    path == "-"
-        || path == "/dev/stdin"
-        || path.parent() == Some(Path::new("/dev/fd"))
-        || fs::metadata(path).is_ok_and(|metadata| metadata.file_type().is_fifo())
-}
-
-fn is_file_with_token(path: &Path) -> bool {
-    let mut start = Vec::new();
-    path.is_file()
-        && File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut start)).is_ok()
-        && mentions_token(&start)
 }

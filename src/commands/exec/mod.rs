@@ -1,11 +1,14 @@
 //! `unsops exec`: runs a command with its encrypted inputs decrypted, in memory.
 //!
-//! [`words`] splits the command line, [`lists`] finds the paths in a flag's value, and [`inputs`] reads what they name.
+//! [`words`] splits the command line, [`lists`] finds the paths in a flag's value, [`source`] reads what they name,
+//! and [`inputs`] decrypts and serves that. [`chart`] does the same for a local chart of Helm's.
 
+mod boundary;
 mod chart;
 mod inputs;
 mod lists;
 mod scheme;
+mod source;
 mod stderr;
 mod words;
 
@@ -15,6 +18,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::{fs, io};
 
+use self::boundary::Boundary;
 use self::inputs::{Inputs, Served};
 use self::words::CommandLine;
 use super::context::Context;
@@ -22,6 +26,15 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::environment::Environment;
 use crate::process::{OnSignal, Supervisor};
 use crate::sops::Opener;
+
+/// How unsops was given the command.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// By `unsops exec`, whose user chose each argument.
+    Exec,
+    /// By the link named `helm`, to which a server such as Argo CD passes what others wrote.
+    HelmLink,
+}
 
 /// A command whose inputs have all been decrypted.
 pub struct Prepared {
@@ -32,9 +45,13 @@ pub struct Prepared {
 }
 
 /// Decrypts all that `command`, a program and its arguments, will read.
-pub fn prepare(command: &[OsString], context: &Context) -> Result<Prepared> {
+pub fn prepare(command: &[OsString], caller: Caller, context: &Context) -> Result<Prepared> {
     let mut line = CommandLine::parse(command);
-    let inputs = Inputs::read(&line, context);
+    // UNSOPS_ROOT binds every read, so it takes the place of this boundary.
+    let boundary = (caller == Caller::HelmLink && context.loader.boundary().is_none()).then(|| {
+        Boundary::new(context.loader.working_dir(), chart::find(&line).map(|(_, word)| word.path()))
+    });
+    let inputs = Inputs::read(&line, boundary.as_ref(), context);
     let cache = inputs.as_ref().ok().and_then(|inputs| inputs.named_key.as_ref()).unwrap_or(&context.cache);
     let chart = chart::decrypt(&line, Opener { cache, ..context.opener(None) }, context);
     let (mut inputs, chart) = Report::both(inputs, chart)?;

@@ -1,4 +1,4 @@
-//! Reads the addresses by which helm-secrets names a values file, such as `secrets://FILE`.
+//! Reads the ways in which helm-secrets names a values file, such as `secrets://FILE` and `?FILE`.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -6,16 +6,22 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
+use super::boundary::Boundary;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::commands::context::Context;
 
 /// Each of these lists folders, as PATH does. The second is the one that helm-secrets has for this purpose.
 const KEY_FOLDER_VARIABLES: [&str; 2] = ["UNSOPS_KEY_DIRS", "HELM_SECRETS_KEY_LOCATION_PREFIX"];
 
-pub struct Address<'a> {
-    pub file: &'a Path,
+/// A file, and what helm-secrets lets one write before it.
+#[derive(Default)]
+pub struct Reference<'a> {
+    /// A path, or the address of a file on the web.
+    pub file: &'a [u8],
     /// Whether a missing file counts as an empty one.
     pub is_optional: bool,
+    /// Whether it was written with one of the schemes of helm-secrets.
+    pub is_address: bool,
     pub key: Option<KeyFile>,
 }
 
@@ -26,11 +32,46 @@ pub struct KeyFile {
     pub path: PathBuf,
 }
 
-impl<'a> Address<'a> {
-    /// Returns `None` unless `text` has one of the schemes of helm-secrets.
-    pub fn parse(text: &'a [u8]) -> Result<Option<Self>> {
-        let Some((scheme, rest)) = split(text, b"://") else { return Ok(None) };
-        let variable = match scheme {
+impl<'a> Reference<'a> {
+    /// Reads an argument of any program, which is either an address or a path as it stands.
+    pub fn parse(text: &'a [u8]) -> Result<Self> {
+        Self { file: text, ..Self::default() }.without_scheme()
+    }
+
+    /// Reads one of Helm's values files, where a path can have prefixes too.
+    pub fn parse_for_helm(text: &'a [u8]) -> Result<Self> {
+        Self { file: text, ..Self::default() }.without_prefixes()?.without_scheme()
+    }
+
+    pub fn path(&self) -> &'a Path {
+        Path::new(OsStr::from_bytes(self.file))
+    }
+
+    /// The file's own scheme in lower case, such as `https`. It has none if it is a path.
+    pub fn scheme(&self) -> Option<Vec<u8>> {
+        let (scheme, _) = split(self.file, b"://")?;
+        has_scheme(self.file).then(|| scheme.to_ascii_lowercase())
+    }
+
+    /// Takes off `?`, and then the name of a backend.
+    fn without_prefixes(mut self) -> Result<Self> {
+        if let Some(rest) = self.file.strip_prefix(b"?") {
+            self.is_optional = true;
+            self.file = rest;
+        }
+        match split(self.file, b"!") {
+            Some((b"sops", rest)) => self.file = rest,
+            Some((backend @ (b"vals" | b"noop"), _)) => {
+                return unsupported(format!("the backend `{}` is not supported", backend.escape_ascii()));
+            }
+            _ => {}
+        }
+        Ok(self)
+    }
+
+    fn without_scheme(self) -> Result<Self> {
+        let Some(scheme) = self.scheme() else { return Ok(self) };
+        let variable = match &scheme[..] {
             b"secrets" => None,
             b"secrets+age-import" => Some("SOPS_AGE_KEY_FILE"),
             b"secrets+gpg-import" => Some("UNSOPS_PGP_KEY_FILE"),
@@ -38,28 +79,27 @@ impl<'a> Address<'a> {
             _ if scheme.starts_with(b"secrets+") => {
                 return unsupported(format!("the scheme `{}://` is not supported", scheme.escape_ascii()));
             }
-            _ => return Ok(None),
+            _ => return Ok(self),
         };
-        let (is_optional, rest) = rest.strip_prefix(b"?").map_or((false, rest), |rest| (true, rest));
-        let (key, file) = match (variable, split(rest, b"?")) {
-            (None, _) => (None, rest),
-            (Some(variable), Some((key, file))) => (Some(KeyFile { variable, path: path(key).into() }), file),
-            (Some(_), None) => {
-                return unsupported(format!("`{}://` needs `KEY?FILE`", scheme.escape_ascii()));
-            }
+        let rest = &self.file[scheme.len() + b"://".len()..];
+        let address = Self { file: rest, is_address: true, ..self }.without_prefixes()?;
+        let Some(variable) = variable else { return Ok(address) };
+        let Some((key, file)) = split(address.file, b"?") else {
+            return unsupported(format!("`{}://` needs `KEY?FILE`", scheme.escape_ascii()));
         };
-        if split(file, b"://").is_some() {
-            return unsupported("a values file on the web cannot be decrypted".to_owned());
-        }
-        Ok(Some(Self { file: path(file), is_optional, key }))
+        Ok(Self { file, key: Some(KeyFile { variable, path: OsStr::from_bytes(key).into() }), ..address })
     }
 }
 
 impl KeyFile {
-    /// Returns the key if it may be used. Under `UNSOPS_ROOT`, whoever wrote the address is not trusted to choose a
-    /// key, which could be another tenant's.
-    pub fn if_allowed(self, context: &Context) -> Option<Self> {
-        if context.loader.boundary().is_none() {
+    /// Returns the key if it may be used. Where addresses are confined, whoever wrote one is not trusted to choose
+    /// a key, which could be another tenant's.
+    pub fn if_allowed(self, boundary: Option<&Boundary>, context: &Context) -> Option<Self> {
+        let is_allowed_by_place = match boundary {
+            Some(boundary) => boundary.contains(&self.path),
+            None => context.loader.boundary().is_none(),
+        };
+        if is_allowed_by_place {
             return Some(self);
         }
         let lists = KEY_FOLDER_VARIABLES.iter().filter_map(|name| context.environment.var_os(name));
@@ -79,16 +119,25 @@ impl KeyFile {
     }
 }
 
+/// Whether `text` is a URL or an address, with or without a prefix.
+pub fn is_url(text: &[u8]) -> bool {
+    has_scheme(text) || split(text, b"://").is_some()
+}
+
+/// Whether Go, and so Argo CD, finds a scheme in `text`. No `//` need follow the colon.
+fn has_scheme(text: &[u8]) -> bool {
+    split(text, b":").is_some_and(|(scheme, _)| {
+        scheme.first().is_some_and(u8::is_ascii_alphabetic)
+            && scheme.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
+    })
+}
+
+pub fn unsupported<T>(cause: String) -> Result<T> {
+    Diagnostic::error(Code::Unsupported, cause)
+        .fix("name a sops file as `secrets://FILE`, `secrets+age-import://KEY?FILE` or `secrets+gpg-import://KEY?FILE`")
+        .refuse()
+}
+
 fn split<'a>(text: &'a [u8], separator: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
     memmem::find(text, separator).map(|at| (&text[..at], &text[at + separator.len()..]))
-}
-
-fn path(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
-}
-
-fn unsupported<T>(cause: String) -> Result<T> {
-    Diagnostic::error(Code::Unsupported, cause)
-        .fix("name a local file as `secrets://FILE`, `secrets+age-import://KEY?FILE` or `secrets+gpg-import://KEY?FILE`")
-        .refuse()
 }

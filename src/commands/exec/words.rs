@@ -22,6 +22,14 @@ const HELM_SHORT_VALUE_FLAGS: [(u8, &str); 6] = [
     (b'o', "output"),
     (b's', "show-only"),
 ];
+/// Helm's own commands, with their aliases. Any other command is a plugin's.
+const HELM_COMMANDS: &str = "completion create del delete dep dependencies dependency env fetch get help hist history \
+    inspect install lint list ls package plugin pull push registry repo rollback search show status template test un \
+    uninstall upgrade verify version";
+/// The one plugin that is known to read values and charts as Helm does.
+const DIFF_PLUGIN: &str = "diff";
+/// Before the command, Helm takes the word after any other flag for that flag's value.
+const HELM_GLOBAL_SWITCHES: [&str; 2] = ["debug", "kube-insecure-skip-tls-verify"];
 
 pub struct CommandLine {
     /// The program comes first.
@@ -67,6 +75,28 @@ impl CommandLine {
         self.words.iter().enumerate().skip(self.helm.map_or(self.words.len(), |helm| helm + 1))
     }
 
+    /// The words that may name files to decrypt. A plugin such as `helm secrets` wants its files as they are.
+    pub fn words_to_decrypt(&self) -> &[Word] {
+        match (self.helm, self.helm_command()) {
+            (Some(helm), Some(command)) if !is_known_command(&self.words[command].value) => {
+                &self.words[..helm]
+            }
+            _ => &self.words,
+        }
+    }
+
+    /// The position of Helm's command, or of a plugin's name.
+    pub fn helm_command(&self) -> Option<usize> {
+        for (position, word) in self.helm_words().filter(|(_, word)| word.role == Role::Positional) {
+            let follows_value_flag = matches!(&self.words[position - 1].role,
+                Role::Flag(name) if !HELM_GLOBAL_SWITCHES.contains(&name.as_str()));
+            if is_known_command(&word.value) || !follows_value_flag {
+                return Some(position);
+            }
+        }
+        None
+    }
+
     pub fn helm_program(&self) -> Option<&OsStr> {
         Some(OsStr::from_bytes(&self.words[self.helm?].value))
     }
@@ -108,6 +138,10 @@ fn is_helm(word: &OsStr) -> bool {
     // A name without a folder is looked up on PATH, so what lies here under that name says nothing.
     let is_data = text.contains(&b'/') && which::which(path).is_err();
     has_helms_name && !is_assignment && !is_data && Syntax::of_name(&word.to_string_lossy()).is_none()
+}
+
+fn is_known_command(word: &[u8]) -> bool {
+    HELM_COMMANDS.split(' ').chain([DIFF_PLUGIN]).any(|command| command.as_bytes() == word)
 }
 
 fn parse_command(command: &[OsString], grammar: Grammar) -> Vec<Word> {
@@ -190,6 +224,19 @@ mod tests {
     fn helm_is_known_by_its_name_alone() {
         assert_eq!(parse("env A=/opt/helm helm-linux-amd64 version").helm, Some(2));
         assert_eq!(parse("cat helm-values.yaml ./helm").helm, None);
+    }
+
+    #[test]
+    fn only_a_plugins_words_are_left_alone() {
+        for (command, count) in [
+            ("helm secrets decrypt a", 0),
+            ("env a helm --debug -n x secrets upgrade -f a", 2),
+            ("helm --debug secrets template a", 0),
+            ("helm --new value upgrade a", 5),
+            ("helm diff upgrade a", 4),
+        ] {
+            assert_eq!(parse(command).words_to_decrypt().len(), count, "{command}");
+        }
     }
 
     #[test]
