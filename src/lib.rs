@@ -22,6 +22,7 @@ mod kustomize;
 
 mod render;
 
+mod argocd;
 mod diff;
 mod encrypt;
 mod flux;

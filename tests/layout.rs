@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// The folders of `src`, from the bottom up.
-const FOLDERS: [&str; 12] = [
+const FOLDERS: [&str; 13] = [
     "base",
     "process",
     "yaml",
@@ -14,6 +14,7 @@ const FOLDERS: [&str; 12] = [
     "krm",
     "kustomize",
     "render",
+    "argocd",
     "flux",
     "diff",
     "encrypt",
@@ -64,7 +65,7 @@ fn no_folder_imports_one_above_it() {
 
 #[test]
 fn no_command_imports_another() {
-    let commands = "build|check|diff|exec|filter|flux|function|install";
+    let commands = "argocd_plugin|build|check|diff|exec|filter|flux|function|install";
     assert_absent(&src("commands"), &format!(r"(commands|super)::({commands})\b"));
 }
 

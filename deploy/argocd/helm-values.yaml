@@ -11,14 +11,7 @@ configs:
             - sh
             - -ec
             - |
-              here=$(pwd -P)
-              path=${ARGOCD_APP_SOURCE_PATH:-.}
-              path=${path#./}
-              export UNSOPS_ROOT="${here%/"${path%/}"}"
-              exec unsops build --enable-helm \
-                --load-restrictor "${UNSOPS_LOAD_RESTRICTOR:-LoadRestrictionsRootOnly}" \
-                ${KUBE_VERSION:+--helm-kube-version "${KUBE_VERSION%+}"} \
-                ${KUBE_API_VERSIONS:+--helm-api-versions "$KUBE_API_VERSIONS"} .
+              exec unsops argocd-plugin
 repoServer:
   # git in the sidecar asks the repo-server for credentials through this socket.
   env:

@@ -38,6 +38,7 @@ Examples:
   unsops diff overlays/prod --base main
   unsops exec -- helm template app ./chart -f secrets.yaml
   unsops check
+  unsops argocd-plugin
   unsops install
   unsops schema > decrypt.schema.json
   unsops completions bash
@@ -96,6 +97,17 @@ Examples:
         after_help = "Examples:\n  unsops check --strict --since origin/main\n  kustomize build . | unsops check -"
     )]
     Check(CheckArguments),
+    /// Render the current folder for Argo CD, as its plugin
+    #[command(after_help = "\
+Environment:
+  ARGOCD_APP_SOURCE_PATH, KUBE_VERSION and KUBE_API_VERSIONS are read as Argo CD sets them.
+  UNSOPS_LOAD_RESTRICTOR takes the values of kustomize's --load-restrictor.
+
+Example:
+  cd overlays/prod
+  export ARGOCD_APP_SOURCE_PATH=overlays/prod
+  unsops argocd-plugin")]
+    ArgocdPlugin,
     /// Link this program as a kustomize plugin, or copy it into a folder
     #[command(
         after_help = "Examples:\n  unsops install --ksops\n  unsops install --with-kustomize /custom-tools"

@@ -1,5 +1,6 @@
 //! The edge of the program: arguments, variables, streams and exit status.
 
+mod argocd_plugin;
 mod arguments;
 mod check;
 mod diff;
@@ -147,6 +148,9 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
         }
         Some(Command::Check(arguments)) => {
             with_context(invocation, global_flags, |context| arguments.run(context))
+        }
+        Some(Command::ArgocdPlugin) => {
+            with_context(invocation, global_flags, |context| print(argocd_plugin::run(context)?.expose()))
         }
         Some(Command::Install { dir, ksops, with_kustomize }) => {
             let install = Install {

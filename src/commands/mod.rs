@@ -1,5 +1,6 @@
 //! Holds one module for each job that a user can ask for. No command imports another.
 
+pub mod argocd_plugin;
 pub mod build;
 pub mod check;
 pub mod diff;

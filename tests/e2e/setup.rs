@@ -13,7 +13,9 @@ tests! {
 fn help_shows_an_example_for_each_command() {
     let sandbox = Sandbox::new();
     sandbox.sh("unsops man pages").ok();
-    for command in ["build", "flux", "diff", "exec", "check", "install", "schema", "completions", "man"] {
+    for command in
+        ["build", "flux", "diff", "exec", "check", "argocd-plugin", "install", "schema", "completions", "man"]
+    {
         for help in [format!("unsops {command} --help"), "unsops --help".to_owned()] {
             let text = sandbox.sh(&help).ok();
             let examples = text.rsplit_once("\n\nExample").unwrap().1;
@@ -23,7 +25,8 @@ fn help_shows_an_example_for_each_command() {
             );
         }
         let page = sandbox.read(format!("pages/unsops-{command}.1"));
-        assert!(page.split_once(".SH EXAMPLE").unwrap().1.contains(&format!("  unsops {command}")));
+        let examples = page.split_once(".SH EXAMPLE").unwrap().1.replace(r"\-", "-");
+        assert!(examples.contains(&format!("  unsops {command}")));
     }
     sandbox.sh("unsops man pages/unsops.1").refused(&["pages/unsops.1", "cannot be written"]);
     sandbox.sh("unsops completions bash > script; source ./script; complete -p unsops").ok();
