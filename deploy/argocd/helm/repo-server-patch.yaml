@@ -1,0 +1,44 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: argocd-repo-server
+spec:
+  template:
+    spec:
+      initContainers:
+        - name: install-unsops
+          # Built from the Dockerfile. Give it your own name with `images:`.
+          image: unsops
+          args: [install, /unsops]
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]
+            seccompProfile:
+              type: RuntimeDefault
+          volumeMounts:
+            - name: unsops-program
+              mountPath: /unsops
+      containers:
+        - name: argocd-repo-server
+          env:
+            - name: SOPS_AGE_KEY_FILE
+              value: /etc/unsops/keys.txt
+          volumeMounts:
+            # The image's PATH has this folder before /usr/local/bin, which holds the real Helm.
+            - name: unsops-program
+              mountPath: /usr/local/sbin/helm
+              subPath: unsops
+            - name: unsops-keys
+              mountPath: /etc/unsops
+              readOnly: true
+      volumes:
+        - name: unsops-program
+          emptyDir: {}
+        - name: unsops-keys
+          secret:
+            secretName: unsops-keys
+            # A key service needs no key file.
+            optional: true
