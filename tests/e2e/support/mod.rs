@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod api_server;
 pub mod mock;
 pub mod repository;
 mod run;
