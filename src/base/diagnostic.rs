@@ -154,6 +154,15 @@ impl Diagnostic {
         Err(self.into())
     }
 
+    /// The file, the line, the resource and the field, as far as they are known.
+    pub fn place(&self) -> String {
+        let file = self.file.iter().map(|file| match self.line {
+            Some(line) => format!("{file}:{line}"),
+            None => file.clone(),
+        });
+        file.chain(self.resource.clone()).chain(self.field.clone()).collect::<Vec<_>>().join(": ")
+    }
+
     /// The resource, the field, the cause and the fix, without the file and line.
     pub fn message(&self) -> String {
         let place = self.resource.iter().chain(&self.field);

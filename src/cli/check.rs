@@ -10,9 +10,9 @@ use clap::{Args, Error};
 use super::findings::Format;
 use super::streams::{self, write_stderr, write_stdout};
 use super::{DONE, REFUSED};
-use crate::base::diagnostic::{self, Report, Severity};
+use crate::base::diagnostic::{self, Severity};
 use crate::commands::Context;
-use crate::commands::check::{self, Checked, Request};
+use crate::commands::check::{self, Checked, Findings, Request};
 use crate::sops::Mode;
 
 #[derive(Debug, Args)]
@@ -52,21 +52,21 @@ impl CheckArguments {
         } else {
             check_tree(&Request { paths, excluded: exclude, verifies_macs: verify, since }, context)
         };
-        let (Ok(findings) | Err(findings)) = outcome;
-        write_stdout(format.print(&findings).as_bytes())?;
+        let findings = outcome.unwrap_or_else(Findings::from);
+        write_stdout(format.print(&findings, context).as_bytes())?;
         let fails = |severity| severity == Severity::Error || (strict && severity == Severity::Warning);
-        Ok(if findings.iter().any(|finding| fails(finding.severity)) { REFUSED } else { DONE })
+        Ok(if findings.severities().any(fails) { REFUSED } else { DONE })
     }
 }
 
-fn check_stdin() -> diagnostic::Result<Report> {
-    Ok(check::rendered(&streams::parse(&streams::read_stdin()?, "stdin")?))
+fn check_stdin() -> diagnostic::Result<Findings> {
+    Ok(check::rendered(&streams::parse(&streams::read_stdin()?, "stdin")?).into())
 }
 
-fn check_tree(request: &Request, context: &Context) -> diagnostic::Result<Report> {
+fn check_tree(request: &Request, context: &Context) -> diagnostic::Result<Findings> {
     let Checked { findings, files, encrypted_files } = check::tree(request, context)?;
     // Silence would leave a person in doubt whether anything was looked at.
-    if io::stderr().is_terminal() && findings.iter().all(|finding| finding.severity == Severity::Note) {
+    if io::stderr().is_terminal() && findings.severities().all(|severity| severity == Severity::Note) {
         let noun = if files == 1 { "file" } else { "files" };
         write_stderr(format_args!(
             "unsops: checked {files} {noun}, {encrypted_files} encrypted, and found no fault\n"

@@ -55,6 +55,18 @@ impl Rule {
         Self { field: Some("encrypted_regex"), pattern: format!("^({})$", keys.join("|")) }
     }
 
+    /// A rule that encrypts all that either rule does, if this one is an `encrypted_regex` and `other` can be written as one.
+    pub fn widened_by(&self, other: &Self) -> Option<Self> {
+        let added = match other.setting() {
+            ("encrypted_regex", pattern) => pattern.to_owned(),
+            ("encrypted_suffix", suffix) => format!("{}$", regex::escape(suffix)),
+            ("unencrypted_suffix", _) => ".*".to_owned(),
+            _ => return None,
+        };
+        let pattern = format!("({})|({added})", self.pattern);
+        (self.field == Some("encrypted_regex")).then_some(Self { field: self.field, pattern })
+    }
+
     /// The field of a `sops` block that records this rule, and its value.
     pub fn setting(&self) -> (&str, &str) {
         (self.field.unwrap_or(DEFAULT_FIELD), &self.pattern)
@@ -62,7 +74,18 @@ impl Rule {
 
     /// The path of each scalar in `document` that the rule selects.
     pub fn selected_fields<'a>(&self, document: &'a Node) -> Vec<Vec<Step<'a>>> {
-        let (matcher, mut fields) = (self.matcher(), Vec::new());
+        let mut fields = Vec::new();
+        self.visit(document, &mut |path, node, is_selected| {
+            if is_selected && node.as_scalar().is_some() {
+                fields.push(path.to_vec());
+            }
+        });
+        fields
+    }
+
+    /// Calls `visitor` with each node of `document`, parents first, and with whether the rule selects that node.
+    pub fn visit<'a>(&self, document: &'a Node, visitor: &mut impl FnMut(&[Step<'a>], &'a Node, bool)) {
+        let matcher = self.matcher();
         // For each node on the way down, whether it or a node above it matches.
         let mut matched = Vec::new();
         document.visit(&mut |path, node| {
@@ -70,11 +93,8 @@ impl Rule {
             let is_matched = matched.last() == Some(&true)
                 || path.last().is_some_and(|step| matcher.matches(step.key(), node));
             matched.push(is_matched);
-            if node.as_scalar().is_some() && matcher.encrypts(is_matched) {
-                fields.push(path.to_vec());
-            }
+            visitor(path, node, matcher.encrypts(is_matched));
         });
-        fields
     }
 
     /// Whether the rule was written down, as opposed to being sops's default.

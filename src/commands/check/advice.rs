@@ -1,43 +1,14 @@
-//! Writes the commands that a finding suggests, so that they work as printed from the working folder.
+//! Fits the commands that findings suggest to the tree, so that they work as printed from the working folder.
 
 use std::path::Path;
 
-use crate::base::diagnostic::Diagnostic;
-use crate::base::files;
-use crate::base::loader::Loader;
 use crate::base::text::shell_path;
 use crate::kustomize::tree::{Layer, Tree};
-use crate::sops::creation_rules::{CreationRule, CreationRules};
+use crate::sops::creation_rules::CreationRules;
 
-/// Runs each of `commands` on the file at `path`, where sops will find `rule`.
-///
-/// sops looks for `.sops.yaml` from its working folder, and not from the file.
-pub fn under_rule(commands: &[String], path: &Path, rule: &CreationRule, loader: &Loader) -> String {
-    let (start, file) = match rule.found_from().filter(|folder| *folder != loader.working_dir()) {
-        Some(folder) => {
-            let inside = path.strip_prefix(folder).unwrap_or(path);
-            (format!("(cd {} && ", shell_path(&loader.name(folder))), inside.display().to_string())
-        }
-        None => (String::new(), loader.name(path)),
-    };
-    let commands: Vec<String> =
-        commands.iter().map(|command| format!("{command} {}", shell_path(&file))).collect();
-    let end = if start.is_empty() { "" } else { ")" };
-    start + &commands.join(" && ") + end
-}
-
-/// sops refuses a file that no creation rule matches. For such a file, this has the fix run sops without rules.
-pub fn bypass_creation_rules(
-    mut finding: Diagnostic,
-    rules: &CreationRules<'_>,
-    loader: &Loader,
-) -> Diagnostic {
-    if let (Some(file), Some(fix)) = (&finding.file, &mut finding.fix)
-        && rules.would_stop_sops(&files::clean(&loader.working_dir().join(file)))
-    {
-        *fix = fix.replacen("run `sops ", "run `SOPS_CONFIG=/dev/null sops ", 1);
-    }
-    finding
+/// sops refuses a file that no creation rule matches. For such a file, this is a `SOPS_CONFIG` that has no rules.
+pub fn bypass(path: &Path, rules: &CreationRules<'_>) -> Option<String> {
+    rules.would_stop_sops(path).then(|| "/dev/null".to_owned())
 }
 
 /// `unsops build` for the top folder of `tree`, with the flags that the tree is known to need.

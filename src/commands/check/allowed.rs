@@ -9,10 +9,10 @@ use regex::Regex;
 use crate::krm::Resource;
 use crate::kustomize::tree::FILE_NAMES;
 use crate::render::scan;
-use crate::sops::creation_rules;
-use crate::yaml::{self, Node};
+use crate::sops::{Syntax, creation_rules};
+use crate::yaml::{self, Node, Options};
 
-pub const COMMENT: &str = "# unsops:allow-plaintext";
+const COMMENT: &str = "# unsops:allow-plaintext";
 
 /// Files with these suffixes are read by people or run, and are no place for a secret.
 const PROSE_AND_CODE: [&str; 17] = [
@@ -36,6 +36,11 @@ static COMMENT_LINE: LazyLock<Option<Regex>> =
 /// an address in a password manager.
 static REFERENCE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"\$\{\w+[^\w}]*\}|\$\(\w+\)|\{\{[^"'`{}]*\}\}|^(op|ref\+\w+)://.*$"#).ok());
+static PUBLIC_BLOCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let labels = "CERTIFICATE|PUBLIC KEY|RSA PUBLIC KEY|PGP PUBLIC KEY BLOCK|PGP MESSAGE|AGE ENCRYPTED FILE";
+    Regex::new(&format!(r"\u{{feff}}?-----BEGIN ({labels})-----[A-Za-z0-9+/=\s]*-----END ({labels})-----"))
+        .ok()
+});
 
 pub fn is_prose_or_code(path: &Path) -> bool {
     path.extension().is_some_and(|suffix| PROSE_AND_CODE.iter().any(|known| suffix == *known))
@@ -43,8 +48,6 @@ pub fn is_prose_or_code(path: &Path) -> bool {
 
 pub fn is_safe_file(path: &Path, text: &str) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_templates_folder =
-        |folder: &Path| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file();
     let says_it_is_encrypted =
         name.split('.').any(|part| ["sops", "enc"].contains(&part)) && !name.starts_with("sops.");
     name == creation_rules::FILE_NAME
@@ -52,7 +55,21 @@ pub fn is_safe_file(path: &Path, text: &str) -> bool {
         || [".gitignore", ".gitattributes", ".gitmodules", ".gitkeep"].contains(&&*name)
         || name.ends_with(".md")
         || ((is_prose_or_code(path) || text.starts_with("#!")) && !says_it_is_encrypted)
-        || (text.contains("{{") && path.ancestors().any(is_templates_folder))
+        || is_chart_template(path, text)
+}
+
+pub fn is_chart_template(path: &Path, text: &str) -> bool {
+    let is_templates_folder =
+        |folder: &Path| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file();
+    text.contains("{{") && path.ancestors().any(is_templates_folder)
+}
+
+/// The end of a fix: how to silence a finding about plaintext in a file of this syntax.
+pub fn how_to_allow(syntax: Option<Syntax>) -> String {
+    match syntax {
+        Some(Syntax::Json) | None => "name it with `--exclude`".to_owned(),
+        Some(_) => format!("add the comment `{COMMENT}`"),
+    }
 }
 
 pub fn is_safe_resource(resource: &Node) -> bool {
@@ -67,7 +84,12 @@ pub fn is_safe_resource(resource: &Node) -> bool {
     }
 }
 
-fn has_only_references(value: &str) -> bool {
+/// Whether `text` holds nothing but certificates, public keys, and messages that age or PGP has encrypted.
+pub fn has_only_public_blocks(text: &str) -> bool {
+    PUBLIC_BLOCK.as_ref().is_some_and(|block| block.replace_all(text, "").trim().is_empty())
+}
+
+pub fn has_only_references(value: &str) -> bool {
     let Some(reference) = REFERENCE.as_ref() else { return false };
     value.is_empty()
         || (reference.is_match(value) && !reference.replace_all(value, "").contains(char::is_alphanumeric))
@@ -85,8 +107,37 @@ fn has_comment(document: &str) -> bool {
     in_all > in_values
 }
 
+/// The documents of a plain file that do not hold [`COMMENT`], as kustomize reads them. `None` if they cannot be parsed.
+pub fn parse_uncommented(text: &str, syntax: Syntax) -> Option<Vec<Node>> {
+    let mut documents = match syntax {
+        Syntax::Yaml => yaml::parse_with(text, Options::AS_GO_READS).ok()?,
+        _ => syntax.parse(text).ok()?,
+    };
+    documents = uncommented(&documents, text, syntax).into_iter().cloned().collect();
+    documents.iter_mut().for_each(Node::resolve_merge_keys);
+    Some(documents)
+}
+
+/// Those of the `documents` of `text` that are not empty, and do not hold [`COMMENT`].
+pub fn uncommented<'a>(documents: &'a [Node], text: &str, syntax: Syntax) -> Vec<&'a Node> {
+    let commented = commented_documents(text);
+    if syntax != Syntax::Yaml && !commented.is_empty() {
+        return Vec::new();
+    }
+    let is_commented = |document: &Node| {
+        let next = commented.partition_point(|lines| lines.end <= document.line);
+        commented.get(next).is_some_and(|lines| lines.contains(&document.line))
+    };
+    documents.iter().filter(|document| !document.is_null() && !is_commented(document)).collect()
+}
+
+/// Whether `text` holds [`COMMENT`] in any of its documents.
+pub fn is_commented(text: &str) -> bool {
+    !commented_documents(text).is_empty()
+}
+
 /// The lines of each document that holds [`COMMENT`], in order. Comments above the first `---` go with what follows it.
-pub fn commented_documents(text: &str) -> Vec<Range<u32>> {
+fn commented_documents(text: &str) -> Vec<Range<u32>> {
     let (mut ranges, mut line, mut is_carried) = (Vec::new(), 1_u32, false);
     for (index, piece) in yaml::split_documents(text).into_iter().enumerate() {
         let end = line.saturating_add(piece.lines().count().try_into().unwrap_or(u32::MAX));

@@ -3,24 +3,32 @@
 mod advice;
 mod allowed;
 mod file;
+mod findings;
+mod generators;
+mod last_applied;
+mod macs;
 mod needs_build;
 mod reached;
 mod recipients;
+mod remedy;
 mod rendered;
 mod rotation;
 mod scope;
+mod selection;
 mod unencrypted;
 
+pub use findings::Findings;
 pub use rendered::rendered;
 
 use std::path::PathBuf;
 
+use self::file::FileChecker;
+use self::generators::Generators;
 use self::scope::Scope;
 use super::context::Context;
-use crate::base::diagnostic::{Report, Result};
+use crate::base::diagnostic::Result;
 use crate::kustomize::tree::FILE_NAMES;
 use crate::sops::creation_rules::CreationRules;
-use crate::sops::{Mac, Opener};
 
 pub struct Request {
     pub paths: Vec<PathBuf>,
@@ -33,7 +41,7 @@ pub struct Request {
 }
 
 pub struct Checked {
-    pub findings: Report,
+    pub findings: Findings,
     pub files: usize,
     pub encrypted_files: usize,
 }
@@ -41,29 +49,29 @@ pub struct Checked {
 /// Checks the files at or below the request's paths, and those that the kustomizations there reach.
 pub fn tree(request: &Request, context: &Context) -> Result<Checked> {
     let rules = CreationRules::new(&context.loader, &context.environment)?;
-    let Scope { files, mut findings } = Scope::of(request, &rules, context)?;
+    let Scope { files, findings } = Scope::of(request, &rules, context)?;
+    let mut findings = Findings::from(findings);
+    let generators = Generators::read(&files, &context.loader);
+    let checker = FileChecker::new(&rules, &generators, context);
     let mut encrypted = Vec::new();
     for path in &files {
-        match file::check(path, &rules, context, &mut findings) {
+        match checker.check(path, &mut findings) {
             Ok(file) => encrypted.extend(file.map(|file| (path.as_path(), file))),
             Err(faults) => findings.add(faults.in_file(&context.loader.name(path))),
         }
     }
-    let mut with_sops_command = Report::default();
     if request.verifies_macs {
-        let files: Vec<_> = encrypted.iter().map(|(_, file)| file.clone()).collect();
-        with_sops_command.collect(Opener { mac: Mac::Check, ..context.opener(None) }.open_all(&files));
+        macs::verify(&encrypted, &rules, context, &mut findings);
     }
-    if let Some(revision) = &request.since {
-        let stale = rotation::check(&encrypted, &request.paths, revision, context);
-        with_sops_command.add(stale.unwrap_or_else(|faults| faults));
+    if let Some(revision) = &request.since
+        && let Err(faults) =
+            rotation::check(&encrypted, &request.paths, revision, &rules, context, &mut findings)
+    {
+        findings.add(faults);
     }
-    findings.add(
-        with_sops_command.map(|finding| advice::bypass_creation_rules(finding, &rules, &context.loader)),
-    );
     let kustomizations = files.iter().filter(|path| FILE_NAMES.iter().any(|name| path.ends_with(name)));
     for folder in kustomizations.filter_map(|path| path.parent()) {
         findings.add(needs_build::notes(folder, context));
     }
-    Ok(Checked { findings: findings.without_repeats(), files: files.len(), encrypted_files: encrypted.len() })
+    Ok(Checked { findings, files: files.len(), encrypted_files: encrypted.len() })
 }

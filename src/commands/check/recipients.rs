@@ -1,62 +1,76 @@
 //! Finds files whose recipients differ from the creation rule that matches them.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use super::advice;
-use crate::base::diagnostic::{Code, Diagnostic, Report};
-use crate::base::loader::Loader;
-use crate::sops::creation_rules::CreationRule;
-use crate::sops::keys::{KeyKind, WrappedKey};
-use crate::sops::{EncryptedFile, Metadata};
+use super::file::Subject;
+use super::findings::Findings;
+use super::remedy::{Remedy, Step};
+use super::selection::{self, ClearValue};
+use crate::base::diagnostic::{Code, Diagnostic};
+use crate::sops::EncryptedFile;
+use crate::sops::keys::{Holder, Identity, KeyGroups, WrappedKey};
 
-type Group = BTreeSet<(KeyKind, String)>;
-
-pub fn check(file: &EncryptedFile, path: &Path, rule: &CreationRule, loader: &Loader) -> Report {
-    let finding = |metadata: &Metadata| {
-        let (differences, has_removed_key) = differences(metadata, rule)?;
-        let format = file.unusual_format().map(|format| format!(" --input-type {format}"));
-        let mut commands = vec![format!("sops updatekeys --yes{}", format.unwrap_or_default())];
-        let mut then = "";
-        if has_removed_key {
-            commands.push(file.rotate_command());
-            then = ", and then change the secrets";
+pub fn check(
+    subject: &Subject<'_>,
+    file: &EncryptedFile,
+    left_in_clear: &[ClearValue<'_>],
+    findings: &mut Findings,
+) {
+    let Some(rule) = subject.rule.filter(|rule| rule.names_keys()) else { return };
+    let Some(keys) = findings.collect(rule.keys(), subject.name) else { return };
+    for metadata in file.metadata() {
+        let stored = &metadata.key_groups;
+        let wanted = keys.clone().with_versions_of(stored);
+        if stored.identities() == wanted.identities() && stored.threshold == wanted.threshold {
+            continue;
         }
-        let cause = format!("the recipients differ from the rule at {}{differences}", rule.place);
-        let fix = format!("run `{}`{then}", advice::under_rule(&commands, path, rule, loader));
-        Some(Diagnostic::error(Code::Recipients, cause).line(metadata.line).fix(fix))
-    };
-    file.metadata().filter_map(finding).collect()
+        let cause =
+            format!("the recipients differ from the rule at {}{}", rule.place, differences(stored, &wanted));
+        let finding = Diagnostic::error(Code::Recipients, cause).file(subject.name).line(metadata.line);
+        let has_removed_holder = !holders(stored).is_subset(&holders(&wanted));
+        let steps = if !updatekeys_gives_threshold(stored, &wanted) {
+            match selection::encrypt_again(file, rule, left_in_clear) {
+                Ok(step) => vec![step],
+                Err(fix) => {
+                    findings.add(finding.fix(fix));
+                    continue;
+                }
+            }
+        } else if has_removed_holder || is_in_fewer_groups(stored, &wanted) {
+            vec![Step::UpdateKeys, Step::Rotate(file.rotate_command())]
+        } else {
+            vec![Step::UpdateKeys]
+        };
+        let then = if has_removed_holder { ", and then change the secrets" } else { "" };
+        findings.add_with_remedy(
+            finding,
+            Remedy::for_encrypted(file, steps, subject.sops_config.clone()).then(then),
+        );
+    }
 }
 
-/// The differences in words, and whether the file has a key that the rule lacks.
-fn differences(metadata: &Metadata, rule: &CreationRule) -> Option<(String, bool)> {
-    let stored = &metadata.key_groups;
-    let actual: Vec<Group> =
-        stored.groups.iter().map(|keys| keys.iter().map(WrappedKey::identity).collect()).collect();
-    let wanted: Vec<Group> = rule
-        .key_groups
-        .iter()
-        .map(|keys| keys.iter().map(|key| key.kind.identity(&key.recipient)).collect())
-        .collect();
-    let [actual_keys, wanted_keys]: [Group; 2] =
-        [&actual, &wanted].map(|groups| groups.iter().flatten().cloned().collect());
-    let has_same_threshold = actual.len() < 2
-        || rule.shamir_threshold.is_none_or(|threshold| threshold == 0 || threshold == stored.threshold);
-    // A rule without keys leaves them to sops's command line.
-    if wanted_keys.is_empty() || (actual == wanted && has_same_threshold) {
-        return None;
+/// `sops updatekeys` ignores the rule's threshold. It keeps the file's, and only caps it at the number of groups.
+fn updatekeys_gives_threshold(stored: &KeyGroups, wanted: &KeyGroups) -> bool {
+    stored.threshold.min(wanted.groups.len()) == wanted.threshold
+}
+
+/// Whether a key has left a group. Its holder still has that group's share in git, even if the key is now in another.
+fn is_in_fewer_groups(stored: &KeyGroups, wanted: &KeyGroups) -> bool {
+    wanted.groups.len() > 1 && !wanted.admits_all_of(stored)
+}
+
+fn holders(key_groups: &KeyGroups) -> BTreeSet<Holder> {
+    key_groups.keys().map(WrappedKey::holder).collect()
+}
+
+/// The differences in words, as the end of the finding's cause.
+fn differences(stored: &KeyGroups, wanted: &KeyGroups) -> String {
+    let stored_keys: BTreeSet<Identity> = stored.keys().map(WrappedKey::identity).collect();
+    let wanted_keys: BTreeSet<Identity> = wanted.keys().map(WrappedKey::identity).collect();
+    if stored_keys == wanted_keys {
+        return ", in their groups or threshold".to_owned();
     }
-    let mut differences = String::new();
-    for (label, keys, others) in
-        [("missing", &wanted_keys, &actual_keys), ("not in the rule", &actual_keys, &wanted_keys)]
-    {
-        for (kind, recipient) in keys.difference(others) {
-            differences += &format!("\n{label}: {} {recipient:.200}", kind.list_name());
-        }
-    }
-    if differences.is_empty() {
-        differences.push_str(", in their groups or threshold");
-    }
-    Some((differences, !actual_keys.is_subset(&wanted_keys)))
+    let missing = wanted_keys.difference(&stored_keys).map(|key| format!("\nmissing: {key}"));
+    let extra = stored_keys.difference(&wanted_keys).map(|key| format!("\nnot in the rule: {key}"));
+    missing.chain(extra).collect()
 }

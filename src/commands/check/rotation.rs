@@ -7,21 +7,27 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
-use crate::base::files::MAX_FILE_BYTES;
-use crate::base::text::shell_path;
+use super::advice;
+use super::findings::Findings;
+use super::remedy::{Remedy, Step};
+use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::files::{self, MAX_FILE_BYTES};
 use crate::commands::Context;
 use crate::diff::git::{Kind, Repository};
 use crate::diff::pair_files;
 use crate::sops::EncryptedFile;
+use crate::sops::creation_rules::CreationRules;
+use crate::sops::keys::{Holder, WrappedKey};
 
 /// `files` are the encrypted files below `paths`, each with its real path.
 pub fn check(
     files: &[(&Path, Arc<EncryptedFile>)],
     paths: &[PathBuf],
     revision: &str,
+    rules: &CreationRules<'_>,
     context: &Context,
-) -> Result<Report> {
+    findings: &mut Findings,
+) -> Result<()> {
     let mut tops = HashSet::new();
     let mut earlier = Vec::new();
     for path in paths {
@@ -32,7 +38,14 @@ pub fn check(
     }
     let current: Vec<_> = files.iter().map(|(_, file)| Arc::clone(file)).collect();
     let pairs = pair_files(&earlier, &current, |file| file).into_iter().filter_map(|(old, new)| old.zip(new));
-    Ok(pairs.filter_map(|(old, new)| finding(old, new, revision)).collect())
+    for (old, new) in pairs {
+        let Some(finding) = finding(old, new, revision) else { continue };
+        let path = files::clean(&context.loader.working_dir().join(&new.name));
+        let config = advice::bypass(&path, rules);
+        let remedy = Remedy::for_encrypted(new, vec![Step::Rotate(new.rotate_command())], config);
+        findings.add_with_remedy(finding, remedy.then(", and then change the secrets"));
+    }
+    Ok(())
 }
 
 /// The encrypted files of `revision` that are among `files`, or that may have been moved there.
@@ -59,23 +72,17 @@ fn earlier_files(
 }
 
 fn finding(old: &EncryptedFile, new: &EncryptedFile, revision: &str) -> Option<Diagnostic> {
-    let [before, now] = [old, new].map(|file| {
-        let keys = file.metadata().flat_map(|metadata| metadata.key_groups.keys());
-        keys.map(|key| key.identity()).collect::<BTreeSet<_>>()
-    });
-    let removed = before
-        .difference(&now)
-        .map(|(kind, recipient)| format!("\nremoved: {} {recipient:.200}", kind.list_name()));
-    let removed: String = removed.collect();
+    let removed: String =
+        holders(old).difference(&holders(new)).map(|holder| format!("\nremoved: {holder}")).collect();
     if removed.is_empty() || !old.has_same_data_key(new) {
         return None;
     }
     let cause = format!(
         "a recipient was removed since {revision}, and can still open this file, as its data key is the same{removed}"
     );
-    let fix =
-        format!("run `{} {}`, and then change the secrets", new.rotate_command(), shell_path(&new.name));
-    Some(
-        Diagnostic::error(Code::Recipients, cause).file(&new.name).line(new.metadata().next()?.line).fix(fix),
-    )
+    Some(Diagnostic::error(Code::Recipients, cause).file(&new.name).line(new.metadata().next()?.line))
+}
+
+fn holders(file: &EncryptedFile) -> BTreeSet<Holder> {
+    file.metadata().flat_map(|metadata| metadata.key_groups.keys()).map(WrappedKey::holder).collect()
 }

@@ -1,76 +1,125 @@
 //! Finds plain files that should be encrypted.
 //!
 //! A rule says how to encrypt the files that it matches, and many rules match far more than anyone means to encrypt.
-//! So the narrower a rule is, the more it is believed. A plain Secret is reported even without a rule.
+//! So the narrower a rule is, the more it is believed. A plain Secret, and a plain file that a generator
+//! puts into one, are reported even without a rule.
 
 use std::path::Path;
 
-use super::{advice, allowed};
+use super::allowed;
+use super::file::Subject;
+use super::findings::Findings;
+use super::generators::Use;
+use super::remedy::{Remedy, Step};
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::files;
-use crate::base::loader::Loader;
 use crate::krm::{Resource, resources_in};
 use crate::sops::Syntax;
 use crate::sops::creation_rules::CreationRule;
-use crate::yaml::{self, Node, Options};
+use crate::yaml::Node;
 
-pub fn check(path: &Path, bytes: &[u8], rule: Option<&CreationRule>, loader: &Loader) -> Option<Diagnostic> {
-    let text = files::decode(bytes).unwrap_or_default();
-    if bytes.trim_ascii().is_empty()
-        || (rule.is_none() && !text.contains("Secret"))
-        || allowed::is_safe_file(path, &text)
-    {
-        return None;
-    }
-    let syntax = Syntax::of_name(&path.file_name()?.to_string_lossy());
-    let documents = suspect_documents(&text, syntax)?;
-    let secrets = || documents.iter().filter(|document| document.kind() == "Secret");
-    let at = |finding: Diagnostic, secret: Option<&Node>| {
-        finding.line(secret.map_or(1, |secret| secret.line)).resource(secret.and_then(Resource::title))
-    };
+const NO_RULE: &str = "give the file a name that a rule in .sops.yaml matches, and encrypt it";
 
-    let silence = match syntax {
-        Some(Syntax::Json) | None => "name it with `--exclude`".to_owned(),
-        Some(_) => format!("add the comment `{}`", allowed::COMMENT),
-    };
-    if let Some(rule) = rule {
-        let selected = secrets().find(|secret| rule.selection.selects_any(secret));
-        if selected.is_some() || asks_for(rule, path, syntax, &documents) {
+/// `generator` says how a Secret generator uses the file, if one does.
+pub fn check(subject: &Subject<'_>, generator: Option<&Use>, findings: &mut Findings) {
+    let named = Syntax::of_name(&subject.path.file_name().unwrap_or_default().to_string_lossy());
+    let documents = suspect_documents(subject, named);
+    // kustomize reads a file under `envs` as dotenv, whatever its name.
+    let syntax =
+        if generator.is_some_and(|generator| generator.is_env) { Some(Syntax::Dotenv) } else { named };
+    let mut secrets = documents.iter().flatten().filter(|document| document.kind() == "Secret");
+
+    if let (Some(rule), Some(documents)) = (subject.rule, &documents) {
+        let selected = secrets.clone().find(|secret| rule.selection.selects_any(secret));
+        if selected.is_some() || asks_for(rule, subject.path, named, documents) {
             let cause =
                 format!("this file is not encrypted, though the rule at {} says it should be", rule.place);
-            let command = advice::under_rule(&["sops encrypt --in-place".to_owned()], path, rule, loader);
-            let fix = format!(
-                "run `{command}`, and if the file was committed, change its secrets; if it holds none, narrow the rule \
-                 or {silence}"
-            );
-            return Some(at(Diagnostic::error(Code::NotEncrypted, cause).fix(fix), selected));
+            let finding = at(Diagnostic::error(Code::NotEncrypted, cause), selected);
+            return add_with_fix(finding, subject, syntax, "narrow the rule or ", findings);
         }
     }
-    let secret = secrets().next()?;
-    let cause = "this Secret has values in plaintext, and no creation rule would encrypt them";
-    let fix = format!(
-        "give the file a name that a rule in .sops.yaml matches, and encrypt it; if it holds no secret, {silence}"
-    );
-    Some(at(Diagnostic::warning(Code::NotEncrypted, cause).fix(fix), Some(secret)))
+    if let Some(generator) = generator
+        && let Some(line) = generator.first_plain_line(subject.text)
+    {
+        let cause = "a generator puts this file's plaintext into a Secret";
+        let finding =
+            Diagnostic::warning(Code::NotEncrypted, cause).line(line).resource(generator.secret.clone());
+        return add_with_fix(finding, subject, syntax, "", findings);
+    }
+    if let Some(secret) = secrets.next() {
+        let cause = "this Secret has values in plaintext, and no creation rule would encrypt them";
+        let finding = at(Diagnostic::warning(Code::NotEncrypted, cause), Some(secret));
+        let fix = format!("{NO_RULE}; if it holds no secret, {}", allowed::how_to_allow(syntax));
+        findings.add(finding.file(subject.name).fix(fix));
+    }
+}
+
+fn at(finding: Diagnostic, secret: Option<&Node>) -> Diagnostic {
+    finding.line(secret.map_or(1, |secret| secret.line)).resource(secret.and_then(Resource::title))
+}
+
+/// Suggests `sops encrypt` where that would clear the finding, and otherwise says what must come first.
+fn add_with_fix(
+    finding: Diagnostic,
+    subject: &Subject<'_>,
+    syntax: Option<Syntax>,
+    alternative: &str,
+    findings: &mut Findings,
+) {
+    let finding = finding.file(subject.name);
+    let silence = allowed::how_to_allow(syntax);
+    if let Some(first) = obstacle(subject, syntax) {
+        return findings.add(finding.fix(format!("{first}; if it holds no secret, {alternative}{silence}")));
+    }
+    let has_usual_name = syntax == Syntax::of_name(subject.name);
+    let remedy = Remedy {
+        steps: vec![Step::Encrypt],
+        format: syntax.filter(|_| !has_usual_name).map(Syntax::name),
+        config: subject.sops_config.clone(),
+        condition: "",
+        then: ", and if the file was committed, change its secrets",
+        otherwise: Some(format!("if it holds none, {alternative}{silence}")),
+    };
+    findings.add_with_remedy(finding, remedy);
+}
+
+/// What must change before sops can encrypt the file's values, if anything. sops takes a file of no syntax whole.
+fn obstacle(subject: &Subject<'_>, syntax: Option<Syntax>) -> Option<String> {
+    let Some(rule) = subject.rule else { return Some(NO_RULE.to_owned()) };
+    if rule.keys().is_err() {
+        return Some(format!("give the rule at {} keys that sops can use, and encrypt the file", rule.place));
+    }
+    let syntax = syntax?;
+    match subject.text.and_then(|text| syntax.parse(text).ok()) {
+        Some(documents) if documents.iter().all(|document| document.is_map() || document.is_null()) => {
+            let selects_any = documents.iter().any(|document| rule.selection.selects_any(document));
+            (!selects_any).then(|| {
+                format!(
+                    "the rule at {} selects none of its values, so give it one that does, and encrypt it",
+                    rule.place
+                )
+            })
+        }
+        _ => Some(format!(
+            "sops cannot read it as a map in {}, so correct it, or give it a name with another ending, and encrypt it",
+            syntax.name()
+        )),
+    }
 }
 
 /// The file's documents and the items of its Lists, less the safe ones. Returns `None` if the whole file is safe.
-fn suspect_documents(text: &str, syntax: Option<Syntax>) -> Option<Vec<Node>> {
-    let parsed = match syntax {
-        Some(Syntax::Yaml) => yaml::parse_with(text, Options::AS_GO_READS).ok(),
-        _ => syntax.and_then(|syntax| syntax.parse(text).ok()),
-    };
-    let commented = allowed::commented_documents(text);
-    let Some(mut documents) = parsed.filter(|_| syntax == Some(Syntax::Yaml) || commented.is_empty()) else {
-        return commented.is_empty().then(Vec::new);
-    };
-    documents.iter_mut().for_each(Node::resolve_merge_keys);
-    let is_commented = |document: &Node| {
-        let next = commented.partition_point(|lines| lines.end <= document.line);
-        commented.get(next).is_some_and(|lines| lines.contains(&document.line))
+fn suspect_documents(subject: &Subject<'_>, syntax: Option<Syntax>) -> Option<Vec<Node>> {
+    let text = subject.text.unwrap_or_default();
+    if subject.text.is_some_and(|text| text.trim_ascii().is_empty())
+        || (subject.rule.is_none() && !text.contains("Secret"))
+        || allowed::is_safe_file(subject.path, text)
+    {
+        return None;
+    }
+    let Some(documents) = syntax.and_then(|syntax| allowed::parse_uncommented(text, syntax)) else {
+        return (!allowed::is_commented(text)).then(Vec::new);
     };
     let mut suspects = Vec::new();
-    for document in documents.iter().filter(|document| !document.is_null() && !is_commented(document)) {
+    for document in &documents {
         let parts = if document.is_map() { resources_in(document) } else { vec![document] };
         suspects.extend(parts.into_iter().filter(|part| !allowed::is_safe_resource(part)).cloned());
     }

@@ -4,6 +4,7 @@
 //! key has a [`KeySource`] that does the decryption.
 
 mod age;
+mod identity;
 mod pgp;
 #[cfg(feature = "pgp-file")]
 mod pgp_file;
@@ -17,6 +18,8 @@ use std::cmp::Reverse;
 use std::ffi::OsStr;
 use std::io;
 
+pub use self::age::is_recipient as is_age_recipient;
+pub use identity::{Holder, Identity};
 pub use wrapped::{KeyGroups, KeyKind, WrappedKey};
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};

@@ -46,7 +46,7 @@ impl KeySource for Pgp {
 
     fn wrap_key(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<String, Failure> {
         // Anything else would have gpg search for a key by name, perhaps on the network.
-        let fingerprint = key.field("fp");
+        let fingerprint = &*key.fingerprint();
         if fingerprint.len() < 8
             || !fingerprint.trim_end_matches('!').bytes().all(|byte| byte.is_ascii_hexdigit())
         {

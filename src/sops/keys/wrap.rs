@@ -1,6 +1,6 @@
 //! Wraps a data key for each master key of a file.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::{KeyGroups, KeyKind, Keyring, WrappedKey, shamir};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
@@ -15,27 +15,29 @@ impl Keyring {
         wanted: &KeyGroups,
         earlier: Option<&KeyGroups>,
     ) -> Result<KeyGroups> {
-        if let Some(earlier) =
-            earlier.filter(|earlier| earlier.admits_all_of(wanted) && wanted.admits_all_of(earlier))
-        {
-            return Ok(earlier.clone());
+        let mut wanted = wanted.clone();
+        if let Some(earlier) = earlier {
+            wanted = wanted.with_versions_of(earlier);
+            if wanted.identities() == earlier.identities() && wanted.threshold == earlier.threshold {
+                return Ok(earlier.clone());
+            }
         }
         let (shares, kept) = if wanted.uses_shamir() {
             (shamir::split(data_key, wanted.groups.len(), wanted.threshold)?, HashMap::new())
         } else {
             let keys = earlier.into_iter().flat_map(KeyGroups::keys);
-            (vec![data_key.clone()], keys.map(|key| (Recipient::of(key), key)).collect())
+            (vec![data_key.clone()], keys.map(|key| (key.identity(), key)).collect())
         };
-        let (mut wrapped, mut faults) = (wanted.clone(), Report::default());
-        for (group, share) in wrapped.groups.iter_mut().zip(&shares) {
+        let mut faults = Report::default();
+        for (group, share) in wanted.groups.iter_mut().zip(&shares) {
             for key in group {
-                match kept.get(&Recipient::of(key)).map(|old| (*old).clone()) {
+                match kept.get(&key.identity()).map(|old| (*old).clone()) {
                     Some(old) => *key = old,
                     None => drop(faults.collect(self.wrap_for(key, share))),
                 }
             }
         }
-        faults.or_ok(wrapped)
+        faults.or_ok(wanted)
     }
 
     fn wrap_for(&self, key: &mut WrappedKey, bytes: &SecretBytes) -> Result<()> {
@@ -48,43 +50,5 @@ impl Keyring {
             key.fields.insert("created_at".to_owned(), Timestamp::now());
         }
         Ok(())
-    }
-}
-
-impl KeyGroups {
-    /// Whether all who can open a file under `other` can open one under these groups.
-    pub fn admits_all_of(&self, other: &Self) -> bool {
-        self.threshold <= other.threshold
-            && self.uses_shamir() == other.uses_shamir()
-            && self.groups.len() >= other.groups.len()
-            && self
-                .groups
-                .iter()
-                .zip(&other.groups)
-                .all(|(now, before)| Recipient::all_of(now).is_superset(&Recipient::all_of(before)))
-    }
-}
-
-/// All that decides who can use a key. An AWS policy may depend on the role and on the context.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Recipient<'a> {
-    identity: (KeyKind, String),
-    role: &'a str,
-    profile: &'a str,
-    context: &'a BTreeMap<String, String>,
-}
-
-impl<'a> Recipient<'a> {
-    fn of(key: &'a WrappedKey) -> Self {
-        Self {
-            identity: key.identity(),
-            role: key.field("role"),
-            profile: key.field("aws_profile"),
-            context: &key.context,
-        }
-    }
-
-    fn all_of(group: &'a [WrappedKey]) -> BTreeSet<Self> {
-        group.iter().map(Self::of).collect()
     }
 }

@@ -36,21 +36,6 @@ impl KeyKind {
         }
     }
 
-    /// A recipient of this kind, without the parts that may differ while the key stays the same.
-    pub fn identity(self, recipient: &str) -> (Self, String) {
-        let recipient = recipient.trim();
-        let text = match self {
-            // An SSH key ends in a comment.
-            Self::Age => recipient.split_whitespace().take(2).collect::<Vec<_>>().join(" "),
-            Self::Pgp => recipient.replace(' ', "").to_uppercase(),
-            Self::Aws => recipient.split('+').next().unwrap_or_default().to_owned(),
-            // sops looks up the key's version if the rule names none.
-            Self::Azure => recipient.split('/').take(5).collect::<Vec<_>>().join("/"),
-            _ => recipient.to_owned(),
-        };
-        (self, text)
-    }
-
     pub fn is_local(self) -> bool {
         matches!(self, Self::Age | Self::Pgp)
     }
@@ -67,32 +52,10 @@ pub struct WrappedKey {
 }
 
 impl WrappedKey {
-    /// A key that has wrapped nothing yet. Returns `None` if `recipient` is not written as `.sops.yaml` wants it.
-    pub fn for_recipient(kind: KeyKind, recipient: &str) -> Option<Self> {
-        let fingerprint = recipient.replace(' ', "");
-        let fields = match kind {
-            KeyKind::Age => vec![("recipient", recipient)],
-            KeyKind::Pgp => vec![("fp", &*fingerprint)],
-            KeyKind::Aws => vec![("arn", recipient), ("aws_profile", "")],
-            KeyKind::Gcp => vec![("resource_id", recipient)],
-            KeyKind::Huawei => vec![("key_id", recipient)],
-            KeyKind::Azure => {
-                let (vault, key) = recipient.split_once("/keys/")?;
-                let (name, version) = key.split_once('/').unwrap_or((key, ""));
-                vec![("vault_url", vault), ("name", name), ("version", version)]
-            }
-            KeyKind::Vault => {
-                let (address, path) = recipient.split_once("/v1/")?;
-                let (engine, name) = path.rsplit_once("/keys/")?;
-                vec![("vault_address", address), ("engine_path", engine), ("key_name", name)]
-            }
-        };
-        let fields = fields.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        Some(Self { kind, fields, context: BTreeMap::new() })
-    }
-
-    pub fn identity(&self) -> (KeyKind, String) {
-        self.kind.identity(&self.recipient())
+    /// A key that has wrapped nothing yet.
+    pub fn new(kind: KeyKind, fields: &[(&str, &str)]) -> Self {
+        let fields = fields.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+        Self { kind, fields, context: BTreeMap::new() }
     }
 
     /// Returns a field's value, or the empty string if the field is missing.
@@ -102,6 +65,12 @@ impl WrappedKey {
 
     pub fn enc(&self) -> &str {
         self.field("enc")
+    }
+
+    /// A PGP key's fingerprint, without the white space and the `0x` that gpg allows.
+    pub(super) fn fingerprint(&self) -> String {
+        let written: String = self.field("fp").split_whitespace().collect();
+        written.strip_prefix("0x").unwrap_or(&written).to_owned()
     }
 
     /// The master key, written as in `.sops.yaml`.

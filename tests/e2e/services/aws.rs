@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::aws_identity::{ARN, ROLE, cloud, with_cloud};
 use super::{DECRYPT, certificate, decrypts, encrypts, sops_opens_output, write_secret};
+use crate::check::follow_advice;
 use crate::support::mock::Mock;
 use crate::support::{Sandbox, Server, VALUES_ONLY, free_port, secret, wait_until};
 
@@ -60,6 +61,16 @@ fn context_role_and_profile_against_moto() {
     for keys in [format!("kms: '{arn}'"), format!("key_groups: [{{kms: [{key}]}}]")] {
         encrypts(&sandbox, &keys);
         sops_opens_output(&sandbox, "");
+    }
+    // Each of these differs from the one before it, for sops and so for `check`.
+    for keys in [
+        format!("key_groups: [{{kms: [{}]}}]", key.replace("shop", "blog")),
+        format!("kms: '{arn} + arn:aws:iam::123456789012:role/a+b', aws_profile: team"),
+        format!("kms: '{arn}', aws_profile: team"),
+        format!("key_groups: [{{kms: [{{arn: '{arn}'}}]}}], aws_profile: team"),
+    ] {
+        sandbox.write("out/.sops.yaml", format!("creation_rules: [{{path_regex: ^v1_, {keys}}}]"));
+        assert_eq!(follow_advice(&sandbox, "out"), 1, "{keys}");
     }
     sandbox.write("db.yaml", sandbox.read("db.yaml").replace("env: prod", "env: test"));
     sandbox.sh(DECRYPT).refused(&[&arn, "InvalidCiphertextException"]);

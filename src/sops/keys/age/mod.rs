@@ -5,6 +5,8 @@ mod prompt;
 mod recipient;
 mod ssh;
 
+pub use recipient::is_recipient;
+
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};

@@ -8,6 +8,18 @@ use age::Recipient;
 
 use super::prompt::Terminal;
 use crate::sops::keys::Failure;
+use crate::yaml::decode_base64;
+
+/// Whether sops takes `text` for a recipient. It takes SSH keys of more sizes than [`wrap`] can use.
+pub fn is_recipient(text: &str) -> bool {
+    if text.starts_with("age1") {
+        return text.parse::<age::x25519::Recipient>().is_ok()
+            || text.parse::<age::pq::Recipient>().is_ok()
+            || text.parse::<age::plugin::Recipient>().is_ok();
+    }
+    let mut words = text.split_whitespace();
+    matches!(words.next(), Some("ssh-ed25519" | "ssh-rsa")) && words.next().and_then(decode_base64).is_some()
+}
 
 pub fn wrap(recipient: &str, bytes: &[u8]) -> Result<String, Failure> {
     if let Ok(native) = recipient.parse::<age::x25519::Recipient>() {
