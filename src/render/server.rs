@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::callback::{ChartArchive, Reply, Request};
+use super::chart::{self, Probe};
 use super::config::{Config, Stage};
 use super::job::{Goal, Job};
 use super::mirror::{self, Mirror, Placement, Plan};
+use super::redact;
 use super::substitute::substitute;
-use super::{chart, redact};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
@@ -231,15 +232,21 @@ impl<'a> Server<'a> {
         let mirrored = Path::new(&arguments[argument]);
         let tree = self.job.tree;
         let walked = self.real_path(mirrored).filter(|real| tree.files.find(real, "Chart.yaml").is_some());
+        let supervisor = self.job.supervisor;
+        let run_probe = |probe: &Probe<'_>| {
+            let mut arguments = arguments.to_vec();
+            arguments[argument] = probe.path.into();
+            supervisor.output(supervisor.command(&program)?.args(arguments), b"")
+        };
         let decrypted = match walked {
             // Helm cannot read a pipe in a chart, so the real folder is packed, not the mirror's.
             Some(real) if HAS_MEMORY_FILES => {
-                chart::decrypt(&real, &program, self.job.supervisor, tree.loader_for(&real), self.opener)?
+                chart::decrypt(&real, &program, supervisor, tree.loader_for(&real), self.opener, &run_probe)?
             }
             _ => {
                 let loader = Loader::new(mirrored.parent().unwrap_or(mirrored).to_owned(), None)?;
                 refuse_encrypted_defaults(mirrored, &loader)?;
-                chart::decrypt(mirrored, &program, self.job.supervisor, &loader, self.opener)?
+                chart::decrypt(mirrored, &program, supervisor, &loader, self.opener, &run_probe)?
             }
         };
         let chart = decrypted.map(|decrypted| {

@@ -6,7 +6,6 @@ use crate::support::{LINUX, Sandbox, VALUES_ONLY, secret};
 tests! {
     every_spelling_of_values_equals_helm_on_plaintext: ["sops", "helm", LINUX],
     a_chart_is_decrypted_wherever_helm_reads_it: ["sops", "helm", LINUX],
-    a_file_that_stays_encrypted_matters_only_if_it_is_used: ["sops", "helm", "kustomize", LINUX],
     helms_errors_are_masked: ["sops", "helm"],
     addresses_of_helm_secrets_are_read: ["sops", "helm", "git"],
     prefixes_of_helm_secrets_are_read: ["sops", "helm"],
@@ -20,15 +19,17 @@ tests! {
 }
 
 /// Makes `charts/c`, which prints all its values.
-fn with_chart() -> Sandbox {
-    let sandbox = Sandbox::new();
+pub fn with_chart() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    // Nothing listens on port 1. Helm would otherwise look for a cluster on port 8080.
+    sandbox.set("HELM_KUBEAPISERVER", "http://127.0.0.1:1");
     sandbox.write("charts/c/Chart.yaml", "apiVersion: v2\nname: c\nversion: 1.0.0\n");
     sandbox.write("charts/c/values.yaml", "{}\n");
     sandbox.write("charts/c/templates/t.yaml", config_map("x", "toJson .Values"));
     sandbox
 }
 
-fn config_map(name: &str, expression: &str) -> String {
+pub fn config_map(name: &str, expression: &str) -> String {
     format!(
         "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\ndata:\n  v: {{{{ {expression} | quote }}}}\n"
     )
@@ -89,26 +90,6 @@ fn a_chart_is_decrypted_wherever_helm_reads_it() {
     let from_folder = sandbox.sh("unsops exec -- helm template x charts/c").ok();
     sandbox.sh("unsops exec -- helm package charts/c; ! tar -xzOf c-1.0.0.tgz | grep pw-").ok();
     assert_eq!(sandbox.sh("unsops exec -- env A=1 helm template x c-1.0.0.tgz").ok(), from_folder);
-}
-
-fn a_file_that_stays_encrypted_matters_only_if_it_is_used() {
-    for command in ["unsops exec -- helm template x charts/c", "unsops build --enable-helm"] {
-        let sandbox = with_chart();
-        sandbox.write("kustomization.yaml", "helmCharts: [{name: c, releaseName: x}]\n");
-        sandbox.encrypt("charts/c/values.yaml", "own: pw-own\n", "");
-        sandbox.encrypt("charts/c/vars/prod.yaml", "theirs: pw-theirs\n", "--age $AGE_STRANGER");
-        let outcome = sandbox.sh(command);
-        assert!(
-            outcome.stderr.contains("charts/c/vars/prod.yaml: this file of the chart stays"),
-            "{outcome:?}"
-        );
-        assert!(outcome.ok().contains("pw-own"));
-
-        sandbox.write("charts/c/templates/f.yaml", config_map("f", ".Files.Get \"vars/prod.yaml\" | b64enc"));
-        sandbox.sh(command).refused(&["charts/c/vars/prod.yaml", "error"]);
-        sandbox.sh("mv charts/c/vars/prod.yaml charts/c/templates/f.yaml").ok();
-        sandbox.sh(command).refused(&["charts/c/templates/f.yaml", "no key"]);
-    }
 }
 
 fn helms_errors_are_masked() {

@@ -9,6 +9,7 @@ mod support;
 mod argocd;
 mod build;
 mod cases;
+mod chart_files;
 mod check;
 mod diff;
 mod encrypt;
@@ -39,6 +40,7 @@ fn main() -> std::process::ExitCode {
         argocd::tests,
         build::tests,
         cases::tests,
+        chart_files::tests,
         check::tests,
         diff::tests,
         encrypt::tests,

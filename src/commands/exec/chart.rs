@@ -1,37 +1,20 @@
 //! Finds the local chart in Helm's command line, and decrypts it.
 
-use std::ffi::OsString;
-
-use super::inputs::Served;
+use super::probe;
 use super::words::{CommandLine, Role, Word};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::commands::context::Context;
-use crate::process::{HAS_MEMORY_FILES, Supervisor};
-use crate::render::chart::{self, DecryptedChart};
+use crate::process::HAS_MEMORY_FILES;
+use crate::render::chart::{self, DecryptedChart, Probe};
 use crate::sops::Opener;
 
 /// The commands that render a chart in memory. Others, such as `lint` and `package`, would write it to a file.
 const RENDERING_COMMANDS: [&[u8]; 3] = [b"template", b"install", b"upgrade"];
 const DEPENDENCY_FLAGS: [&str; 4] = ["keyring", "registry-config", "repository-cache", "repository-config"];
-/// The flags of `helm template` that decide what comes out.
-const TEMPLATE_FLAGS: [&str; 14] = [
-    "api-versions",
-    "is-upgrade",
-    "kube-version",
-    "namespace",
-    "no-hooks",
-    "set",
-    "set-file",
-    "set-json",
-    "set-literal",
-    "set-string",
-    "show-only",
-    "skip-schema-validation",
-    "skip-tests",
-    "values",
-];
 
-/// Returns the position of the chart in `line` and its plaintext, if Helm is to render a local chart that is encrypted.
+/// Returns the position of the chart in `line` and its plaintext, if Helm needs encrypted files of a local chart.
+///
+/// The values files in `line` must be served already, since they decide which files those are.
 pub fn decrypt(
     line: &CommandLine,
     opener: Opener<'_>,
@@ -44,7 +27,10 @@ pub fn decrypt(
         let flags = line.helm_flags(&DEPENDENCY_FLAGS);
         chart::fetch_missing_dependencies(word.path(), helm, &flags, supervisor, loader)?;
     }
-    let decrypted = chart::decrypt(word.path(), helm, supervisor, loader, opener)?;
+    let name = operands(line).into_iter().rfind(|(operand, _)| *operand < position).map(|(_, name)| name);
+    let run_probe = |probe: &Probe<'_>| probe::run(probe, line, name, position, supervisor);
+    let decrypted = chart::decrypt(word.path(), helm, supervisor, loader, opener, &run_probe)?;
+    let decrypted = decrypted.filter(|chart| chart.is_changed);
     if decrypted.is_some() && !HAS_MEMORY_FILES {
         let cause = "Helm can read a decrypted chart only from a memory file, and this system has none";
         return Diagnostic::error(Code::Unsupported, cause)
@@ -94,41 +80,10 @@ fn follows_flag(line: &CommandLine, position: usize) -> bool {
     matches!(line.words[position - 1].role, Role::Flag(_))
 }
 
-/// Refuses if a file of the chart that stayed encrypted would come out, as it does when a template reads it.
-///
-/// `helm install` shows its output to nobody before the cluster has it, so the chart is rendered once beforehand.
-pub fn refuse_ciphertext(
-    line: &CommandLine,
-    chart: usize,
-    served: &Served,
-    supervisor: &Supervisor,
-) -> Result<()> {
-    let mut arguments = vec![OsString::from("template")];
-    let name = operands(line).into_iter().rfind(|(position, _)| *position < chart);
-    arguments.extend(name.map(|(_, word)| word.text()));
-    arguments.push(line.words[chart].text());
-    arguments.extend(line.helm_flags(&TEMPLATE_FLAGS));
-
-    let fix = chart::CLOSED_FILE_FIX;
-    let output = supervisor
-        .command(line.helm_program().unwrap_or_default())
-        .and_then(|mut command| supervisor.output(command.args(arguments), b""))
-        .map_err(|error| Diagnostic::error(Code::System, format!("Helm cannot be run: {error}")).fix(fix))?;
-    if !output.status.success() {
-        let said = served.mask().apply(output.stderr.expose().trim_ascii_end());
-        let cause = format!(
-            "`helm template` fails, so there is no telling whether ciphertext would come out:\n{}",
-            String::from_utf8_lossy(&said)
-        );
-        return Diagnostic::error(Code::Program, cause)
-            .fix(format!("correct what it names, or {fix}"))
-            .refuse();
-    }
-    chart::check_output(output.stdout.expose())
-}
-
 #[cfg(test)]
 mod tests {
+    use std::ffi::OsString;
+
     use super::*;
 
     #[test]

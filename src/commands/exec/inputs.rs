@@ -28,7 +28,7 @@ pub struct Inputs {
     /// In the order of the command line.
     mentions: Vec<Mention>,
     opened: Vec<Arc<Decrypted>>,
-    /// Holds a key that an address names, if any does. The values file often lies in the chart too.
+    /// Holds a key that an address names, if any does. It opens the chart too.
     pub named_key: Option<DecryptCache>,
 }
 
@@ -108,20 +108,27 @@ impl Inputs {
         Ok(())
     }
 
-    /// Adds the chart that `word`, at `position` in the command line, names.
-    pub fn add_chart(&mut self, position: usize, word: &Word, chart: DecryptedChart) {
-        let (range, file) = (0..word.value.len(), self.files.len());
-        self.mentions.push(Mention { word: position, range, syntax: Syntax::Single, file });
-        self.files.push(Input { name: word.path().display().to_string(), content: chart.archive });
-        self.opened.extend(chart.opened);
+    /// The chart that `word`, at `position` in the command line, names.
+    pub fn of_chart(position: usize, word: &Word, chart: DecryptedChart) -> Self {
+        Self {
+            files: vec![Input { name: word.path().display().to_string(), content: chart.archive }],
+            mentions: vec![Mention {
+                word: position,
+                range: 0..word.value.len(),
+                syntax: Syntax::Single,
+                file: 0,
+            }],
+            opened: chart.opened,
+            named_key: None,
+        }
     }
 
-    /// Gives each file a path, and writes those paths into `line`. Returns `None` if there is no file.
-    pub fn serve(self, line: &mut CommandLine, supervisor: &Supervisor) -> Result<Option<Served>> {
+    /// Gives each file a path, which lasts as long as `served`, and writes those paths into `line`.
+    pub fn serve(self, line: &mut CommandLine, served: &mut Served, supervisor: &Supervisor) -> Result<()> {
         if self.files.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
-        let names: Vec<String> = self.files.iter().map(|input| input.name.clone()).collect();
+        served.names.extend(self.files.iter().map(|input| input.name.clone()));
         let file_name = |name: &str| OsString::from(Path::new(name).file_name().unwrap_or("input".as_ref()));
         let files = self.files.into_iter().map(|input| (file_name(&input.name), input.content));
         let files = ServedFiles::new(supervisor, files.collect())?;
@@ -129,21 +136,28 @@ impl Inputs {
         for Mention { word, range, syntax, file } in self.mentions.into_iter().rev() {
             line.words[word].value.splice(range, syntax.quote(files.paths()[file].as_os_str().as_bytes()));
         }
-        Ok(Some(Served { files, names, opened: self.opened }))
+        served.files.push(files);
+        served.opened.extend(self.opened);
+        Ok(())
     }
 }
 
 /// The files that the command is given, which can be read until this is dropped.
+#[derive(Default)]
 pub struct Served {
-    files: ServedFiles,
+    files: Vec<ServedFiles>,
     names: Vec<String>,
     opened: Vec<Arc<Decrypted>>,
 }
 
 impl Served {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     /// The mask for what a reader of these files says on stderr.
     pub fn mask(&self) -> Mask {
-        let paths = self.files.paths().iter().map(|path| path.display().to_string());
+        let paths = self.files.iter().flat_map(ServedFiles::paths).map(|path| path.display().to_string());
         Mask::new(&self.opened, paths.zip(self.names.iter().cloned()).collect(), self.names.clone())
     }
 }

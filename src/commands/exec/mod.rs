@@ -7,6 +7,7 @@ mod boundary;
 mod chart;
 mod inputs;
 mod lists;
+mod probe;
 mod scheme;
 mod source;
 mod stderr;
@@ -22,7 +23,7 @@ use self::boundary::Boundary;
 use self::inputs::{Inputs, Served};
 use self::words::CommandLine;
 use super::context::Context;
-use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::process::{OnSignal, Supervisor};
 use crate::sops::Opener;
@@ -40,8 +41,8 @@ pub enum Caller {
 pub struct Prepared {
     program: OsString,
     arguments: Vec<OsString>,
-    /// `None` if the command can read all of its inputs as they are.
-    served: Option<Served>,
+    /// Empty if the command can read all of its inputs as they are.
+    served: Served,
 }
 
 /// Decrypts all that `command`, a program and its arguments, will read.
@@ -51,18 +52,15 @@ pub fn prepare(command: &[OsString], caller: Caller, context: &Context) -> Resul
     let boundary = (caller == Caller::HelmLink && context.loader.boundary().is_none()).then(|| {
         Boundary::new(context.loader.working_dir(), chart::find(&line).map(|(_, word)| word.path()))
     });
-    let inputs = Inputs::read(&line, boundary.as_ref(), context);
-    let cache = inputs.as_ref().ok().and_then(|inputs| inputs.named_key.as_ref()).unwrap_or(&context.cache);
-    let chart = chart::decrypt(&line, Opener { cache, ..context.opener(None) }, context);
-    let (mut inputs, chart) = Report::both(inputs, chart)?;
-    let has_closed_files = chart.as_ref().is_some_and(|(_, chart)| chart.has_closed_files);
-    let chart_position = chart.map(|(position, chart)| {
-        inputs.add_chart(position, &line.words[position], chart);
-        position
-    });
-    let served = inputs.serve(&mut line, &context.supervisor)?;
-    if let (true, Some(position), Some(served)) = (has_closed_files, chart_position, &served) {
-        chart::refuse_ciphertext(&line, position, served, &context.supervisor)?;
+    let mut inputs = Inputs::read(&line, boundary.as_ref(), context)?;
+    let named_key = inputs.named_key.take();
+    let mut served = Served::default();
+    inputs.serve(&mut line, &mut served, &context.supervisor)?;
+
+    let opener = Opener { cache: named_key.as_ref().unwrap_or(&context.cache), ..context.opener(None) };
+    if let Some((position, chart)) = chart::decrypt(&line, opener, context)? {
+        let chart = Inputs::of_chart(position, &line.words[position], chart);
+        chart.serve(&mut line, &mut served, &context.supervisor)?;
     }
     let mut words = line.words.iter().map(words::Word::text);
     Ok(Prepared { program: words.next().unwrap_or_default(), arguments: words.collect(), served })
@@ -75,13 +73,13 @@ impl Prepared {
             Diagnostic::error(Code::System, format!("`{}` cannot be run: {error}", self.program.display()))
                 .fix("install it, or correct its name")
         };
-        let Some(served) = &self.served else {
+        if self.served.is_empty() {
             return cannot_run(Command::new(&self.program).args(&self.arguments).exec()).refuse();
-        };
+        }
         let mut command = supervisor.command(&self.program).map_err(cannot_run)?;
         command.args(&self.arguments).stderr(Stdio::piped());
         let child = supervisor.spawn(&mut command, OnSignal::Forward).map_err(cannot_run)?;
-        Ok(stderr::copy_until_exit(child, served).map_err(cannot_run)?)
+        Ok(stderr::copy_until_exit(child, &self.served).map_err(cannot_run)?)
     }
 }
 

@@ -9,6 +9,7 @@ use crate::base::secret::SecretBytes;
 use crate::krm::Resource;
 use crate::sops::{EncryptedFile, Syntax};
 
+#[derive(Clone)]
 pub struct ChartFile {
     /// The path from the top chart's folder.
     pub path: PathBuf,
@@ -23,8 +24,8 @@ pub enum Role {
     Metadata,
     Values,
     Schema,
-    /// A template or a CRD.
-    Manifest,
+    Template,
+    Crd,
     /// A file that Helm uses only if a template asks for it.
     Other,
 }
@@ -51,7 +52,8 @@ impl ChartFile {
             Some("Chart.yaml" | "Chart.lock" | "requirements.yaml" | "requirements.lock") => Role::Metadata,
             Some("values.yaml") => Role::Values,
             Some("values.schema.json") => Role::Schema,
-            _ if inner.starts_with("templates") || inner.starts_with("crds") => Role::Manifest,
+            _ if inner.starts_with("templates") => Role::Template,
+            _ if inner.starts_with("crds") => Role::Crd,
             _ => Role::Other,
         }
     }
@@ -83,7 +85,7 @@ impl ChartFile {
         match self.role() {
             Role::Values | Role::Schema => false,
             Role::Metadata => true,
-            Role::Manifest | Role::Other => !is_data,
+            Role::Template | Role::Crd | Role::Other => !is_data,
         }
     }
 }
@@ -97,7 +99,7 @@ mod tests {
         for (path, role) in [
             ("values.yaml", Role::Values),
             ("charts/a/charts/b/values.yaml", Role::Values),
-            ("charts/a/crds/x.yaml", Role::Manifest),
+            ("charts/a/crds/x.yaml", Role::Crd),
             ("charts/values.yaml", Role::Other),
             ("files/charts/a/values.yaml", Role::Other),
             ("files/templates/x.yaml", Role::Other),

@@ -1,12 +1,19 @@
-//! Makes an archive of a local Helm chart, in memory, with its encrypted files decrypted.
+//! Makes an archive of a local Helm chart, in memory, in which the files that one release needs are decrypted.
+//!
+//! Helm stores a chart's files in the cluster with the release, so the others, such as another stage's values, must
+//! stay encrypted. Helm always loads values, schemas, templates and CRDs. A [`probe`] tells which other files it reads.
 //!
 //! Helm refuses a named pipe inside a chart's folder, but it reads a chart's archive from a memory file.
 
+mod actions;
 mod archive;
 mod file;
 mod folder;
 mod package;
+mod probe;
+mod rewrite;
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::Arc;
@@ -16,25 +23,22 @@ pub use self::file::ChartFile;
 use self::file::Role;
 use self::folder::Scan;
 pub use self::package::{files as package, read_sole_file};
-use super::{plaintext, scan};
-use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
+pub use self::probe::{Probe, RunProbe};
+use self::probe::{Prober, Reads};
+use super::plaintext;
+use crate::base::diagnostic::{Code, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
-use crate::krm::{Resource, resources_in};
 use crate::process::Supervisor;
 use crate::sops::{Decrypted, EncryptedFile, Opener};
-
-pub const CLOSED_FILE_FIX: &str =
-    "make the key of the file that stays encrypted available, or list that file in .helmignore";
 
 pub struct DecryptedChart {
     /// The chart as a `.tgz`.
     pub archive: SecretBytes,
     /// The files that the archive holds in plaintext.
     pub opened: Vec<Arc<Decrypted>>,
-    /// Whether the archive holds a file that could not be opened. A template can still read that file through
-    /// `.Files`, so the caller must pass Helm's output to [`check_output`].
-    pub has_closed_files: bool,
+    /// False if the release needs no encrypted file, so that Helm may as well read the original.
+    pub is_changed: bool,
 }
 
 /// A quick test of one file of a chart, which may be an archive. If it returns false, nothing in it is encrypted.
@@ -58,13 +62,14 @@ pub fn pack(name: &str, files: &[ChartFile]) -> Result<SecretBytes> {
     archive::pack(files).map_err(|error| archive::unreadable(name, &error).into())
 }
 
-/// Decrypts the chart in the folder or archive `chart`. Returns `None` if Helm would read nothing encrypted in it.
+/// Decrypts the chart in the folder or archive `chart`. Returns `None` if it holds nothing encrypted.
 pub fn decrypt(
     chart: &Path,
     helm: &OsStr,
     supervisor: &Supervisor,
     loader: &Loader,
     opener: Opener<'_>,
+    run_probe: RunProbe<'_>,
 ) -> Result<Option<DecryptedChart>> {
     let (chart, name) = (loader.working_dir().join(chart), loader.name(chart));
     let scan = Scan::of(&chart, loader)?;
@@ -79,7 +84,7 @@ pub fn decrypt(
     } else {
         unpack(&name, &loader.read(&loader.resolve(&chart)?)?)?
     };
-    decrypt_files(files, &name, opener)
+    decrypt_files(files, &name, supervisor, opener, run_probe)
 }
 
 /// Does what Helm's `--dependency-update` does, so that [`decrypt`] sees the subcharts that Helm would fetch.
@@ -109,75 +114,67 @@ pub fn fetch_missing_dependencies(
 pub fn decrypt_files(
     mut files: Vec<ChartFile>,
     name: &str,
+    supervisor: &Supervisor,
     opener: Opener<'_>,
+    run_probe: RunProbe<'_>,
 ) -> Result<Option<DecryptedChart>> {
-    let (mut positions, mut encrypted, mut failures) = (Vec::new(), Vec::new(), Vec::new());
-    for (position, file) in files.iter().enumerate() {
-        match file.parse() {
-            Ok(None) => {}
-            Ok(Some(parsed)) => {
-                positions.push(position);
-                encrypted.push(Arc::new(parsed));
-            }
-            Err(faults) => failures.push((position, faults)),
-        }
-    }
-    if encrypted.is_empty() && failures.is_empty() {
+    // A damaged file counts too. It is refused only if it is needed.
+    let mut closed: BTreeSet<usize> =
+        (0..files.len()).filter(|&position| !matches!(files[position].parse(), Ok(None))).collect();
+    if closed.is_empty() {
         return Ok(None);
     }
-
+    let mut needed =
+        closed.iter().copied().filter(|&position| files[position].role() != Role::Other).collect();
+    let mut prober = Prober::new(name, supervisor, run_probe);
     let mut opened = Vec::new();
-    for (position, outcome) in positions.into_iter().zip(opener.open_each(&encrypted)) {
-        match outcome {
-            Ok(source) => {
-                files[position].content = content(&source, files[position].role(), opener);
-                opened.push(source);
+    loop {
+        opened.extend(open(&mut files, &needed, opener)?);
+        closed = &closed - &needed;
+        let reads = if closed.is_empty() { Reads::NoMore } else { prober.next_reads(&files, &closed)? };
+        let is_changed = match reads {
+            Reads::Next(positions) => {
+                needed = positions;
+                continue;
             }
-            Err(faults) => failures.push((position, faults)),
-        }
+            Reads::NoMore => match prober.guarded(&files, &closed) {
+                Some(guarded) => {
+                    files = guarded;
+                    true
+                }
+                None => !opened.is_empty(),
+            },
+            Reads::Unknown => {
+                files.push(probe::stopper());
+                true
+            }
+        };
+        return Ok(Some(DecryptedChart { archive: pack(name, &files)?, opened, is_changed }));
     }
-
-    let has_closed_files = !failures.is_empty();
-    let mut refusals = Report::default();
-    for (position, faults) in failures {
-        if files[position].role() != Role::Other {
-            refusals.add(faults);
-        } else if let Some(fault) = faults.into_iter().next() {
-            let cause = format!(
-                "this file of the chart stays encrypted, so a checksum of it in the output would differ: {}",
-                fault.cause
-            );
-            opener.warnings.add(Diagnostic { cause, severity: Severity::Warning, ..fault });
-        }
-    }
-    refusals.or_ok(())?;
-    let archive = pack(name, &files)?;
-    Ok(Some(DecryptedChart { archive, opened, has_closed_files }))
 }
 
-/// Refuses what Helm printed for a chart with closed files, if it holds ciphertext.
-pub fn check_output(output: &[u8]) -> Result<()> {
-    if holds_ciphertext(output) {
-        let cause = "a template puts a file of the chart that stays encrypted into the output";
-        return Diagnostic::error(Code::Ciphertext, cause).fix(CLOSED_FILE_FIX).refuse();
+/// Replaces the content of the files at `positions` with their plaintext.
+fn open(
+    files: &mut [ChartFile],
+    positions: &BTreeSet<usize>,
+    opener: Opener<'_>,
+) -> Result<Vec<Arc<Decrypted>>> {
+    let (mut encrypted, mut faults) = (Vec::new(), Report::default());
+    for &position in positions {
+        encrypted.extend(faults.collect(files[position].parse()).flatten().map(Arc::new));
     }
-    Ok(())
-}
-
-fn holds_ciphertext(output: &[u8]) -> bool {
-    if !scan::may_hold_ciphertext(output) {
-        return false;
+    let ((), opened) = Report::both(faults.or_ok(()), opener.open_all(&encrypted))?;
+    for (&position, source) in positions.iter().zip(&opened) {
+        files[position].content = content(source, files[position].role(), opener);
     }
-    let Ok(documents) = plaintext::parse_manifests(output) else { return true };
-    let mut resources = documents.iter().flat_map(resources_in);
-    resources.any(|resource| !resource.is_opted_out() && !scan::tokens_below(resource).is_empty())
+    Ok(opened)
 }
 
 /// What Helm is to read in place of `source`.
 fn content(source: &Decrypted, role: Role, opener: Opener<'_>) -> SecretBytes {
     match role {
         Role::Values => plaintext::helm_values(source),
-        Role::Manifest => plaintext::manifest_text(source, opener.warnings),
+        Role::Template | Role::Crd => plaintext::manifest_text(source, opener.warnings),
         // A schema made of placeholders is no schema, so under redaction it allows everything.
         Role::Schema if source.has_placeholders() => b"{}"[..].into(),
         Role::Schema | Role::Metadata | Role::Other => source.bytes(),

@@ -113,7 +113,12 @@ fn encrypted_files_of_a_chart_get_a_warning() {
     );
 
     sandbox.encrypt("chart/files/theirs.yaml", "a: pw-theirs\n", "--age $AGE_STRANGER");
-    rendered_with_warning(&sandbox, "root.yaml --helm", &["chart/files/theirs.yaml"]);
+    sandbox.encrypt("chart/files/ours.yaml", "a: pw-ours\n", "");
+    sandbox
+        .write("chart/templates/file.yaml", config_map("file", "{ {{ .Files.Get \"files/ours.yaml\" }} }"));
+    let outcome = sandbox.sh("unsops flux root.yaml --helm");
+    assert!(outcome.stderr.contains("files/ours.yaml") && !outcome.stderr.contains("theirs"), "{outcome:?}");
+    assert!(outcome.ok().contains("pw-ours"));
     sandbox.write(
         "chart/templates/file.yaml",
         config_map("file", "{a: {{ .Files.Get \"files/theirs.yaml\" | b64enc }} }"),

@@ -1,0 +1,69 @@
+//! Makes the command that renders a chart's probe just as the user's command will render the chart.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+
+use super::lists::Syntax;
+use super::words::{CommandLine, Role, Word};
+use crate::process::{Output, Supervisor};
+use crate::render::chart::Probe;
+use crate::render::plaintext::parse_manifests;
+
+/// The flags that give a release its values.
+const SET_FLAGS: [&str; 5] = ["set", "set-file", "set-json", "set-literal", "set-string"];
+/// The other flags of `helm install` that a template can notice. `helm template` has them too.
+const RELEASE_FLAGS: [&str; 8] = [
+    "enable-dns",
+    "generate-name",
+    "kube-context",
+    "kubeconfig",
+    "name-template",
+    "namespace",
+    "skip-schema-validation",
+    "values",
+];
+
+/// `name` is the release's name in `line`, and `chart` is the position of its chart.
+pub fn run(
+    probe: &Probe<'_>,
+    line: &CommandLine,
+    name: Option<&Word>,
+    chart: usize,
+    supervisor: &Supervisor,
+) -> io::Result<Output> {
+    let (helm, command) = line.helm.zip(line.helm_command()).ok_or(io::ErrorKind::InvalidInput)?;
+    let mut words: Vec<OsString> = line.words.iter().map(Word::text).collect();
+    words[chart] = probe.path.into();
+    let is_upgrade = line.words[command].value == b"upgrade";
+    if is_upgrade || line.words[command].value == b"install" {
+        if probe.needs_cluster || (is_upgrade && may_reuse_values(line)) {
+            words.insert(command + 1, "--dry-run=server".into());
+        } else {
+            words.truncate(helm + 1);
+            words.push("template".into());
+            words.extend(line.helm_flags(&[&SET_FLAGS[..], &RELEASE_FLAGS].concat()));
+            words.push("--".into());
+            words.extend(name.map(Word::text));
+            words.push(probe.path.into());
+        }
+    }
+    supervisor.output(supervisor.command(&words[0])?.args(&words[1..]), b"")
+}
+
+/// Whether `helm upgrade` may take the values of the last release, as it also does when it is given none.
+fn may_reuse_values(line: &CommandLine) -> bool {
+    if !line.helm_flags(&["reuse-values", "reset-then-reuse-values"]).is_empty() {
+        return true;
+    }
+    let lists =
+        line.helm_words().filter(|(_, word)| matches!(&word.role, Role::ValueOf(flag) if flag == "values"));
+    let mut files = lists.flat_map(|(_, word)| Syntax::Csv.items(&word.value));
+    line.helm_flags(&SET_FLAGS).is_empty() && !files.any(|file| holds_values(OsString::from_vec(file.path)))
+}
+
+fn holds_values(path: OsString) -> bool {
+    let documents = fs::read(path).ok().and_then(|bytes| parse_manifests(&bytes).ok());
+    documents.is_some_and(|documents| documents.iter().any(|document| !document.entries().is_empty()))
+}
