@@ -29,6 +29,7 @@ fn the_pages_on_the_examples_show_real_output() {
         "docs/config.md",
         "docs/redaction.md",
         "docs/ksops.md",
+        "docs/helm.md",
         "docs/helm-secrets.md",
         "docs/encrypted-output.md",
     ] {
