@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::guard::path_of;
-use super::package::Package;
+use super::kpt::package::Package;
+use super::kpt::write_guard::path_of;
+use super::kustomize::transformer;
 use super::parent::Parent;
-use super::transformer;
 use crate::base::diagnostic::Result;
 use crate::commands::Context;
 use crate::krm::{Resource, annotation};

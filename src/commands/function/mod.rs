@@ -1,23 +1,17 @@
 //! The KRM function: takes resources from kustomize or kpt, and gives them back decrypted.
 
-mod comments;
-mod encrypt;
-mod guard;
 mod host;
-mod package;
+mod kpt;
+mod kustomize;
 mod parent;
-mod pipeline;
-mod replay;
-mod route;
-mod stored;
-mod transformer;
 
 pub use parent::{HostBuild, Parent};
 
 use std::path::Path;
 
 use self::host::Host;
-use self::transformer::Transformer;
+use self::kpt::{comments, encrypt, write_guard};
+use self::kustomize::transformer::{self, Transformer};
 use super::context::Context;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::loader::Loader;
@@ -133,7 +127,7 @@ pub fn run(
 
     let is_changed = items.len() != count_given || items.iter().any(Item::is_changed);
     if may_write_files && is_changed {
-        guard::apply(&mut items);
+        write_guard::apply(&mut items);
     }
     Ok(Output { items, is_changed })
 }

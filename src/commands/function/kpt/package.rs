@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::guard::{is_guarded, path_of};
-use super::parent::{FnCommand, Parent};
+use super::write_guard::{is_guarded, path_of};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::commands::Context;
+use crate::commands::function::parent::{FnCommand, Parent};
 use crate::encrypt::names;
 use crate::krm::{Resource, annotation};
 use crate::render::scan::{self, OptedOut};

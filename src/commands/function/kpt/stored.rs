@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::guard;
 use super::package::GENERATED;
+use super::write_guard;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{self, TotalSize};
 use crate::base::listing::{self, Folder, IgnoreFiles};
@@ -37,7 +37,7 @@ impl Place {
             item.annotation(annotation::PACKAGE_PATH).and_then(|path| Path::new(path).canonicalize().ok());
         Self {
             package: package.unwrap_or_else(|| root.to_owned()),
-            path: guard::unguarded_path_of(item).unwrap_or_default().to_owned(),
+            path: write_guard::unguarded_path_of(item).unwrap_or_default().to_owned(),
             index: annotation::INDEXES.iter().find_map(|name| item.annotation(name)?.parse().ok()),
             list_style: item.annotation(annotation::LIST_STYLE).map(str::to_owned),
         }

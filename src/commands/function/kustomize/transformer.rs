@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::parent::HostBuild;
 use super::replay::Replay;
 use super::replay::prefer;
 use super::route::Route;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::commands::Context;
+use crate::commands::function::parent::HostBuild;
 use crate::kustomize::tree::{Depth, Start, Tree, Walker};
 use crate::render::Renderer;
 use crate::render::scan::{self, OptedOut};

@@ -20,7 +20,7 @@ pub struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(call: Transformer<'a>, reason: &'a Diagnostic) -> Self {
-        Self { call, reason, options: super::parent::options(call.host, call.context) }
+        Self { call, reason, options: crate::commands::function::parent::options(call.host, call.context) }
     }
 
     /// Replays whichever of `routes` the host has taken. Without any, the function's own folder is all that is known.

@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::guard;
 use super::package::{GENERATED, Package};
 use super::pipeline::Pipeline;
 use super::stored::{Place, StoredFiles};
+use super::write_guard;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::commands::Context;
@@ -45,7 +45,7 @@ pub fn run(
     let pipeline = Pipeline::read(&items, root, opener, render_folder, loader)?;
     let stored = StoredFiles::read(root, loader)?;
 
-    let decrypted = files_of(&items, root, guard::is_guarded);
+    let decrypted = files_of(&items, root, write_guard::is_guarded);
     let with_tokens = files_of(&items, root, |item| !scan::tokens_below(item).is_empty());
     let is_still_encrypted = |file: &Path| with_tokens.contains(file) && !decrypted.contains(file);
     // A mutator may have copied a value and then removed its resource, so the files without an item count too.
@@ -58,10 +58,10 @@ pub fn run(
     };
     let (mut output, mut faults) = (Vec::new(), Report::default());
     let (mut to_encrypt, mut generated) = (ByFile::new(), Vec::new());
-    for item in items.into_iter().filter(|item| !guard::is_carrier(item)) {
+    for item in items.into_iter().filter(|item| !write_guard::is_carrier(item)) {
         let placed = Placed { place: Place::of(&item, root), resource: Place::strip(item.clone()) };
         let file = placed.place.file();
-        if guard::is_generated(&item) {
+        if write_guard::is_generated(&item) {
             generated.push(placed);
         } else if is_copied_from_disk(&file) {
             continue;
@@ -75,7 +75,7 @@ pub fn run(
                 &finder,
                 loader,
             ));
-            let is_guarded = guard::is_guarded(&item);
+            let is_guarded = write_guard::is_guarded(&item);
             output.push(if is_guarded { placed.place.put(placed.resource) } else { Item::untouched(item) });
         }
     }

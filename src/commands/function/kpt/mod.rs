@@ -1,0 +1,9 @@
+//! Runs the function on a package, under kpt or `kustomize fn run`.
+
+pub mod comments;
+pub mod encrypt;
+pub mod package;
+pub mod write_guard;
+
+mod pipeline;
+mod stored;
