@@ -9,12 +9,13 @@ apiVersion: unsops/v1
 kind: Decrypt
 metadata:
   name: decrypt
-  # Without --enable-exec, kustomize skips an exec function and says nothing. To rule that
-  # out, remove these annotations and run `unsops install`: a plugin is never skipped.
+  # To use --enable-alpha-plugins alone, remove these annotations and run `unsops install`.
   annotations:
     config.kubernetes.io/function: |
       exec:
         path: unsops
+    # The guard under `generators:`; see the end of this file.
+    kustomize.config.k8s.io/needs-hash: "unsops did not run: pass --enable-exec"
 
 # check:   every file at hand must pass its MAC (the default)
 # require: and no value may come from anywhere else
@@ -32,3 +33,11 @@ mac: check
 # secretGenerator:
 #   - name: app
 #     envs: [database.env, mail.env]
+---
+# The guard under `transformers:`. Without --enable-exec, kustomize skips the function and says
+# nothing. This patch then fails the build. Under `generators:`, remove it.
+apiVersion: builtin
+kind: PatchTransformer
+metadata:
+  name: decrypt-guard
+patch: "{kind: UnsopsDidNotRun, metadata: {name: pass --enable-exec}, $patch: delete}"

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use measure::{Job, medians};
 use support::mock::{Mock, transit};
-use support::{FUNCTION, Sandbox, VALUES_ONLY, function_config, repository, secret};
+use support::{FUNCTION, GUARD, Sandbox, VALUES_ONLY, function_config, repository, secret};
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
@@ -191,7 +191,7 @@ fn services() {
             format!("{count}-function/kustomization.yaml"),
             format!("resources: [../{count}]\ntransformers: [functions.yaml]"),
         );
-        sandbox.write(format!("{count}-function/functions.yaml"), function_config(""));
+        sandbox.write(format!("{count}-function/functions.yaml"), function_config(GUARD));
     }
     for (what, command, suffix) in
         [("`unsops build`", "unsops build", ""), ("kustomize with the function", FUNCTION, "-function")]

@@ -7,6 +7,8 @@ metadata:
     config.kubernetes.io/function: |
       exec:
         path: unsops
+    # The guard. Without --enable-exec, kustomize skips the function and says nothing. This line then fails the build.
+    kustomize.config.k8s.io/needs-hash: "unsops did not run: pass --enable-exec"
 resources:
   - webhook.sops.yaml
 secretGenerator:

@@ -13,7 +13,7 @@ use crate::base::files::TotalSize;
 use crate::base::loader::Loader;
 use crate::krm::Resource;
 use crate::render::plaintext;
-use crate::render::substitute::substitute;
+use crate::render::substitute::{Stream, substitute};
 use crate::sops::{Decrypted, EncryptedFile, Opener};
 use crate::yaml::Node;
 
@@ -55,7 +55,7 @@ pub fn manifests(folder: &Path, loader: &Loader, opener: Opener<'_>) -> Result<V
         }
     }
     // A plain manifest can still carry ciphertext, as a ConfigMap with an encrypted file in it does.
-    substitute(&mut manifests, &sources, opener)?;
+    substitute(&mut manifests, &sources, Stream::KnownTree, opener)?;
     Ok(manifests)
 }
 

@@ -62,6 +62,8 @@ pub enum Code {
     Limit,
     /// The function's config is faulty.
     Config,
+    /// kustomize may skip the function silently, since its config has no guard.
+    Unguarded,
     /// A kustomization is faulty.
     Kustomization,
     Patch,

@@ -110,7 +110,7 @@ fn run(
             Reply::NotMine => {}
         }
     }
-    let parent = parent::read();
+    let parent = parent::read(context.loader.working_dir());
     if parent.build.is_some() {
         // A replay may take long, and nobody would read its result. This signal lets it remove its mirror.
         process::die_with_parent(Signal::TERM);

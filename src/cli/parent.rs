@@ -1,7 +1,7 @@
 //! Reads what the process that started this one is doing.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
@@ -10,12 +10,16 @@ use super::render_flags::HelmFlags;
 use crate::commands::function::{HostBuild, Parent};
 use crate::render::Kustomize;
 
+/// How far up the search for kustomize goes.
+const MAX_ANCESTORS: usize = 8;
+
 /// A running process, as the system shows it.
 struct Process {
     /// The arguments, without the program's name.
     arguments: Vec<OsString>,
     program: Option<PathBuf>,
     working_dir: Option<PathBuf>,
+    parent_id: i32,
 }
 
 /// The words of `kustomize build`, from the subcommand on.
@@ -32,11 +36,17 @@ struct BuildArguments {
     _output: Option<PathBuf>,
 }
 
-pub fn read() -> Parent {
-    let Some(process) = rustix::process::getppid().and_then(|id| Process::read(id.as_raw_pid())) else {
+pub fn read(working_dir: &Path) -> Parent {
+    let Some(parent) = rustix::process::getppid().and_then(|id| Process::read(id.as_raw_pid())) else {
         return Parent::default();
     };
-    Parent { build: process.build(), arguments: process.arguments }
+    let arguments = parent.arguments.clone();
+    // A config may name a script that starts unsops. kustomize has started that script in the function's own folder,
+    // so the search ends at the first process that works elsewhere.
+    let ancestors = std::iter::successors(Some(parent), |process| {
+        Process::read(process.parent_id).filter(|_| process.working_dir.as_deref() == Some(working_dir))
+    });
+    Parent { build: ancestors.take(MAX_ANCESTORS).find_map(|process| process.build()), arguments }
 }
 
 impl Process {
@@ -48,7 +58,12 @@ impl Process {
         let words = line.strip_suffix(&[0])?.split(|byte| *byte == 0).skip(1);
         let [program, working_dir] =
             ["exe", "cwd"].map(|link| std::fs::read_link(format!("/proc/{id}/{link}")).ok());
+        let status = std::fs::read(format!("/proc/{id}/status")).ok()?;
+        let parent_id = String::from_utf8_lossy(&status)
+            .lines()
+            .find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())?;
         Some(Self {
+            parent_id,
             arguments: words.map(|word| OsString::from_vec(word.to_vec())).collect(),
             program,
             working_dir,
@@ -67,7 +82,8 @@ impl Process {
         );
         let process = system.process(id)?;
         let [program, working_dir] = [process.exe(), process.cwd()].map(|path| path.map(PathBuf::from));
-        Some(Self { arguments: process.cmd().get(1..)?.to_vec(), program, working_dir })
+        let parent_id = process.parent()?.as_u32().try_into().ok()?;
+        Some(Self { arguments: process.cmd().get(1..)?.to_vec(), program, working_dir, parent_id })
     }
 
     /// The build that this process is running, if it is kustomize or kubectl and each of its flags is known.
@@ -87,7 +103,7 @@ impl Process {
         {
             *helm = working_dir.join(&helm).into();
         }
-        let target = working_dir.join(dir).canonicalize().unwrap_or_default();
+        let target = working_dir.join(&dir).canonicalize().unwrap_or(dir);
         let is_build = self.arguments.iter().any(|word| word == subcommand);
         is_build.then(|| HostBuild {
             kustomize: Kustomize { program, subcommand },

@@ -1,5 +1,6 @@
 //! `unsops` in a pipe: decrypts a stream of YAML whose source files are not at hand.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::context::Context;
@@ -8,9 +9,9 @@ use crate::base::files;
 use crate::base::secret::SecretString;
 use crate::krm::Resource;
 use crate::render::redact;
-use crate::render::substitute::substitute;
-use crate::sops::{Decrypted, EncryptedFile, Opener, Syntax};
-use crate::yaml::{self, Layout, Node};
+use crate::render::substitute::{Stream, substitute};
+use crate::sops::{Decrypted, EncryptedFile, METADATA_KEY, Opener, Syntax};
+use crate::yaml::{self, Entry, Layout, Node};
 
 /// Refuses an encrypted file that is not YAML or JSON data, since reading it as YAML gives a false error or result.
 pub fn refuse_other_formats(input: &[u8]) -> Result<()> {
@@ -45,7 +46,10 @@ pub fn run(text: &str, mut documents: Vec<Node>, context: &Context) -> Result<Se
         return Ok(Syntax::Json.print(source.documents()));
     }
     let left_out = redact::leave_out_unnamed(&mut documents, &[], opener);
-    let changed = substitute(&mut documents, &sources, opener)?;
+    let lines = LazyCell::new(|| text.lines().collect::<Vec<_>>());
+    let is_from_kustomize =
+        |resource: &Node| has_sorted_keys(resource) && has_unindented_lists(resource, &lines);
+    let changed = substitute(&mut documents, &sources, Stream::Pipe(&is_from_kustomize), opener)?;
 
     // YAML also ends a line at a lone CR or a separator, so line numbers would not match the pieces of such a text.
     if text.contains(yaml::SEPARATORS) || text.split('\r').skip(1).any(|after| !after.starts_with('\n')) {
@@ -85,4 +89,21 @@ fn open_json_file(text: &str, opener: Opener<'_>) -> Option<Arc<Decrypted>> {
     }
     let file = EncryptedFile::parse_except("stdin", text.as_bytes(), &Node::is_opted_out).ok()??;
     opener.open(&Arc::new(file)).ok()
+}
+
+/// kustomize sorts all keys. It orders digits and signs in a way of its own, so only letters are compared here.
+fn has_sorted_keys(node: &Node) -> bool {
+    let is_in_order = |[first, second]: &[Entry; 2]| {
+        let difference = first.key.text().chars().zip(second.key.text().chars()).find(|(a, b)| a != b);
+        !difference.is_some_and(|(a, b)| a.is_alphabetic() && b.is_alphabetic() && a > b)
+    };
+    node.entries().array_windows().all(is_in_order) && node.children().all(has_sorted_keys)
+}
+
+/// kustomize puts a list's dashes right below its key, and sops never does. Each `sops` block has a list of master keys.
+fn has_unindented_lists(resource: &Node, lines: &[&str]) -> bool {
+    let line_of = |node: &Node| lines.get((node.line as usize).checked_sub(1)?).copied();
+    let fields = resource.get(METADATA_KEY).into_iter().flat_map(Node::children);
+    let mut lists = fields.filter_map(|list| line_of(list).zip(line_of(list.items().first()?)));
+    lists.any(|(key, item)| item.find("- ") == Some(key.len() - key.trim_start().len()))
 }

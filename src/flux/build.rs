@@ -111,7 +111,8 @@ fn walk(
 ) -> Result<Walked> {
     let (loader, opener) = (job.tools.loader, job.opener(warnings));
     let start = Generator { artifact: &artifact, loader, opener }.generate(kustomization)?;
-    let tree = job.tools.renderer.walk(start, loader, &job.render_options(), warnings)?;
+    let mut tree = job.tools.renderer.walk(start, loader, &job.render_options(), warnings)?;
+    tree.opens_sops_secrets = kustomization.decrypts();
     Report::both(check_files(&tree, &artifact, loader), check_programs(&tree))?;
     Ok(Walked { artifact, tree })
 }

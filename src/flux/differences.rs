@@ -36,9 +36,10 @@ pub fn warn(tree: &Tree, output: &SecretString, opener: Opener<'_>) -> Result<Ve
 pub fn of_spec(kustomization: &Kustomization, encrypted_files: &[String]) -> Report {
     let mut warnings = Report::default();
     // The real spec of a stand-in is not known.
-    let decrypts = kustomization.is_stand_in
-        || kustomization.spec.as_ref().is_ok_and(|spec| spec.decryption.provider == "sops");
-    if !decrypts && let [first, others @ ..] = encrypted_files {
+    if !kustomization.is_stand_in
+        && !kustomization.decrypts()
+        && let [first, others @ ..] = encrypted_files
+    {
         let files = match others.len() {
             0 => "this file is".to_owned(),
             count => format!("this file and {count} more are"),

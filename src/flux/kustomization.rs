@@ -164,13 +164,19 @@ impl Kustomization {
         std::ptr::eq(self, other) || self.node.has_same_data(&other.node)
     }
 
+    /// Whether the spec has Flux decrypt. It then opens every kind of object that sops has encrypted.
+    pub fn decrypts(&self) -> bool {
+        self.spec.as_ref().is_ok_and(|spec| spec.decryption.provider == "sops")
+    }
+
     /// Whether kustomize gives the same output for both, from the same source.
     pub fn has_same_build(&self, other: &Self) -> bool {
         let is_same = |field| match (self.node.get(field), other.node.get(field)) {
             (Some(own), Some(others)) => own.has_same_data(others),
             (own, others) => own.is_none() && others.is_none(),
         };
-        std::ptr::eq(self, other) || BUILD_FIELDS.into_iter().all(is_same)
+        std::ptr::eq(self, other)
+            || (self.decrypts() == other.decrypts() && BUILD_FIELDS.into_iter().all(is_same))
     }
 }
 

@@ -15,6 +15,11 @@ pub const BEHAVIOR: &str = "kustomize.config.k8s.io/behavior";
 /// On a transformer's output, this asks kustomize to add a hash suffix to the name.
 pub const NEEDS_HASH_SUFFIX: &str = "internal.config.kubernetes.io/needsHashSuffix";
 
+/// kustomize puts this on a resource that one of its generators has made, or has merged into.
+pub const GENERATOR_BEHAVIOR: &str = "internal.config.kubernetes.io/generatorBehavior";
+/// Marks a resource that is never printed or applied.
+pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
+
 /// kustomize records a resource's earlier ids in this annotation and the next two, as parallel
 /// comma-separated lists.
 pub const PREVIOUS_KINDS: &str = "internal.config.kubernetes.io/previousKinds";

@@ -43,8 +43,10 @@ pub trait Resource {
     fn annotate(&mut self, name: &str, value: &str);
     /// Removes each annotation whose name is `unwanted`, and then the `annotations` map if it is empty.
     fn remove_annotations(&mut self, unwanted: impl Fn(&str) -> bool);
-    /// Whether an annotation asks unsops to leave this resource encrypted.
+    /// Whether this resource is to stay encrypted: it is annotated so, or is a `SopsSecret`, which an operator opens in
+    /// the cluster.
     fn is_opted_out(&self) -> bool;
+    fn has_opt_out_annotation(&self) -> bool;
     /// Names the first of the fields `kind`, `metadata.name` and `apiVersion` that is encrypted.
     fn hidden_identity(&self) -> Option<&'static str>;
     /// Whether this is a `List`, or a typed list such as `SecretList`.
@@ -132,6 +134,12 @@ impl Resource for Node {
     }
 
     fn is_opted_out(&self) -> bool {
+        self.has_opt_out_annotation()
+            || (self.kind() == "SopsSecret"
+                && self.any_scalar(&mut |value| mentions_token(value.text().as_bytes())))
+    }
+
+    fn has_opt_out_annotation(&self) -> bool {
         annotation::OPT_OUTS
             .iter()
             .any(|name| self.annotation(name).is_some_and(|value| value.eq_ignore_ascii_case("disabled")))

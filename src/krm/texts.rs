@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use super::{Resource, annotation};
-use crate::yaml::Node;
+use crate::yaml::{self, CommentHandling, Node, Options};
 
 /// By the line of the item's node. The default knows no item.
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub struct ItemTexts<'a>(HashMap<u32, &'a str>);
 
 impl<'a> ItemTexts<'a> {
     pub fn new(input: &'a [u8], items: &[Node]) -> Self {
-        if !items.iter().any(|item| item.annotation(annotation::PACKAGE_PATH).is_some()) {
+        if !items.iter().any(|item| annotation::PATHS.iter().any(|name| item.annotation(name).is_some())) {
             return Self::default();
         }
         let list =
@@ -46,5 +46,13 @@ impl<'a> ItemTexts<'a> {
 
     pub fn of(&self, item: &Node) -> Option<&'a str> {
         self.0.get(&item.line).copied()
+    }
+
+    /// `item` parsed once more from its text, this time with comments. Returns `None` if it has none.
+    pub fn with_comments(&self, item: &Node) -> Option<Node> {
+        let text = self.of(item).filter(|text| text.contains('#'))?;
+        let options = Options { comments: CommentHandling::Keep, ..Options::AS_GO_READS };
+        let mut list = yaml::parse_with(text, options).ok()?.pop()?;
+        Some(list.items_mut()?.pop()?.at_line(item.line))
     }
 }

@@ -9,7 +9,7 @@ use super::job::{Goal, Job, Position, Rendered};
 use super::options::Options;
 use super::run::{self, Finished};
 use super::scan::{self, OptedOut};
-use super::substitute::substitute;
+use super::substitute::{Stream, substitute};
 use super::twin::{Object, WithTwin};
 use super::versions::Versions;
 use super::{batch, failure, in_memory, mirror, opt_out, redact};
@@ -160,6 +160,11 @@ impl<'a> Renderer<'a> {
         Ok(Resources { documents, sources: finished.opened })
     }
 
+    /// The tokens of `tree` that end up in resources which a patch or a kustomization opts out.
+    pub fn opted_out(&self, tree: &Tree, options: &Options) -> Result<OptedOut> {
+        self.pass(options, &Warnings::default()).with_job(tree, &Goal::Output, opt_out::probe)
+    }
+
     /// As [`Self::replay`], but with every file as it is stored. None if the build does not come that far.
     pub fn replay_as_stored(&self, tree: &Tree, position: Position, options: &Options) -> Option<Vec<Node>> {
         let run = |job: &Job<'_>| run::kustomize(job, &EncryptedFiles::default(), &ListedConfigs::default());
@@ -228,7 +233,7 @@ impl Pass<'_> {
             warnings: &Warnings::default(),
             ..self.opener()
         };
-        Ok(!substitute(&mut parse_output(finished)?, &finished.opened, opener)?.is_empty())
+        Ok(!substitute(&mut parse_output(finished)?, &finished.opened, Stream::KnownTree, opener)?.is_empty())
     }
 
     /// Runs kustomize until it reaches `goal`. If it fails, the fault says as much as can be shown.
@@ -270,7 +275,9 @@ impl Pass<'_> {
         let options = Options { mode: Mode::Twin, ..self.options.clone() };
         let twin = Pass { options: &options, warnings: &Warnings::default(), ..*self };
         let finished = if tree.has_secret_settings() {
-            let tree = twin.walk(tree.start.clone(), &tree.loader).ok()?;
+            let opens_sops_secrets = tree.opens_sops_secrets;
+            let mut tree = twin.walk(tree.start.clone(), &tree.loader).ok()?;
+            tree.opens_sops_secrets = opens_sops_secrets;
             twin.run_once(&tree, &ListedConfigs::read(&tree).ok()?, opted_out, goal)
         } else {
             twin.run_once(tree, configs, opted_out, goal)

@@ -110,7 +110,8 @@ pub struct OptedOut(HashSet<String>);
 
 impl OptedOut {
     pub fn of(rendered: &[Node]) -> Self {
-        let resources = rendered.iter().flat_map(resources_in).filter(|resource| resource.is_opted_out());
+        let resources =
+            rendered.iter().flat_map(resources_in).filter(|resource| resource.has_opt_out_annotation());
         Self(resources.flat_map(tokens_below).collect())
     }
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::callback::{ChartArchive, Reply, Request};
 use super::chart::{self, Probe};
-use super::config::{Config, Stage};
+use super::config::{Call, Config, Site, Stage};
 use super::job::{Goal, Job};
 use super::mirror::{self, Mirror, Placement, Plan};
 use super::redact;
-use super::substitute::substitute;
+use super::substitute::{Stream, substitute};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
@@ -140,7 +140,7 @@ impl<'a> Server<'a> {
                 self.captured = Some(items);
                 return Ok(Reply::Stop);
             }
-            Stage::transformer_in(tree, &folder)
+            Stage::Transformer(Some(Site { tree, folder: &folder, config: &node, is_whole_build: true }))
         };
         if mirror::is_last_step(&node) {
             return self.last_step(items).map(Reply::Items);
@@ -148,8 +148,15 @@ impl<'a> Server<'a> {
         let config = Config::read(&node)?;
         let files = config.read_files(&folder, tree.loader_for(&folder))?;
         let config = files.open(self.job.opener_for(config.mac), self.job.render_folder)?;
+        let sources = self.opened.clone();
         self.opened.extend(config.sources().cloned());
-        let items = config.generate_and_patch(config.add_resources(items)?, stage)?;
+        let items = config.carry_out(Call {
+            items,
+            sources,
+            holds_ciphertext: false,
+            stage,
+            whole_build: Some(&|| Ok(tree)),
+        })?;
         Ok(Reply::Items(items.into_iter().map(|item| item.node).collect()))
     }
 
@@ -169,7 +176,7 @@ impl<'a> Server<'a> {
 
     fn last_step(&self, mut items: Vec<Node>) -> Result<Vec<Node>> {
         redact::leave_out_unnamed(&mut items, &[], self.opener);
-        substitute(&mut items, &self.opened, self.opener)?;
+        substitute(&mut items, &self.opened, Stream::KnownTree, self.opener)?;
         redact::annotate_output(&mut items, &self.opened);
         Ok(items)
     }

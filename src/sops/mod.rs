@@ -18,6 +18,7 @@ mod seal;
 mod syntax;
 mod token;
 mod traversal;
+mod upstream;
 mod value;
 mod variables;
 

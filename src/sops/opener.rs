@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::decrypt::{Unverified, decrypt, typed_by_hand};
+use super::decrypt::{Unverified, typed_by_hand};
 use super::decrypted::{Decrypted, Integrity, TokenValue};
 use super::file::{EncryptedFile, Part};
 use super::keys::Keyring;
@@ -14,6 +14,7 @@ use super::placeholder::Variation;
 use super::reveal::Revealer;
 use super::syntax::Syntax;
 use super::token::{Cipher, Token};
+use super::upstream;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::parallel::{self, OnceMap};
 use crate::base::progress::Progress;
@@ -261,8 +262,9 @@ impl Opener<'_> {
     fn decrypt_part(&self, file: &EncryptedFile, part: &Part) -> Result<(Unverified, String)> {
         let (revealer, opened_by) = self.revealer(&part.metadata)?;
         let (start, end) = (part.documents.start, part.documents.end);
-        let decrypt_to =
-            |end: usize| decrypt(&file.documents[start..end], file.syntax, &part.metadata, &revealer);
+        let decrypt_to = |end: usize| {
+            upstream::decrypt(&file.documents[start..end], file.syntax, &part.metadata, &revealer)
+        };
         // Plain documents that follow belong to this part only if the MAC covers them.
         if part.plain_followers > 0
             && let Ok(whole) = decrypt_to(end + part.plain_followers)

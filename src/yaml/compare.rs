@@ -1,11 +1,11 @@
 //! Compares nodes as data, and says how Go's configuration readers take YAML.
 
 use super::node::{Node, Scalar, Value};
-use super::parse::Options;
+use super::parse::{CommentHandling, Options};
 
 impl Options {
     /// Without comments. A key may repeat, since Go takes the last and Helm's output often does that.
-    pub const AS_GO_READS: Self = Self { comments: false, repeated_keys: true };
+    pub const AS_GO_READS: Self = Self { comments: CommentHandling::Drop, repeated_keys: true };
 }
 
 impl Node {

@@ -129,6 +129,7 @@ impl Emitter {
             self.indent(nested - column - 1);
             self.collection(node, nested, FirstChild::OnSameLine);
         } else {
+            self.comment_beside_collection(node);
             self.out.push('\n');
             let is_unindented = node.is_list() && self.layout == Layout::Kustomize;
             self.collection(node, if is_unindented { column } else { nested }, FirstChild::OnNewLine);
@@ -158,8 +159,10 @@ impl Emitter {
     fn leaf(&mut self, node: &Node, column: usize) {
         match &node.value {
             Value::Scalar(scalar) => self.scalar(scalar, column, node.beside()),
-            Value::List(_) => self.out.push_str("[]"),
-            Value::Map(_) => self.out.push_str("{}"),
+            Value::List(_) | Value::Map(_) => {
+                self.out.push_str(if node.is_list() { "[]" } else { "{}" });
+                self.comment_beside_collection(node);
+            }
         }
         self.end_line();
     }
@@ -200,6 +203,10 @@ impl Emitter {
         let quoting = match scalar.form {
             Form::Plain | Form::Binary => quote::for_text(text),
             Form::String => quote::for_string(text),
+            Form::Quoted => match quote::for_string(text) {
+                Quoting::Plain => Quoting::Double,
+                needed => needed,
+            },
         };
         if self.layout == Layout::Kustomize && readers_disagree(scalar, quoting) {
             Quoting::Double
@@ -244,6 +251,13 @@ impl Emitter {
     fn comment_beside(&mut self, comment: Option<&SecretString>) {
         if let Some(comment) = comment {
             self.out.extend([" #", comment.expose()]);
+        }
+    }
+
+    /// kpt's functions read such a comment, as in `args: # kpt-set: ${args}`. sops never prints one.
+    fn comment_beside_collection(&mut self, node: &Node) {
+        if self.layout == Layout::Kustomize {
+            self.comment_beside(node.beside());
         }
     }
 

@@ -24,7 +24,7 @@ pub use emit::{Layout, emit, emit_stream, is_explicit_key, is_one_line};
 pub use json::{Integers, through_json};
 pub use limits::{MAX_DEPTH, check_node_count};
 pub use node::{Entry, Form, Node, Scalar, Value};
-pub use parse::{CommentLine, Options, comment_lines, parse, parse_with, split_documents};
+pub use parse::{CommentHandling, CommentLine, Options, comment_lines, parse, parse_with, split_documents};
 pub use path::{Step, field_name};
 pub use separators::SEPARATORS;
 pub use timestamp::Timestamp;

@@ -35,7 +35,7 @@ pub struct Entry {
 pub struct Comments {
     /// The comments on the lines above the node's key or dash.
     pub above: Vec<SecretString>,
-    /// The comment at the end of a scalar's line.
+    /// The comment at the end of a scalar's line, or of the line on which a map or list starts.
     pub beside: Option<SecretString>,
     /// The comments after the last child of a map or list.
     pub below: Vec<SecretString>,
@@ -54,6 +54,8 @@ pub enum Form {
     Plain,
     /// A string, even if the text looks like a number, a boolean or null.
     String,
+    /// A string that is written with quotes though it needs none. Only [`Node::keep_quotes`] and patches make one.
+    Quoted,
     /// Bytes that are not UTF-8, held as base64.
     Binary,
 }
@@ -97,9 +99,10 @@ impl Scalar {
         }
     }
 
-    /// Whether this is a string that cannot be written plain.
+    /// Whether this is a string that is written with quotes, or as a block.
     pub fn needs_quotes(&self) -> bool {
-        self.form == Form::String && quote::for_string(self.text()) != Quoting::Plain
+        self.form == Form::Quoted
+            || (self.form == Form::String && quote::for_string(self.text()) != Quoting::Plain)
     }
 
     /// The scalar as a YAML 1.1 boolean, which may also be spelled `yes`, `no`, `on` or `off`.
@@ -110,6 +113,10 @@ impl Scalar {
             _ if self.form == Form::Plain => typing::yaml_1_1_bool(self.text()),
             _ => None,
         }
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.form == Form::Plain && typing::is_null(self.text())
     }
 
     pub fn is_string(&self) -> bool {
@@ -185,6 +192,33 @@ impl Node {
         }
     }
 
+    /// Drops each comment in or below this node that does not pass `keep`.
+    pub fn retain_comments(&mut self, keep: &impl Fn(&str) -> bool) {
+        if let Some(comments) = &mut self.comments {
+            comments.above.retain(|comment| keep(comment.expose()));
+            comments.beside.take_if(|comment| !keep(comment.expose()));
+            comments.below.retain(|comment| keep(comment.expose()));
+        }
+        self.children_mut().for_each(|child| child.retain_comments(keep));
+    }
+
+    /// Has each value of a freshly parsed node written with quotes again if it had any.
+    pub fn keep_quotes(&mut self) {
+        self.replace_form(Form::String, Form::Quoted);
+    }
+
+    /// Undoes [`Self::keep_quotes`].
+    pub fn drop_needless_quotes(&mut self) {
+        self.replace_form(Form::Quoted, Form::String);
+    }
+
+    fn replace_form(&mut self, old: Form, new: Form) {
+        match &mut self.value {
+            Value::Scalar(scalar) if scalar.form == old => scalar.form = new,
+            _ => self.children_mut().for_each(|child| child.replace_form(old, new)),
+        }
+    }
+
     pub fn as_scalar(&self) -> Option<&Scalar> {
         match &self.value {
             Value::Scalar(scalar) => Some(scalar),
@@ -198,7 +232,7 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        self.as_scalar().is_some_and(|scalar| scalar.form == Form::Plain && typing::is_null(scalar.text()))
+        self.as_scalar().is_some_and(Scalar::is_null)
     }
 
     pub fn is_map(&self) -> bool {

@@ -18,10 +18,19 @@ const NO_ANCHOR: usize = 0;
 /// What the parser keeps beyond the values themselves.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
-    /// Attach comments to the nodes.
-    pub comments: bool,
+    pub comments: CommentHandling,
     /// Accept a key that appears twice in one map. JSON allows that, and sops keeps both entries.
     pub repeated_keys: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CommentHandling {
+    #[default]
+    Drop,
+    /// Attach each comment to its node.
+    Keep,
+    /// As `Keep`, but a comment between a key and its value moves above the key, where sops prints it.
+    KeepAsSops,
 }
 
 /// Parses the documents of a stream, without comments. Aliases are expanded, and `<<` stays a key.
@@ -48,7 +57,7 @@ fn events(text: &str, options: Options) -> impl Iterator<Item = Result<(Event<'_
         bom_inside_document_as_content: true,
         block_scalar_eof_without_line_feed: true,
         block_scalar_indent_at_least_one: true,
-        emit_comments: options.comments,
+        emit_comments: options.comments != CommentHandling::Drop,
         max_buffered_comment_events: 1 << 20,
     };
     Parser::new_from_str_with_options(text, parser_options)
@@ -66,7 +75,9 @@ pub struct CommentLine {
 pub fn comment_lines(text: &str) -> Vec<CommentLine> {
     let mut comments = Vec::new();
     let mut open_brackets: usize = 0;
-    for (event, span) in events(text, Options { comments: true, repeated_keys: true }).map_while(Result::ok) {
+    for (event, span) in
+        events(text, Options { comments: CommentHandling::Keep, repeated_keys: true }).map_while(Result::ok)
+    {
         match event {
             Event::SequenceStart { style: StructureStyle::Flow, .. }
             | Event::MappingStart { style: StructureStyle::Flow, .. } => open_brackets += 1,
@@ -148,6 +159,7 @@ struct Parent {
 struct PendingKey {
     key: Scalar,
     line: u32,
+    comment_beside: Option<SecretString>,
 }
 
 struct PendingComment {
@@ -332,9 +344,11 @@ impl TreeBuilder {
         if placement == Placement::Right
             && let Some(parent) = self.parents.last_mut()
         {
-            // A comment between a key and its value moves above the key.
-            if parent.pending_key.is_some() {
-                parent.child_comments.push(text);
+            if let Some(key) = &mut parent.pending_key {
+                match self.options.comments {
+                    CommentHandling::KeepAsSops => parent.child_comments.push(text),
+                    _ => key.comment_beside = Some(text),
+                }
                 return;
             }
             if let Some(child) = parent.last_child_mut()
@@ -365,7 +379,10 @@ impl Parent {
     fn add_child(&mut self, mut child: Node, size: Size) -> Result<()> {
         self.size.add_child(size);
         match (&mut self.node.value, self.pending_key.take()) {
-            (Value::Map(entries), Some(PendingKey { key, line })) => {
+            (Value::Map(entries), Some(PendingKey { key, line, comment_beside })) => {
+                if comment_beside.is_some() {
+                    child.comments_mut().beside = comment_beside;
+                }
                 child.comment_above(std::mem::take(&mut self.child_comments));
                 entries.push(Entry { key, node: child.at_line(line) });
             }
@@ -377,7 +394,7 @@ impl Parent {
                 let Value::Scalar(key) = child.value else {
                     return syntax_error("a map or list is used as a key").refuse();
                 };
-                self.pending_key = Some(PendingKey { key, line: child.line });
+                self.pending_key = Some(PendingKey { key, line: child.line, comment_beside: None });
             }
         }
         Ok(())

@@ -15,7 +15,9 @@ use regex::Regex;
 
 use self::failure::kustomize_message;
 use self::header::{Expectation, Header, Way};
-use crate::support::{FUNCTION, Outcome, PLUGIN_CONFIG, Sandbox, function_config, project, snapshot, test};
+use crate::support::{
+    FUNCTION, GUARD, Outcome, PLUGIN_CONFIG, Sandbox, function_config, project, snapshot, test,
+};
 
 const REFERENCE_ONLY: &str = "plain/";
 /// A render takes about a second. One that takes this long has hung.
@@ -232,7 +234,7 @@ impl Case {
         if matches!(way, Way::Function | Way::Plugin) && !self.configures_function() {
             sandbox.write(
                 format!("{target}/functions.yaml"),
-                if way == Way::Plugin { PLUGIN_CONFIG.to_owned() } else { function_config("") },
+                if way == Way::Plugin { PLUGIN_CONFIG.to_owned() } else { function_config("") + GUARD },
             );
             sandbox.sh(&format!("cd {target}; kustomize edit add transformer functions.yaml")).ok();
         }

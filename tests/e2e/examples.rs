@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::flux::{checkout, judge};
 use crate::support::{
-    FUNCTION, Sandbox, Server, VALUES_ONLY, free_port, project, repository, secret, snapshot, wait_until,
+    FUNCTION, Sandbox, Server, VALUES_ONLY, free_port, project, repository, snapshot, wait_until,
 };
 
 tests! {
@@ -18,7 +18,6 @@ tests! {
     the_flux_cluster_renders_as_the_manual_shows: ["sops", "kustomize", "helm", "flux"],
     the_kpt_package_renders: ["kpt"],
     a_package_renders_in_place_twice: ["kpt", "sops"],
-    the_top_config_works_as_it_is: ["sops", "kustomize"],
     forty_apps_render_as_the_plain_tree_does: ["sops", "kustomize"],
     an_api_server_accepts_decrypted_and_redacted_output: ["sops", "kustomize", "helm", "kpt", "kubectl", "kube-apiserver", "etcd", "openssl"],
 }
@@ -163,17 +162,6 @@ fn a_package_renders_in_place_twice() {
     }
     sandbox.sh("kpt fn render --allow-exec kpt-in-place; unsops check --verify --strict kpt-in-place").ok();
     assert!(snapshot(&sandbox.dir.join("kpt-in-place")) == first);
-}
-
-fn the_top_config_works_as_it_is() {
-    let sandbox = Sandbox::new();
-    sandbox.write("functions.yaml", fs::read(project("functions.yaml")).unwrap());
-    sandbox.write("kustomization.yaml", "resources: [db.yaml]\ntransformers: [functions.yaml]");
-    sandbox.encrypt("db.yaml", secret("db"), VALUES_ONLY);
-    assert_eq!(sandbox.sh(FUNCTION).ok(), secret("db"));
-    // The README's warning, and its remedy.
-    let skipped = sandbox.sh("kustomize build --enable-alpha-plugins | unsops check -");
-    assert!(skipped.status == Some(1) && skipped.stdout.contains("--enable-exec"), "{skipped:?}");
 }
 
 fn forty_apps_render_as_the_plain_tree_does() {

@@ -1,4 +1,4 @@
-//! The function and the pipe: bad input, the MAC settings, and the ways that kustomize can start us.
+//! The function: bad input, the MAC settings, and the ways that kustomize can start us.
 
 use crate::support::{FUNCTION, PLUGIN_CONFIG, Sandbox, VALUES_ONLY, function_config, secret};
 
@@ -15,8 +15,7 @@ tests! {
     a_repository_cannot_pass_flags_or_variables: ["kustomize"],
     a_forged_package_path_is_ignored: ["sops", "kustomize"],
     unsops_root_widens_and_binds: ["sops", "kustomize"],
-    the_pipe_copies_plain_documents_verbatim: ["sops"],
-    the_pipe_points_to_build_where_a_merge_lost_a_key: ["sops", "kustomize"],
+    a_sops_secret_stays_encrypted_and_needs_no_key: ["sops", "kustomize", "kpt"],
     files_written_by_rops_decrypt: [],
 }
 
@@ -99,11 +98,6 @@ fn the_users_mac_setting_outranks_the_configs() {
         sandbox.sh(&format!("UNSOPS_MAC=check {command}")).refused(&["MAC mismatch"]);
     }
     sandbox.sh("UNSOPS_MAC=ignore unsops build --mac check").refused(&["MAC mismatch"]);
-
-    let warned = sandbox.sh("unsops < db.yaml");
-    assert!(warned.stdout.contains("pw-db") && warned.stderr.matches("warning").count() == 1, "{warned:?}");
-    sandbox.sh("unsops --mac require < db.yaml").refused(&["no MAC", "Secret/other"]);
-    assert_eq!(sandbox.sh("unsops --mac ignore < db.yaml").stderr, "");
 }
 
 fn bad_configs_are_refused_by_name() {
@@ -263,23 +257,23 @@ fn unsops_root_widens_and_binds() {
     sandbox.sh("UNSOPS_ROOT=own unsops exec -- cat shared/db.yaml").refused(&["UNSOPS_ROOT"]);
 }
 
-fn the_pipe_copies_plain_documents_verbatim() {
-    let sandbox = Sandbox::new();
+fn a_sops_secret_stays_encrypted_and_needs_no_key() {
+    let sandbox = tree_with_function("resources: [db.yaml, theirs.yaml]", "");
     sandbox.encrypt("db.yaml", secret("db"), VALUES_ONLY);
-    let (before, after) =
-        ("# kept\nkind:    A   # too\nlist: [&a 1, *a]\n---\n---\n", "--- # last\r\n{\"kind\": 'B'}");
-    sandbox.write("input.yaml", format!("{before}{}{after}", sandbox.read("db.yaml")));
-    let outcome = sandbox.sh("unsops --mac require < input.yaml");
-    assert_eq!(outcome.ok(), format!("{before}{}{after}", secret("db")));
-    assert_eq!(sandbox.sh("unsops < /dev/null").ok(), "");
-}
-
-fn the_pipe_points_to_build_where_a_merge_lost_a_key() {
-    let sandbox = Sandbox::new();
-    sandbox.encrypt("base.yaml", secret("db") + "  user: pw-user\n", VALUES_ONLY);
-    sandbox.encrypt("patch.yaml", secret("db"), VALUES_ONLY);
-    sandbox.write("kustomization.yaml", "resources: [base.yaml]\npatches: [{path: patch.yaml}]");
-    sandbox.sh("kustomize build | unsops").refused(&["Secret/db", "stringData.user", "unsops build"]);
+    let theirs = "apiVersion: isindir.github.com/v1alpha3\nkind: SopsSecret\nmetadata: {name: theirs}\n\
+                  spec: {secretTemplates: [{stringData: {token: pw-theirs}}]}\n";
+    for key in ["$AGE_A", "$AGE_STRANGER"] {
+        sandbox.encrypt("theirs.yaml", theirs, &format!("--encrypted-suffix Templates --age {key}"));
+        for command in [
+            FUNCTION,
+            "unsops build",
+            "(cat db.yaml; echo ---; cat theirs.yaml) | unsops",
+            "mkdir -p ../package; cp db.yaml theirs.yaml ../package; kpt fn eval --exec unsops -o unwrap ../package",
+        ] {
+            let output = sandbox.sh(command).ok();
+            assert!(output.contains("pw-db") && output.contains("token: ENC["), "{command}: {output}");
+        }
+    }
 }
 
 fn files_written_by_rops_decrypt() {

@@ -10,6 +10,8 @@ tests! {
     subpackages_and_earlier_functions: ["sops", "kpt"],
     an_inline_config_map_sets_the_mac_rule: ["sops", "kpt"],
     a_kptfile_cannot_switch_redaction_on: ["sops", "kpt"],
+    mutators_get_every_readable_comment: ["sops", "kpt"],
+    a_fetched_package_verifies_until_it_is_edited: ["sops", "kpt", "git", "kustomize"],
 }
 
 pub const RENDER: &str = "kpt fn render --allow-exec";
@@ -137,4 +139,42 @@ fn a_kptfile_cannot_switch_redaction_on() {
     package("[{exec: unsops --redact}]")
         .sh(&format!("{RENDER} -o unwrap shop"))
         .refused(&["Kptfile", "UNSOPS_REDACT"]);
+}
+
+fn mutators_get_every_readable_comment() {
+    let sandbox = package("[{exec: unsops, configMap: {patches: '[{path: patch.yaml}]'}}]");
+    let lines = [
+        "# The head.\napiVersion: v1\n",
+        "kind: Secret\nmetadata: # kpt-merge: /db\n  name: db\n",
+        "  # Above.\n  namespace: dev # kpt-set: ${namespace}\n",
+        "stringData:\n",
+    ];
+    sandbox.encrypt("shop/db.yaml", lines.concat() + "  # pw-comment\n  password: pw-db\n", VALUES_ONLY);
+    // sops moves this comment, and kpt puts it back.
+    let stored = sandbox.read("shop/db.yaml").replace("# kpt-merge: /db\n", "");
+    sandbox.write("shop/db.yaml", stored.replace("metadata:\n", "metadata: # kpt-merge: /db\n"));
+    sandbox.write(
+        "shop/patch.yaml",
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: dev}\ntype: Opaque\n",
+    );
+    let output = sandbox.sh(&format!("{RENDER} -o unwrap shop")).ok();
+    assert!(lines.iter().all(|line| output.contains(line)) && !output.contains("ENC["), "{output}");
+}
+
+fn a_fetched_package_verifies_until_it_is_edited() {
+    let sandbox = package("[{exec: unsops}]");
+    sandbox.encrypt("shop/whole.yaml", secret("whole"), "--unencrypted-regex '^(apiVersion|kind|name)$'");
+    sandbox.sh("git init -q; git add .; git commit -qm one; git tag v1; kpt pkg get file://$PWD/.git/shop@v1 ../copy").ok();
+    assert!(sandbox.read("../copy/db.yaml").contains("upstream-identifier"));
+    let render = format!("UNSOPS_MAC=require {RENDER} -o unwrap --truncate-output=false ../copy");
+    for command in [&render, "unsops build ../copy"] {
+        let output = sandbox.sh(command).ok();
+        assert!(
+            output.contains("pw-db") && output.contains("pw-whole") && output.contains("|Secret|default|db"),
+            "{output}"
+        );
+    }
+    assert_eq!(sandbox.sh("unsops check --verify ../copy").ok(), "");
+    sandbox.sh("sed -i 's/name: db/name: other/' ../copy/db.yaml").ok();
+    sandbox.sh(&render).refused(&["db.yaml", "MAC mismatch"]);
 }

@@ -18,12 +18,15 @@ mod exec;
 mod flux;
 mod formats;
 mod function;
+mod guard;
 mod helm;
 mod keys;
 mod kpt;
 mod limits;
 mod manual;
 mod messages;
+mod overlays;
+mod pipe;
 mod properties;
 mod readme;
 mod recorded;
@@ -49,12 +52,15 @@ fn main() -> std::process::ExitCode {
         flux::tests,
         formats::tests,
         function::tests,
+        guard::tests,
         helm::tests,
         keys::tests,
         kpt::tests,
         limits::tests,
         manual::tests,
         messages::tests,
+        overlays::tests,
+        pipe::tests,
         properties::tests,
         readme::tests,
         recorded::tests,

@@ -116,10 +116,12 @@ fn no_remote_bases_refuses_before_any_fetch() {
         format!("resources: ['{url}/org/repo.git//base?ref=main']"),
         format!("components: ['file://{}?ref=main']", sandbox.dir.display()),
         format!("resources: ['{url}/db.yaml']"),
+        format!("resources: ['{url}/could/be/a/repository.yaml']"),
         format!("configMapGenerator: [{{name: a, files: ['{url}/a.txt']}}]"),
     ] {
         sandbox.write("kustomization.yaml", fields);
-        sandbox.sh("unsops build --no-remote-bases").refused(&["--no-remote-bases"]);
+        let message = sandbox.sh("unsops build --no-remote-bases").refused(&["--no-remote-bases"]);
+        assert_eq!(message.matches("error:").count(), 1, "{message}");
     }
     assert!(server.requests().is_empty() && !sandbox.outside("home/ran").exists());
 }

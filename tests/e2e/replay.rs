@@ -84,13 +84,13 @@ fn the_replay_gets_no_more_rights_than_the_host() {
 
 fn an_unknown_parent_gives_no_flag_that_runs_programs() {
     let sandbox = whole_secret("functions.yaml");
-    sandbox.program("wrapper", "unsops; exit");
-    sandbox.write("functions.yaml", function_config("").replace("path: unsops", "path: wrapper"));
-    assert_eq!(sandbox.sh(FUNCTION).ok(), secret("db"));
+    sandbox.sh("cp $(command -v kustomize) ../other").ok();
+    let unknown_host = FUNCTION.replace("kustomize", "../other");
+    assert_eq!(sandbox.sh(&unknown_host).ok(), secret("db"));
 
     write_their_function(&sandbox, "echo once >> $HOME/ran; cat");
     sandbox.write("kustomization.yaml", "resources: [db.yaml]\ntransformers: [theirs.yaml, functions.yaml]");
-    sandbox.sh(FUNCTION).refused(&["flags of the host are not known", "unsops build"]);
+    sandbox.sh(&unknown_host).refused(&["flags of the host are not known", "unsops build"]);
     assert_eq!(sandbox.read("../home/ran"), "once\n");
 }
 

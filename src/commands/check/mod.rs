@@ -16,6 +16,7 @@ mod rotation;
 mod scope;
 mod selection;
 mod unencrypted;
+mod unguarded;
 
 pub use findings::Findings;
 pub use rendered::rendered;
@@ -72,6 +73,7 @@ pub fn tree(request: &Request, context: &Context) -> Result<Checked> {
     let kustomizations = files.iter().filter(|path| FILE_NAMES.iter().any(|name| path.ends_with(name)));
     for folder in kustomizations.filter_map(|path| path.parent()) {
         findings.add(needs_build::notes(folder, context));
+        findings.add(unguarded::warnings(folder, context));
     }
     Ok(Checked { findings, files: files.len(), encrypted_files: encrypted.len() })
 }

@@ -1,13 +1,13 @@
 //! Follows a kustomization to its files, and finds the encrypted ones that no function will decrypt.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::advice;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
 use crate::commands::Context;
 use crate::kustomize::tree::{
-    Depth, EncryptedFiles, FILE_NAMES, Function, Layer, Listing, Origin, Start, Tree, Walker,
+    Depth, EncryptedFiles, FILE_NAMES, Function, Layer, Origin, Start, Tree, Walker,
 };
 use crate::render::config::ListedConfigs;
 
@@ -71,37 +71,9 @@ fn left_encrypted(tree: &Tree) -> Report {
         tree.files[tree.top().file].name,
         advice::build_command(tree)
     );
-    for layer in layers_without_transformer(tree) {
-        for file in layer
-            .fields
-            .content_entries()
-            .filter_map(|entry| encrypted.get(tree.files.find(&layer.folder, entry)?))
-        {
-            let cause =
-                "no function that the tree lists will decrypt this file, so kustomize prints its ciphertext";
-            findings.add(Diagnostic::warning(Code::Ciphertext, cause).file(&file.name).fix(&fix));
-        }
+    let cause = "no function that the tree lists will decrypt this file, so kustomize prints its ciphertext";
+    for file in tree.left_encrypted(&encrypted) {
+        findings.add(Diagnostic::warning(Code::Ciphertext, cause).file(&file.name).fix(&fix));
     }
     findings
-}
-
-/// The layers whose output reaches the top without passing a Decrypt transformer.
-fn layers_without_transformer(tree: &Tree) -> Vec<&Layer> {
-    let is_transformer =
-        |own: &&Function| Function::is_decrypt(&own.config) && own.listing == Listing::Transformers;
-    let decrypting: HashSet<&Path> =
-        tree.functions.iter().filter(is_transformer).map(|own| &*own.folder).collect();
-    let kustomizations = tree.layers.iter().filter(|layer| !layer.fields.is_built_in);
-    let by_folder: HashMap<&Path, &Layer> = kustomizations.map(|layer| (&*layer.folder, layer)).collect();
-    let (mut open, mut seen, mut layers) = (vec![tree.top()], HashSet::new(), Vec::new());
-    while let Some(layer) = open.pop() {
-        // The transformer of a component is given the resources of the kustomization that lists the component.
-        let mut folders = layer.components.iter().map(|child| &*child.folder).chain([&*layer.folder]);
-        if seen.insert(&layer.folder) && !folders.any(|folder| decrypting.contains(folder)) {
-            let children = layer.bases.iter().chain(&layer.components);
-            open.extend(children.filter_map(|child| by_folder.get(&*child.folder)));
-            layers.push(layer);
-        }
-    }
-    layers
 }

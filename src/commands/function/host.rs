@@ -1,10 +1,8 @@
 //! Works out who is running the function. No host says so, but each leaves its marks on the items.
 
-use std::path::Path;
-
 use super::kpt::package::Package;
 use super::kpt::write_guard::path_of;
-use super::kustomize::transformer;
+use super::kustomize::walk;
 use super::parent::Parent;
 use crate::base::diagnostic::Result;
 use crate::commands::Context;
@@ -50,14 +48,6 @@ impl Host {
         Ok(if has_kustomization(context.loader.working_dir()) { Self::Transformer } else { Self::Unknown })
     }
 
-    /// The folder at which the config's paths start.
-    pub fn folder<'a>(&'a self, context: &'a Context) -> &'a Path {
-        match self {
-            Self::Package(Package { root: Some(root), .. }) => root,
-            _ => context.loader.working_dir(),
-        }
-    }
-
     /// Whether the host may write the result to files. `kustomize build` strips the guard, so in doubt this says yes.
     pub fn may_write_files(&self, items: &[Node]) -> bool {
         // kpt can send no items at all, and then only its command line tells it from kustomize.
@@ -70,6 +60,5 @@ fn is_listed_as_transformer(config: &Node, context: &Context) -> bool {
     let folder = context.loader.working_dir();
     Function::is_decrypt(config)
         && has_kustomization(folder)
-        && transformer::walk(folder, Depth::TopOnly, context)
-            .is_ok_and(|tree| tree.lists_as_transformer(folder, config))
+        && walk(folder, Depth::TopOnly, context).is_ok_and(|tree| tree.lists_as_transformer(folder, config))
 }

@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::commands::Context;
-use crate::render::{Flags, Kustomize, Options};
+use crate::render::{Flags, Kustomize};
 
 /// The default stands for a parent of which nothing could be learnt.
 #[derive(Debug, Default)]
@@ -14,24 +13,15 @@ pub struct Parent {
     pub build: Option<HostBuild>,
 }
 
-/// The `kustomize build` or `kubectl kustomize` that the parent is running.
+/// The `kustomize build` or `kubectl kustomize` that has started the function, perhaps through a wrapper.
 #[derive(Debug)]
 pub struct HostBuild {
     pub kustomize: Kustomize,
     pub flags: Flags,
-    /// The real path of the folder that it builds.
+    /// The real path of the folder that it builds, or the address of a remote one.
     pub target: PathBuf,
     /// Whether its flags switch the sorting of the output off.
     pub keeps_order: bool,
-}
-
-/// How the function renders: with the host's own program and flags, or else with no flag that runs a program.
-pub fn options(host: Option<&HostBuild>, context: &Context) -> Options {
-    let flags = host.map(|host| host.flags.clone()).unwrap_or_default();
-    Options {
-        kustomize: host.map(|host| host.kustomize.clone()),
-        ..Options::new(flags, context.mode, context.mac)
-    }
 }
 
 /// The commands of kpt and kustomize that run a function on a package.

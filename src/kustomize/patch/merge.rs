@@ -56,6 +56,14 @@ impl<'a> Merger<'a> {
 
     /// Merges the nodes at the current path, either of which may be missing. `None` means deletion.
     pub(super) fn merge(&mut self, base: Option<&'a Node>, patch: Option<&'a Node>) -> Result<Option<Node>> {
+        let mut merged = self.merge_values(base, patch)?;
+        if let (Some(merged), Some(comments)) = (&mut merged, base.and_then(Node::comments)) {
+            merged.comments_mut().clone_from(comments);
+        }
+        Ok(merged)
+    }
+
+    fn merge_values(&mut self, base: Option<&'a Node>, patch: Option<&'a Node>) -> Result<Option<Node>> {
         let Some(node) = patch.or(base) else { return Ok(None) };
         if node.is_null() {
             // A null in the patch deletes the field. A null in the base stays only if it is spelled out,
@@ -138,6 +146,9 @@ impl<'a> Merger<'a> {
 
 /// kustomize keeps the quotes of the value that it replaces, so a number put there becomes a string.
 fn with_quotes_of(base: Option<&Node>, scalar: &Scalar) -> Scalar {
-    let was_quoted = base.and_then(Node::as_scalar).is_some_and(Scalar::needs_quotes);
-    if was_quoted && scalar.form == Form::Plain { Scalar::string(scalar.text()) } else { scalar.clone() }
+    match (base.and_then(Node::as_scalar).map(Scalar::needs_quotes), scalar.form) {
+        (Some(true), Form::Plain | Form::String) => Scalar::new(scalar.text(), Form::Quoted),
+        (Some(false), Form::Quoted) => Scalar::string(scalar.text()),
+        _ => scalar.clone(),
+    }
 }

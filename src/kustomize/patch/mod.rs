@@ -165,6 +165,8 @@ fn has_directive(node: &Node) -> bool {
 fn apply_json6902(resource: &mut Node, operations: &Node) -> Result<()> {
     let original = kind_and_metadata(resource);
     json6902::apply(resource, operations)?;
+    // kustomize applies such a patch to JSON, and makes YAML of that again.
+    resource.drop_needless_quotes();
     restore_host_annotations(original, resource);
     Ok(())
 }

@@ -22,15 +22,16 @@ pub struct EncryptedFiles {
 }
 
 impl EncryptedFiles {
-    /// Manifests that are annotated to opt out stay encrypted. Each file is parsed once, however often this is called.
+    /// Manifests that opt out stay encrypted. Each file is parsed once, however often this is called.
     pub fn find(tree: &Tree) -> Result<Self> {
-        let parse_once = |file: &SourceFile| file.encrypted.get_or_init(|| parse(file, &|_| false)).clone();
+        let parse_once =
+            |file: &SourceFile| file.encrypted.get_or_init(|| parse(tree, file, &|_| false)).clone();
         Self::collect(tree, parse_once, &|_| false)
     }
 
     /// As [`Self::find`], but the documents that `opts_out` picks stay encrypted too.
     pub fn find_except(tree: &Tree, opts_out: &OptsOut<'_>) -> Result<Self> {
-        Self::collect(tree, |file| parse(file, opts_out), opts_out)
+        Self::collect(tree, |file| parse(tree, file, opts_out), opts_out)
     }
 
     fn collect(
@@ -63,17 +64,22 @@ impl EncryptedFiles {
         self.by_id.contains_key(&file)
     }
 
+    pub fn has_inline_patch(&self, text: &str) -> bool {
+        self.inline_patches.iter().any(|patch| patch.bytes == text.as_bytes())
+    }
+
     /// All of them, in the order in which the walk met them.
     pub fn all(&self) -> Vec<Arc<EncryptedFile>> {
         self.by_id.values().chain(&self.inline_patches).cloned().collect()
     }
 }
 
-fn parse(file: &SourceFile, opts_out: &OptsOut<'_>) -> Result<Option<Arc<EncryptedFile>>> {
+fn parse(tree: &Tree, file: &SourceFile, opts_out: &OptsOut<'_>) -> Result<Option<Arc<EncryptedFile>>> {
     // A chart's own files go to Helm as they are, whatever they hold.
     if file.roles.iter().all(|role| *role == Role::Chart) {
         return Ok(None);
     }
-    let opts_out = |document: &Node| (file.is_manifest() && document.is_opted_out()) || opts_out(document);
+    let says_so = if tree.opens_sops_secrets { Node::has_opt_out_annotation } else { Node::is_opted_out };
+    let opts_out = |document: &Node| (file.is_manifest() && says_so(document)) || opts_out(document);
     Ok(EncryptedFile::parse_except(&file.name, &file.bytes, &opts_out)?.map(Arc::new))
 }

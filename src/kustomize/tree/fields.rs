@@ -222,17 +222,19 @@ impl Fields {
         self.names.iter().any(|name| !collects.contains(&name.as_str()))
     }
 
-    /// The entries of `generators`, `transformers` and `validators`, in that order.
+    /// The entries of `generators`, `transformers` and `validators`, in the order in which kustomize runs them.
     pub(super) fn config_lists(&self) -> Vec<(Listing, String)> {
         let lists = [
             (Listing::Generators, &self.generators),
             (Listing::Transformers, &self.transformers),
             (Listing::Validators, &self.validators),
         ];
-        lists
-            .into_iter()
-            .flat_map(|(listing, entries)| entries.iter().map(move |entry| (listing, entry.clone())))
-            .collect()
+        let mut ordered = Vec::new();
+        for (listing, entries) in lists {
+            let (inline, paths): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| is_inline(entry));
+            ordered.extend(inline.into_iter().chain(paths).map(|entry| (listing, entry.clone())));
+        }
+        ordered
     }
 
     /// The paths of the resources, patches, replacements and generator inputs.

@@ -22,8 +22,10 @@ pub struct Function {
     /// The folder of the kustomization that lists the config.
     pub folder: PathBuf,
     pub listing: Listing,
+    /// What the [guard](super::guard) that follows this transformer needs it to add.
+    pub marker: Option<Node>,
     /// How many of the tree's layers the walk had met before this config.
-    pub(super) layers_before: usize,
+    pub layers_before: usize,
 }
 
 impl Function {
@@ -46,6 +48,16 @@ impl Function {
     /// Whether unsops carries out `config`.
     pub fn is_ours(config: &Node) -> bool {
         Self::is_decrypt(config) || Self::is_ksops(config)
+    }
+
+    /// Whether `config` is a `Decrypt` that only decrypts, with no resources, generators or patches of its own.
+    pub fn is_bare(config: &Node) -> bool {
+        let is_bare_field = |key: &str| matches!(key, "apiVersion" | "kind" | "metadata" | "mac");
+        Self::is_decrypt(config) && config.entries().iter().all(|entry| is_bare_field(entry.key.text()))
+    }
+
+    pub fn is_exec(&self) -> bool {
+        Self::runtime(&self.config).is_some_and(|runtime| runtime.get("exec").is_some())
     }
 
     /// The `exec` or `container` that the config's annotation asks for. A program in the plugin folder has none.

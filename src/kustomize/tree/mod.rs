@@ -1,6 +1,9 @@
 //! Finds the files that a kustomization reaches, and what each of them is used for.
 
+pub mod guard;
+
 mod built_in;
+mod coverage;
 mod encrypted;
 mod fields;
 mod function;

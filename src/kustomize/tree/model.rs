@@ -30,6 +30,8 @@ pub struct Tree {
     pub functions: Vec<Function>,
     /// Whether the walk passed over a remote base or file, since it had no way to fetch it.
     pub has_skipped_remotes: bool,
+    /// Whether a `SopsSecret` is decrypted like any other resource, as Flux does. A walk leaves this off.
+    pub opens_sops_secrets: bool,
     /// Where in `layers` the top kustomization is.
     pub(super) top: usize,
 }
@@ -97,6 +99,18 @@ impl Tree {
         self.functions.iter().any(|function| !Function::is_ours(&function.config))
     }
 
+    /// Where the kustomization in `folder` lists the transformer `config`.
+    ///
+    /// A folder of configs may have renamed it, so without a namesake this is that kustomization's last `Decrypt`.
+    pub fn transformer(&self, folder: &Path, config: &Node) -> Option<&Function> {
+        let mut transformers = self.functions.iter().filter(|function| {
+            function.folder == folder
+                && function.listing != Listing::Generators
+                && Function::is_decrypt(&function.config)
+        });
+        transformers.clone().find(|function| function.is(folder, config)).or_else(|| transformers.next_back())
+    }
+
     /// Whether the kustomization in `folder` lists `config`, and never under `generators`.
     pub fn lists_as_transformer(&self, folder: &Path, config: &Node) -> bool {
         let same = self.functions.iter().filter(|function| function.is(folder, config));
@@ -104,19 +118,19 @@ impl Tree {
         Function::is_decrypt(config) && !listings.is_empty() && !listings.contains(&Listing::Generators)
     }
 
-    /// The layers and functions that kustomize applies before the top kustomization's transformer `config`.
-    ///
-    /// If the top does not list that transformer, all of them count.
-    pub fn before(&self, config: Option<&Node>) -> (&[Layer], &[Function]) {
-        let is_wanted = |function: &Function| {
+    /// The layers and functions that kustomize applies before `function`, which is one of this tree's. Without one, all
+    /// of them count.
+    pub fn before(&self, function: Option<&Function>) -> (&[Layer], &[Function]) {
+        let Some(function) = function else { return (&self.layers, &self.functions) };
+        let position = self.functions.element_offset(function).unwrap_or(self.functions.len());
+        (&self.layers[..function.layers_before], &self.functions[..position])
+    }
+
+    /// As [`Self::before`], for a transformer that the top kustomization lists under the name of `config`.
+    pub fn before_top_transformer(&self, config: Option<&Node>) -> (&[Layer], &[Function]) {
+        self.before(self.functions.iter().find(|function| {
             function.listing == Listing::Transformers
                 && config.is_some_and(|config| function.is(&self.top().folder, config))
-        };
-        match self.functions.iter().position(is_wanted) {
-            Some(position) => {
-                (&self.layers[..self.functions[position].layers_before], &self.functions[..position])
-            }
-            None => (&self.layers, &self.functions),
-        }
+        }))
     }
 }

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use super::built_in::{file_fields, is_built_in};
 use super::fields::{FILE_NAMES, Fields, has_kustomization, is_inline};
 use super::function::{Function, Listing};
-use super::implicit;
 use super::inputs::{Reader, Referrer, parse_settings};
 use super::model::{Child, Layer, Start, Tree};
 use super::remote::{RemoteBase, is_web_address, marks_repository};
 use super::sources::{FileId, Origin, Role, SourceFiles};
 use super::walker::{Depth, Resolver, Walker};
+use super::{guard, implicit};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
 use crate::krm::{Resource, annotation, resources_in};
@@ -44,6 +44,7 @@ impl Walker<'_> {
             layers,
             functions,
             has_skipped_remotes,
+            opens_sops_secrets: false,
             top,
         })
     }
@@ -189,6 +190,11 @@ impl Walk<'_> {
     ) -> Vec<Child> {
         let mut children = Vec::new();
         for entry in entries {
+            if self.reader.walker.depth == Depth::UpToFirstDecrypt
+                && self.functions.iter().any(|function| Function::is_decrypt(&function.config))
+            {
+                break;
+            }
             let outcome = self.walk_entry(referrer.folder, entry, purpose);
             if let Some(Entry::Folder(folder)) = self.reader.collect(referrer, entry, outcome) {
                 children.push(Child { entry: entry.clone(), folder });
@@ -251,6 +257,8 @@ impl Walk<'_> {
                 return self.reader.download(resolver, folder, entry, role).map(Entry::File);
             }
             Ok(_) => Report::default(),
+            // Nothing remote is allowed, so a repository would be refused for the same reason.
+            Err(faults) if faults.iter().any(|fault| fault.code == Code::Unsupported) => return Err(faults),
             Err(faults) => faults,
         };
         let checkout = self.reader.checkout(resolver, &base);
@@ -336,7 +344,9 @@ impl Walk<'_> {
     fn add_configs(&mut self, documents: &[Node], file: FileId, owner: &Owner) -> Result<()> {
         let Owner { folder, listing } = owner;
         for config in documents.iter().flat_map(resources_in) {
-            if is_built_in(config) {
+            if let Some(marker) = guard::marker_of(config) {
+                self.add_guard(marker, owner);
+            } else if is_built_in(config) {
                 let mut fields = Fields::of_built_in(config)?;
                 self.reader.read_inputs(Referrer { folder, file }, &mut fields);
                 self.layers.push(Layer {
@@ -348,10 +358,29 @@ impl Walk<'_> {
                 });
             } else {
                 let (config, folder, layers_before) = (config.clone(), folder.clone(), self.layers.len());
-                self.functions.push(Function { config, file, folder, listing: *listing, layers_before });
+                self.functions.push(Function {
+                    config,
+                    file,
+                    folder,
+                    listing: *listing,
+                    marker: None,
+                    layers_before,
+                });
             }
         }
         Ok(())
+    }
+
+    /// A guard changes no resource, so it is no layer. It belongs to the last `Decrypt` before it in the same list.
+    fn add_guard(&mut self, marker: Node, owner: &Owner) {
+        let guarded = self.functions.iter_mut().rfind(|function| {
+            function.folder == owner.folder
+                && function.listing == owner.listing
+                && Function::is_decrypt(&function.config)
+        });
+        if let Some(function) = guarded {
+            function.marker = Some(marker);
+        }
     }
 }
 

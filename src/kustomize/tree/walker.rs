@@ -26,6 +26,8 @@ pub enum Depth {
     Everything,
     /// The top kustomization with its own files and configs, but none of its bases and components.
     TopOnly,
+    /// Everything, but only until the first `Decrypt` config has been met.
+    UpToFirstDecrypt,
     /// The kustomization files alone, of all bases and components.
     Outline,
 }

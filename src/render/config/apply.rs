@@ -20,7 +20,7 @@ struct Patched {
 
 impl OpenConfig<'_> {
     /// Returns the host's items, followed by the manifests under `resources` or under KSOPS's `files`.
-    pub fn add_resources(&self, given: Vec<Node>) -> Result<Vec<Item>> {
+    pub(super) fn add_resources(&self, given: Vec<Node>) -> Result<Vec<Item>> {
         let mut items: Vec<Item> = given.into_iter().map(Item::untouched).collect();
         let mut faults = Report::default();
         for path in &self.config.resources {
@@ -37,7 +37,7 @@ impl OpenConfig<'_> {
     }
 
     /// Runs the generators, and then applies the patches.
-    pub fn generate_and_patch(&self, mut items: Vec<Item>, stage: Stage<'_>) -> Result<Vec<Item>> {
+    pub(super) fn generate_and_patch(&self, mut items: Vec<Item>, stage: Stage<'_>) -> Result<Vec<Item>> {
         let mut names = NameIndex::default();
         if !self.config.generators.is_empty() || !self.config.patches.is_empty() {
             names = NameIndex::of(items.iter().map(|item| &item.node));

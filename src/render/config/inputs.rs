@@ -200,11 +200,14 @@ impl OpenConfig<'_> {
         if let Some(folder) = self.folders.get(path) {
             return Ok(folder.documents.clone());
         }
-        match self.source(path) {
-            Some(source) => plaintext::manifests(source, self.opener.warnings),
+        let mut documents = match self.source(path) {
+            Some(source) => plaintext::manifests(source, self.opener.warnings)?,
             None => plaintext::parse_manifests(self.plain(path).expose())
-                .map_err(|faults| faults.in_file(self.name(path))),
-        }
+                .map_err(|faults| faults.in_file(self.name(path)))?,
+        };
+        // A patch that replaces a value keeps its quotes.
+        documents.iter_mut().for_each(Node::keep_quotes);
+        Ok(documents)
     }
 
     fn plain(&self, path: &str) -> SecretBytes {

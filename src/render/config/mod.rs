@@ -1,23 +1,27 @@
 //! Reads and carries out the function's config: `Decrypt`, `ksops` or kpt's inline ConfigMap.
 //!
 //! A [`Config`] is validated. Reading the files that it names gives a `ConfigFiles`, and decrypting those gives an
-//! `OpenConfig`, which adds resources and applies patches.
+//! `OpenConfig`, which carries out a [`Call`].
 
 mod apply;
+mod call;
 mod decrypt;
 mod inputs;
 mod item;
 mod ksops;
 mod listed;
 mod model;
+mod patches;
 mod stage;
+mod styles;
 
+pub use call::Call;
 pub use decrypt::schema;
-pub use inputs::{RenderFolder, Resources};
+pub use inputs::{ConfigFiles, OpenConfig, RenderFolder, Resources};
 pub use item::Item;
 pub use listed::ListedConfigs;
 pub use model::Config;
-pub use stage::Stage;
+pub use stage::{Site, Stage};
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::krm::Resource;

@@ -8,33 +8,60 @@ use super::model::Config;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::krm::{Resource, Selector, Target, annotation};
 use crate::kustomize::generate::Behavior;
-use crate::kustomize::tree::{Fields, Tree};
+use crate::kustomize::tree::{Fields, Function, Layer, Tree};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
 pub enum Stage<'a> {
     /// Under a kustomization's `generators`.
     Generator,
-    /// Under a kustomization's `transformers`, after that kustomization's own fields have been applied.
-    Transformer(Option<Kustomization<'a>>),
+    /// Under a kustomization's `transformers`, after that kustomization's own fields have been applied. In a container,
+    /// the function cannot see that kustomization.
+    Transformer(Option<Site<'a>>),
     /// Under kpt or another host, where nothing follows that would add hash suffixes.
     Standalone,
 }
 
+/// The place in a tree at which a transformer is listed.
 #[derive(Clone, Copy)]
-pub struct Kustomization<'a> {
-    name: &'a str,
-    fields: &'a Fields,
+pub struct Site<'a> {
+    /// A tree that holds all the sources of the transformer's input.
+    pub tree: &'a Tree,
+    /// The folder of the kustomization that lists the config.
+    pub folder: &'a Path,
+    pub config: &'a Node,
+    /// Whether `tree` is known to be all that the host builds.
+    pub is_whole_build: bool,
 }
 
-impl<'a> Stage<'a> {
-    pub fn transformer_in(tree: &'a Tree, folder: &Path) -> Self {
-        let layer = tree.kustomization_in(folder);
-        Self::Transformer(
-            layer.map(|layer| Kustomization { name: &tree.files[layer.file].name, fields: &layer.fields }),
-        )
+impl<'a> Site<'a> {
+    pub fn function(self) -> Option<&'a Function> {
+        self.tree.transformer(self.folder, self.config)
     }
 
+    /// The layers and functions of the tree that kustomize applies before this transformer.
+    pub(super) fn earlier_steps(self) -> (&'a [Layer], &'a [Function]) {
+        self.tree.before(self.function())
+    }
+
+    /// The layers of the tree that kustomize may apply after this transformer.
+    ///
+    /// A tree lists a Component only where it is first used, so each Component but the transformer's own counts too.
+    pub(super) fn later_layers(self) -> impl Iterator<Item = &'a Layer> {
+        let (earlier, later) =
+            self.tree.layers.split_at(self.function().map_or(0, |function| function.layers_before));
+        let is_other_component =
+            move |layer: &&Layer| layer.fields.is_component() && layer.folder != self.folder;
+        earlier.iter().filter(is_other_component).chain(later)
+    }
+
+    /// Whether kustomize has no more fields or built-in configs to apply after this transformer.
+    pub(super) fn is_last(self) -> bool {
+        self.is_whole_build && self.earlier_steps().0.len() == self.tree.layers.len()
+    }
+}
+
+impl Stage<'_> {
     /// A generator gets no items, or only its own config. A transformer of an empty kustomization looks the same,
     /// so the caller must read the kustomization to tell.
     pub fn may_be_generator(items: &[Node], config: &Node) -> bool {
@@ -44,15 +71,16 @@ impl<'a> Stage<'a> {
 
     /// Refuses what `config` added to `items`, if a field of the kustomization should have applied to it.
     pub(super) fn check_additions(self, config: &Config, items: &[Item]) -> Result<()> {
-        if let Self::Transformer(Some(kustomization)) = self
+        if let Self::Transformer(Some(site)) = self
             && config.adds_resources()
-            && let Some(field) = missed_field(kustomization.fields, config, items)
+            && let Some(kustomization) = site.tree.kustomization_in(site.folder)
+            && let Some(field) = missed_field(&kustomization.fields, config, items)
         {
             let cause = format!(
                 "under `transformers:`, the resources that this config adds would miss the kustomization's `{field}`"
             );
             return Diagnostic::error(Code::Config, cause)
-                .file(kustomization.name)
+                .file(&site.tree.files[kustomization.file].name)
                 .resource(config.title.clone())
                 .fix("list the config under `generators:`")
                 .refuse();

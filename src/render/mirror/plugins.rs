@@ -2,7 +2,8 @@
 
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::krm::{Resource, annotation};
-use crate::kustomize::tree::{Function, Tree};
+use crate::kustomize::tree::{Function, Tree, guard};
+use crate::render::job::Goal;
 use crate::render::options::Flags;
 use crate::yaml::Node;
 
@@ -12,8 +13,7 @@ const LAST_STEP_NAME: &str = "unsops-last-step";
 pub fn check_permission(tree: &Tree, functions: &[Function], flags: &Flags) -> Result<()> {
     let mut faults = Report::default();
     for function in functions.iter().filter(|function| !Function::is_ours(&function.config)) {
-        let is_exec =
-            Function::runtime(&function.config).is_some_and(|runtime| runtime.get("exec").is_some());
+        let is_exec = function.is_exec();
         if !flags.enable_alpha_plugins || (is_exec && !flags.enable_exec) {
             let needed =
                 if is_exec { "--enable-alpha-plugins --enable-exec" } else { "--enable-alpha-plugins" };
@@ -38,6 +38,15 @@ pub fn check_configs(tree: &Tree) -> Result<()> {
             .fix("keep the config in a plain file, and its secrets in files that it names")
     });
     faults.collect::<Report>().without_repeats().or_ok(())
+}
+
+/// Whether `config` has no work to do in a mirror, where the files are plaintext already and nothing is ever skipped.
+///
+/// Running it would not only cost time. kustomize prints and parses again whatever passes through a function, and
+/// forgets which values had quotes.
+pub fn is_needless(config: &Node, goal: &Goal) -> bool {
+    let is_goal = matches!(goal, Goal::InputOf(position) if position.config.title() == config.title());
+    guard::marker_of(config).is_some() || (Function::is_bare(config) && !is_goal)
 }
 
 /// If `config` is ours, makes it run from the plugin folder, whatever program it names. Says whether it is ours.

@@ -105,6 +105,11 @@ impl<'a> Rewriter<'a> {
     }
 
     fn rewrite_document(&mut self, file: FileId, document: &mut Node) -> Result<bool> {
+        if plugins::is_needless(document, self.job.goal) {
+            // kustomize passes over an empty document.
+            *document = Node::empty_map();
+            return Ok(true);
+        }
         if plugins::to_plugin_form(document) {
             return Ok(true);
         }

@@ -80,7 +80,7 @@ pub fn check(
     if opened.is_empty() {
         return Ok(());
     }
-    let (layers, functions) = tree.before(config);
+    let (layers, functions) = tree.before_top_transformer(config);
     let sees_tokens = |function: &&Function| {
         function.listing != Listing::Generators && !Function::is_ours(&function.config)
     };
@@ -263,7 +263,7 @@ impl Judge<'_> {
 }
 
 /// Whether a token of type `kind` stands where kustomize only copies: in a Secret's data, or a HelmRelease's values.
-fn is_safe_place(path: &[Step<'_>], kind: &str, sets_images: bool) -> bool {
+pub(super) fn is_safe_place(path: &[Step<'_>], kind: &str, sets_images: bool) -> bool {
     // A key that starts with `$` is a directive. `images` looks for containers at any depth.
     let is_read =
         |key: &str| key.starts_with('$') || (sets_images && matches!(key, "containers" | "initContainers"));

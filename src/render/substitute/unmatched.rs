@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::env_metadata::{ENV_FIELDS, env_metadata};
 use super::index::Index;
+use super::stream::{self, Stream};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
 use crate::krm::{Resource, annotation};
@@ -15,11 +16,14 @@ use crate::sops::{
 use crate::yaml::{Node, Step, field_name};
 
 /// Opens the documents that reached the stream unchanged, and so still pass their MAC.
+///
+/// A document that fails is refused if it is as it was stored. Any other gets another try, value by value.
 pub fn open_intact_documents(
     resources: &[&Node],
     index: &Index<'_>,
+    stream: Stream<'_>,
     opener: Opener<'_>,
-) -> Vec<Arc<Decrypted>> {
+) -> Result<Vec<Arc<Decrypted>>> {
     // The documents of one file share its MAC.
     let mut group_of_mac = HashMap::new();
     let mut groups: Vec<Vec<Node>> = Vec::new();
@@ -38,13 +42,24 @@ pub fn open_intact_documents(
         document.remove_annotations(annotation::is_hosts);
         groups[group].push(document);
     }
-    let as_file = |documents: Vec<Node>| {
-        let name = documents.first()?.title().unwrap_or_else(|| "stdin".to_owned());
-        EncryptedFile::from_documents(&name, Syntax::Yaml, documents, &|_| false).ok()?.map(Arc::new)
-    };
-    let files: Vec<_> = groups.into_iter().filter_map(as_file).collect();
-    // A document that fails here gets another try, value by value.
-    opener.open_each(&files).into_iter().flatten().collect()
+    let (mut files, mut must_verify) = (Vec::new(), Vec::new());
+    for documents in groups {
+        let name = documents.first().and_then(Node::title).unwrap_or_else(|| "stdin".to_owned());
+        let is_as_stored = documents.iter().any(|document| stream.is_as_stored(document));
+        if let Ok(Some(file)) = EncryptedFile::from_documents(&name, Syntax::Yaml, documents, &|_| false) {
+            files.push(Arc::new(file));
+            must_verify.push(is_as_stored);
+        }
+    }
+    let (mut intact, mut faults) = (Vec::new(), Report::default());
+    for (outcome, must_verify) in opener.open_each(&files).into_iter().zip(must_verify) {
+        match outcome {
+            Ok(source) => intact.push(source),
+            Err(failure) if must_verify => faults.add(stream::edited_by_hand(failure)),
+            Err(_) => {}
+        }
+    }
+    faults.or_ok(intact)
 }
 
 /// Opens embedded files by their own metadata, and single tokens by their resource's. Refuses what is left.

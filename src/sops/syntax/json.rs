@@ -11,7 +11,7 @@ pub fn parse(text: &str) -> Result<Vec<Node>> {
     for c in text.chars() {
         if needs_escape(c) { write_unicode_escape(c, &mut escaped) } else { escaped.push(c) }
     }
-    yaml::parse_with(&escaped, Options { comments: false, repeated_keys: true })
+    yaml::parse_with(&escaped, Options::AS_GO_READS)
 }
 
 pub fn print(document: &Node, out: &mut String) {

@@ -64,7 +64,10 @@ impl Syntax {
     pub fn parse(self, text: &str) -> Result<Vec<Node>> {
         let without_bom = text.trim_start_matches('\u{feff}');
         match self {
-            Self::Yaml => yaml::parse_with(without_bom, Options { comments: true, repeated_keys: false }),
+            Self::Yaml => yaml::parse_with(
+                without_bom,
+                Options { comments: yaml::CommentHandling::KeepAsSops, repeated_keys: false },
+            ),
             Self::Json => json::parse(without_bom),
             // In dotenv a byte order mark can belong to the first key, so that parser decides.
             Self::Dotenv => Ok(vec![dotenv::parse(text)?]),

@@ -15,6 +15,7 @@ tests! {
     what_flux_would_not_decrypt_gets_a_warning: ["kustomize", "sops"],
     supplied_objects_stand_for_those_outside_git: ["kustomize", "sops"],
     no_message_shows_a_secret_variable: ["kustomize", "sops"],
+    a_sops_secret_is_opened_only_where_flux_would: ["kustomize", "sops"],
     redaction_needs_no_key: ["kustomize", "sops"],
     the_mac_is_checked_unless_it_is_waived: ["kustomize", "sops"],
 }
@@ -158,4 +159,14 @@ fn the_mac_is_checked_unless_it_is_waived() {
     sandbox.sh("unsops flux cluster").refused(&["flux-system/settings", "settings/a.yaml", "--mac ignore"]);
     let (objects, _) = rendered_with_messages(&sandbox, "cluster --mac ignore");
     assert_eq!(find(&objects, "hosts")["data"]["host"], "shop.pw-domain");
+}
+
+fn a_sops_secret_is_opened_only_where_flux_would() {
+    let manifest = "apiVersion: isindir.github.com/v1alpha3\nkind: SopsSecret\nmetadata: {name: a}\nspec: {token: pw-a}\n";
+    for (spec, start) in [("", "ENC["), (DECRYPTION, "pw-a")] {
+        let sandbox = app(spec, &[]);
+        sandbox.encrypt("app/a.yaml", manifest, "--encrypted-regex '^spec$'");
+        let objects = rendered(&sandbox, "root.yaml");
+        assert!(find(&objects, "a")["spec"]["token"].as_str().unwrap().starts_with(start), "{spec}");
+    }
 }

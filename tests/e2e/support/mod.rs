@@ -17,6 +17,9 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_unsops");
 pub const VALUES_ONLY: &str = "--encrypted-regex '^(data|stringData)$'";
 pub const FUNCTION: &str = "kustomize build --enable-alpha-plugins --enable-exec";
 pub const PLUGIN_CONFIG: &str = "apiVersion: unsops/v1\nkind: Decrypt\nmetadata:\n  name: decrypt\n";
+/// Follows a config under `transformers`.
+pub const GUARD: &str = "---\napiVersion: builtin\nkind: PatchTransformer\nmetadata:\n  name: decrypt-guard\n\
+    patch: \"{kind: UnsopsDidNotRun, metadata: {name: pass --enable-exec}, $patch: delete}\"\n";
 /// These two stand in a list of tools for what cannot be installed, so they are never required.
 pub const LINUX: &str = "(Linux)";
 pub const ROOT: &str = "(root)";

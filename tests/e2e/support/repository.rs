@@ -3,7 +3,7 @@
 //! Each app has a Deployment, a Service, an encrypted Secret and an encrypted dotenv generator. The
 //! overlay `prod` patches every fourth Secret with an encrypted patch. `function` is `prod` plus the function.
 
-use super::{Sandbox, VALUES_ONLY, function_config};
+use super::{GUARD, Sandbox, VALUES_ONLY, function_config};
 
 pub fn write(sandbox: &Sandbox, apps: usize) {
     let mut overlay = String::from("namespace: prod\nresources:\n");
@@ -33,9 +33,10 @@ pub fn write(sandbox: &Sandbox, apps: usize) {
 /// Copies `prod` to `name`, with `program` as its function.
 pub fn with_function(sandbox: &Sandbox, name: &str, program: &str) {
     sandbox.sh(&format!("cd encrypted; cp -R prod {name}; echo 'transformers: [functions.yaml]' >> {name}/kustomization.yaml")).ok();
+    let guard = if program == "unsops" { GUARD } else { "" };
     sandbox.write(
         format!("encrypted/{name}/functions.yaml"),
-        function_config("").replace("path: unsops", &format!("path: {program}")),
+        function_config(guard).replace("path: unsops", &format!("path: {program}")),
     );
 }
 

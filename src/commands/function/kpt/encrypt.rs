@@ -13,10 +13,11 @@ use super::write_guard;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::commands::Context;
+use crate::commands::function::request::Request;
 use crate::encrypt::Encrypter;
 use crate::encrypt::package::{Document, SecretFinder};
 use crate::krm::{ItemTexts, Resource};
-use crate::render::config::{Item, RenderFolder};
+use crate::render::config::{Config, Item};
 use crate::render::scan;
 use crate::sops::creation_rules::CreationRules;
 use crate::sops::{Decrypted, Mac, Mode, Opener};
@@ -35,14 +36,15 @@ pub fn run(
     items: Vec<Node>,
     texts: &ItemTexts<'_>,
     package: &Package,
-    render_folder: &RenderFolder<'_>,
-    context: &Context,
+    request: Request<'_>,
 ) -> Result<Vec<Item>> {
+    request.config.map(Config::check_encrypt).transpose()?;
+    let context = request.context;
     let root = package_root(package, context)?;
     let loader = &context.loader;
     // `Decrypt` has verified each MAC, and has given the warnings.
     let opener = Opener { mac: Mac::Ignore, warnings: &Default::default(), ..context.opener(None) };
-    let pipeline = Pipeline::read(&items, root, opener, render_folder, loader)?;
+    let pipeline = Pipeline::read(&items, root, opener, request)?;
     let stored = StoredFiles::read(root, loader)?;
 
     let decrypted = files_of(&items, root, write_guard::is_guarded);

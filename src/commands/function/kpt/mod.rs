@@ -1,6 +1,6 @@
 //! Runs the function on a package, under kpt or `kustomize fn run`.
 
-pub mod comments;
+pub mod decrypt;
 pub mod encrypt;
 pub mod package;
 pub mod write_guard;

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::stored::Place;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::loader::Loader;
+use crate::commands::function::request::Request;
 use crate::krm::Resource;
 use crate::kustomize::tree::Function;
-use crate::render::config::{Config, RenderFolder};
+use crate::render::config::Config;
 use crate::render::plaintext;
 use crate::sops::{Decrypted, Opener};
 use crate::yaml::Node;
@@ -27,13 +28,8 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn read(
-        items: &[Node],
-        root: &Path,
-        opener: Opener<'_>,
-        render_folder: &RenderFolder<'_>,
-        loader: &Loader,
-    ) -> Result<Self> {
+    pub fn read(items: &[Node], root: &Path, opener: Opener<'_>, request: Request<'_>) -> Result<Self> {
+        let loader = &request.context.loader;
         let (mut pipeline, mut ends_with_encrypt) = (Self::default(), false);
         for kptfile in items.iter().filter(|item| item.kind() == "Kptfile") {
             let package = Place::of(kptfile, root).package;
@@ -51,7 +47,7 @@ impl Pipeline {
                     let files = config.read_files(&package, loader)?;
                     pipeline.patches.extend(files.manifest_paths().map(Path::to_owned));
                     pipeline.inputs.extend(files.real_paths().map(Path::to_owned).chain(path));
-                    pipeline.sources.extend(files.open(opener, render_folder)?.sources().cloned());
+                    pipeline.sources.extend(request.open(files, opener)?.sources().cloned());
                 }
             }
             pipeline.packages.push(package);

@@ -59,6 +59,6 @@ pub fn apply(items: &mut Vec<Item>) {
 fn carrier() -> Node {
     let mut item = Node::map([("apiVersion", Node::string("unsops/v1")), ("kind", Node::string("Guard"))]);
     item.slot("metadata").set("name", Node::string("guard"));
-    item.annotate("config.kubernetes.io/local-config", "true");
+    item.annotate(annotation::LOCAL_CONFIG, "true");
     item
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::call::{Opened, Transformer};
 use super::route::Route;
-use super::transformer::{Opened, Transformer};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::commands::function::request::Request;
 use crate::krm::{Resource, annotation};
 use crate::kustomize::tree::{Depth, LoadRestrictor, Start, Tree, Walker};
 use crate::render::scan::OptedOut;
@@ -20,7 +21,7 @@ pub struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(call: Transformer<'a>, reason: &'a Diagnostic) -> Self {
-        Self { call, reason, options: crate::commands::function::parent::options(call.host, call.context) }
+        Self { call, reason, options: call.request.options() }
     }
 
     /// Replays whichever of `routes` the host has taken. Without any, the function's own folder is all that is known.
@@ -32,7 +33,7 @@ impl<'a> Replay<'a> {
         for route in routes {
             builds.push((self.walk(route.start)?, self.position(route.earlier_calls)?));
         }
-        let Transformer { renderer, context, items, .. } = self.call;
+        let Transformer { request: Request { renderer, context, .. }, items, .. } = self.call;
         prefer(&mut builds, |(tree, position)| self.gives_same_input(tree, position));
         let mut results = Vec::new();
         for (tree, position) in builds {
@@ -58,8 +59,9 @@ impl<'a> Replay<'a> {
 
     /// The build of the function's own folder, if nothing from above it can have shaped the input.
     fn build_alone(&mut self) -> Result<(Tree, Position)> {
-        let Transformer { context, items, config, host, .. } = self.call;
-        let start = Route::direct(self.call.folder()).start;
+        let Transformer { request: Request { context, config, .. }, items, .. } = self.call;
+        let host = self.call.request.host();
+        let start = Route::direct(self.call.request.folder()).start;
         if host.is_none() {
             // The host has applied its own load restrictor to the paths that it could read.
             let seen = Walker::local(&context.loader, context.keyless_opener(), Depth::Everything)
@@ -69,7 +71,7 @@ impl<'a> Replay<'a> {
             }
         }
         let tree = self.walk(start)?;
-        let (layers, functions) = tree.before(config);
+        let (layers, functions) = tree.before_top_transformer(config);
         let has_charts = layers.iter().any(|layer| layer.fields.has_helm_charts());
         let runs_programs =
             has_charts || render::check_permission(&tree, functions, &self.options.flags).is_err();
@@ -89,20 +91,20 @@ impl<'a> Replay<'a> {
     }
 
     fn walk(&self, start: Start) -> Result<Tree> {
-        let Transformer { renderer, context, .. } = self.call;
+        let Request { renderer, context, .. } = self.call.request;
         renderer.walk(start, &context.loader, &self.options, &context.warnings)
     }
 
     fn position(&self, earlier_calls: usize) -> Result<Position> {
-        let Some(config) = self.call.config else {
+        let Some(config) = self.call.request.config else {
             return self.refuse("the function was given no config to find its place by");
         };
-        Ok(Position { folder: self.call.folder().to_owned(), config: config.clone(), earlier_calls })
+        Ok(Position { folder: self.call.request.folder().to_owned(), config: config.clone(), earlier_calls })
     }
 
     /// Whether the build, on the ciphertext, gives the function what the host gave it.
     fn gives_same_input(&self, tree: &Tree, position: &Position) -> bool {
-        let items = self.call.renderer.replay_as_stored(tree, position.clone(), &self.options);
+        let items = self.call.request.renderer.replay_as_stored(tree, position.clone(), &self.options);
         items.is_some_and(|items| are_same(&items, self.call.items))
     }
 
@@ -114,10 +116,11 @@ impl<'a> Replay<'a> {
             return Ok(());
         }
         let is_fifo = |tree: &Tree| tree.top().fields.sort_options.order == "fifo";
-        let keeps_order = self.call.host.map_or_else(
+        let keeps_order = self.call.request.host().map_or_else(
             || is_fifo(tree),
             |host| {
-                let walker = Walker::local(&self.call.context.loader, self.call.opener, Depth::Outline);
+                let walker =
+                    Walker::local(&self.call.request.context.loader, self.call.opener, Depth::Outline);
                 host.keeps_order
                     || walker.walk(Start::Target(host.target.clone())).is_ok_and(|top| is_fifo(&top))
             },

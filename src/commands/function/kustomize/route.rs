@@ -10,6 +10,7 @@ use crate::kustomize::tree::{Layer, Start, Tree, field_mut};
 use crate::yaml::Node;
 
 /// A build that gives the function the input that the host's build gave it, and does little else.
+#[derive(Clone)]
 pub struct Route {
     /// The kustomization whose resources the function gets: its own, or the one that uses its Component.
     pub owner: PathBuf,

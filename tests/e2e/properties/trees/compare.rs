@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::encryption::decryption_flags;
 use super::tree::Tree;
 use crate::cases::wrapper;
-use crate::support::{FUNCTION, Outcome, PLUGIN_CONFIG, Sandbox, diff, function_config};
+use crate::support::{FUNCTION, GUARD, Outcome, PLUGIN_CONFIG, Sandbox, diff, function_config};
 
 const PLUGIN: &str = "kustomize build --enable-alpha-plugins";
 /// A render takes about a second. One that takes this long has hung.
@@ -46,7 +46,7 @@ pub fn compare(tree: &Tree) -> Result<Comparison, String> {
     let mut outcomes = vec![("build", render(&sandbox, "unsops build", &tree.top))];
     let mut reach = Reach::Function;
     for (way, command, config) in
-        [("function", FUNCTION, function_config("")), ("plugin", PLUGIN, PLUGIN_CONFIG.to_owned())]
+        [("function", FUNCTION, function_config("") + GUARD), ("plugin", PLUGIN, PLUGIN_CONFIG.to_owned())]
     {
         sandbox.dir = sandbox.outside(way);
         tree.add_function(&sandbox, &config);
