@@ -12,9 +12,9 @@ use crate::commands::{Context, check, filter};
 use crate::krm::{NameIndex, Resource, Selector, Target};
 use crate::kustomize::generate::{Generator, Inputs, Kind, SecretFrom};
 use crate::kustomize::patch::{Patch, PatchOptions};
+use crate::kustomize::plaintext;
 use crate::process::Supervisor;
 use crate::render::config::Config;
-use crate::render::plaintext;
 use crate::sops::{EncryptedFile, Mode, Syntax};
 use crate::yaml::{self, Layout, Node};
 

@@ -20,12 +20,19 @@ mod krm;
 
 mod kustomize;
 
+mod secrecy;
+
+mod git;
+
+mod helm;
+
 mod render;
 
-mod argocd;
-mod diff;
+mod cluster;
+
 mod encrypt;
-mod flux;
+
+mod review;
 
 mod commands;
 
@@ -34,4 +41,4 @@ mod cli;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 
-pub use cli::main;
+pub use crate::cli::main;

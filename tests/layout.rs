@@ -6,18 +6,20 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// The folders of `src`, from the bottom up.
-const FOLDERS: [&str; 13] = [
+const FOLDERS: [&str; 15] = [
     "base",
     "process",
     "yaml",
     "sops",
     "krm",
     "kustomize",
+    "secrecy",
+    "git",
+    "helm",
     "render",
-    "argocd",
-    "flux",
-    "diff",
+    "cluster",
     "encrypt",
+    "review",
     "commands",
     "cli",
 ];

@@ -15,7 +15,7 @@ use super::streams::write_stdout;
 use super::{DIFFERENT, DONE};
 use crate::commands::Context;
 use crate::commands::diff::{self, Rendering};
-use crate::diff::print;
+use crate::review::diff::print;
 
 #[derive(Debug, Args)]
 #[command(mut_group("ClusterFlags", |group| group.requires("flux")))]

@@ -9,9 +9,9 @@ use super::output_flags::OutputFlags;
 use super::progress::show_rendering;
 use super::render_flags::RenderFlags;
 use super::streams::write_stdout;
+use crate::cluster::flux::{HelmOptions, Name, NamePattern, Request, Strictness};
 use crate::commands::Context;
 use crate::commands::flux::{self, View};
-use crate::flux::{HelmOptions, Name, NamePattern, Request, Strictness};
 
 #[derive(Debug, Args)]
 pub struct FluxArguments {

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::context::Context;
-use crate::argocd::{SourceType, directory};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files;
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
+use crate::cluster::argocd::{SourceType, directory};
 use crate::render::Options;
 use crate::yaml::{self, Layout};
 

@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files;
 use crate::base::secret::SecretString;
 use crate::krm::Resource;
-use crate::render::redact;
+use crate::kustomize::redact;
 use crate::render::substitute::{Stream, substitute};
 use crate::sops::{Decrypted, EncryptedFile, METADATA_KEY, Opener, Syntax};
 use crate::yaml::{self, Entry, Layout, Node};

@@ -11,9 +11,9 @@ use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretString;
 use crate::base::text::printable;
+use crate::cluster::flux::{self, Entry, Name, Outcome, Request, Status, SuppliedFile, Tools, TwinExtent};
 use crate::encrypt::plan::subfolder_name;
-use crate::flux::{self, Entry, Name, Outcome, Request, Status, SuppliedFile, Tools, TwinExtent};
-use crate::render::twin::WithTwin;
+use crate::secrecy::twin::WithTwin;
 use crate::yaml::{self, Layout};
 
 #[derive(Clone, Copy)]

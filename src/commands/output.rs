@@ -9,7 +9,7 @@ use crate::base::loader::Loader;
 use crate::encrypt::Encrypter;
 use crate::encrypt::folder::Folder;
 use crate::encrypt::plan::Planner;
-use crate::render::twin::WithTwin;
+use crate::secrecy::twin::WithTwin;
 use crate::sops::Mode;
 use crate::sops::creation_rules::CreationRules;
 

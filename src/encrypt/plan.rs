@@ -14,7 +14,7 @@ use crate::base::parallel;
 use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::generate::without_hash_suffix;
-use crate::render::twin::{self, WithTwin};
+use crate::secrecy::twin::{self, WithTwin};
 use crate::sops::{EncryptedFile, Mac, Mode, Opener, Syntax};
 use crate::yaml::{self, Layout, Node};
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::search::{Search, raw_and_decoded};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::kustomize::generate::hash_suffixes_in;
-use crate::render::twin;
+use crate::secrecy::twin;
 use crate::sops::placeholders_in;
 use crate::yaml::{Node, Step, Value, field_name};
 

@@ -2,4 +2,7 @@
 
 pub mod generate;
 pub mod patch;
+pub mod plaintext;
+pub mod redact;
+pub mod scan;
 pub mod tree;

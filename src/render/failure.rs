@@ -3,11 +3,11 @@
 //! Their messages quote values whole, cut short, reformatted and hashed, so no search finds them all. For a failure,
 //! the tree is therefore built once more with placeholders. The message of that *twin* cannot hold a secret.
 
-use super::mask::Mask;
 use super::options::Options;
 use super::run::Finished;
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::kustomize::tree::Tree;
+use crate::secrecy::mask::Mask;
 use crate::sops::Mode;
 
 const UNMASK: &str = "`unsops build --unmask` prints the real message, which may hold secrets";

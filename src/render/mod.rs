@@ -4,15 +4,9 @@
 //! already run on ciphertext.
 
 pub mod callback;
-pub mod chart;
 pub mod config;
 pub mod failure;
-pub mod mask;
-pub mod plaintext;
-pub mod redact;
-pub mod scan;
 pub mod substitute;
-pub mod twin;
 
 mod batch;
 mod fetch;

@@ -5,10 +5,10 @@
 use super::config::ListedConfigs;
 use super::job::Job;
 use super::run;
-use super::scan::OptedOut;
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::krm::annotation;
+use crate::kustomize::scan::OptedOut;
 use crate::kustomize::tree::{EncryptedFiles, Role, SourceFile, Tree};
 use crate::yaml;
 

@@ -8,11 +8,9 @@ use super::fetch::Fetcher;
 use super::job::{Goal, Job, Position, Rendered};
 use super::options::Options;
 use super::run::{self, Finished};
-use super::scan::{self, OptedOut};
 use super::substitute::{Stream, substitute};
-use super::twin::{Object, WithTwin};
 use super::versions::Versions;
-use super::{batch, failure, in_memory, mirror, opt_out, redact};
+use super::{batch, failure, in_memory, mirror, opt_out};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::base::loader::Loader;
@@ -20,10 +18,13 @@ use crate::base::progress::Progress;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::base::{files, parallel};
+use crate::kustomize::redact;
+use crate::kustomize::scan::{self, OptedOut};
 use crate::kustomize::tree::{
     Depth, EncryptedFiles, Repository, Resolver, Start, Tree, Walker, without_credentials,
 };
 use crate::process::Supervisor;
+use crate::secrecy::twin::{Object, WithTwin};
 use crate::sops::{DecryptCache, Mac, Mode, Opener};
 use crate::yaml::{self, MAX_DEPTH, Node};
 

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::callback::{ChartArchive, Reply, Request};
-use super::chart::{self, Probe};
 use super::config::{Call, Config, Site, Stage};
 use super::job::{Goal, Job};
 use super::mirror::{self, Mirror, Placement, Plan};
-use super::redact;
 use super::substitute::{Stream, substitute};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
+use crate::helm::chart::{self, Probe};
 use crate::krm::{Resource, ResourceList};
+use crate::kustomize::redact;
 use crate::kustomize::tree::EncryptedFiles;
 use crate::process::{HAS_MEMORY_FILES, Message, Pipes};
 use crate::sops::{Decrypted, EncryptedFile, Opener};

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::krm::Resource;
+use crate::kustomize::scan;
 use crate::kustomize::tree::FILE_NAMES;
-use crate::render::scan;
 use crate::sops::{Syntax, creation_rules};
 use crate::yaml::{self, Node, Options};
 

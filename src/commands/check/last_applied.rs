@@ -12,7 +12,7 @@ use super::findings::Findings;
 use super::remedy::{self, Remedy};
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::krm::{Resource, resources_in};
-use crate::render::scan;
+use crate::kustomize::scan;
 use crate::sops::{EncryptedFile, Syntax, mentions_token};
 use crate::yaml::{Node, Step, field_name};
 

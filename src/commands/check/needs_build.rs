@@ -9,8 +9,8 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
 use crate::commands::Context;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::patch::DIRECTIVE;
+use crate::kustomize::scan;
 use crate::kustomize::tree::{Depth, EncryptedFiles, Role, SourceFile, Start, Tree, Walker};
-use crate::render::scan;
 use crate::sops::{EncryptedFile, METADATA_KEY, Syntax};
 
 /// The notes for the kustomization in `folder`. One that cannot be read at all is not this command's concern.

@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::krm::{Resource, ResourceList, resources_in};
-use crate::render::scan;
+use crate::kustomize::scan;
 use crate::yaml::{Node, field_name};
 
 const FIX: &str = "if kustomize skipped the function, pass `--enable-alpha-plugins --enable-exec`; or render with `unsops build`";

@@ -12,7 +12,7 @@ use crate::base::files::MAX_FILE_BYTES;
 use crate::base::listing::{self, Folder, IgnoreFiles};
 use crate::base::loader::Loader;
 use crate::commands::Context;
-use crate::diff::git::Repository;
+use crate::git::repository::Repository;
 use crate::kustomize::tree::has_kustomization;
 use crate::sops::creation_rules::CreationRules;
 

@@ -6,10 +6,10 @@ use std::path::Path;
 use super::{Rendered, Revision};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::files;
+use crate::cluster::flux::{self, Entry, Job, Name, Outcome, Request, Tools};
 use crate::commands::Context;
-use crate::flux::{self, Entry, Job, Name, Outcome, Request, Tools};
 use crate::render::Renderer;
-use crate::render::twin::{Object, WithTwin};
+use crate::secrecy::twin::{Object, WithTwin};
 use crate::sops::DecryptCache;
 
 /// `top` is the top folder of the working tree.

@@ -10,11 +10,12 @@ use super::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
 use crate::base::loader::Loader;
-use crate::diff::git::Repository;
-use crate::diff::{self, Diff, Export};
-use crate::flux::Request;
+use crate::cluster::flux::Request;
+use crate::git::export::Export;
+use crate::git::repository::Repository;
 use crate::render::Options;
-use crate::render::twin::WithTwin;
+use crate::review::diff::{self, Diff};
+use crate::secrecy::twin::WithTwin;
 use crate::sops::{DecryptCache, EncryptedFile, Mode, Variation};
 
 /// How to render the path.

@@ -4,8 +4,8 @@ use super::probe;
 use super::words::{CommandLine, Role, Word};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::commands::context::Context;
+use crate::helm::chart::{self, DecryptedChart, Probe};
 use crate::process::HAS_MEMORY_FILES;
-use crate::render::chart::{self, DecryptedChart, Probe};
 use crate::sops::Opener;
 
 /// The commands that render a chart in memory. Others, such as `lint` and `package`, would write it to a file.

@@ -14,10 +14,10 @@ use super::source::{self, Input, Use};
 use super::words::{CommandLine, Role, Word};
 use crate::base::diagnostic::{Report, Result};
 use crate::commands::context::Context;
+use crate::helm::chart::DecryptedChart;
+use crate::kustomize::plaintext;
 use crate::process::{ServedFiles, Supervisor};
-use crate::render::chart::DecryptedChart;
-use crate::render::mask::Mask;
-use crate::render::plaintext;
+use crate::secrecy::mask::Mask;
 use crate::sops::keys::Keyring;
 use crate::sops::{DecryptCache, Decrypted, EncryptedFile, Opener};
 

@@ -7,9 +7,9 @@ use std::os::unix::ffi::OsStringExt;
 
 use super::lists::Syntax;
 use super::words::{CommandLine, Role, Word};
+use crate::helm::chart::Probe;
+use crate::kustomize::plaintext::parse_manifests;
 use crate::process::{Output, Supervisor};
-use crate::render::chart::Probe;
-use crate::render::plaintext::parse_manifests;
 
 /// The flags that give a release its values.
 const SET_FLAGS: [&str; 5] = ["set", "set-file", "set-json", "set-literal", "set-string"];

@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::inputs::Served;
 use crate::process::Child;
-use crate::render::mask::MaskedStream;
+use crate::secrecy::mask::MaskedStream;
 
 /// After this much silence, an unfinished line is taken for a prompt, and is shown.
 const PAUSE: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };

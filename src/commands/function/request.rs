@@ -8,8 +8,9 @@ use crate::base::diagnostic::Result;
 use crate::base::loader::Loader;
 use crate::commands::Context;
 use crate::krm::{Resource, annotation};
+use crate::kustomize::redact;
 use crate::render::config::{Call, Config, ConfigFiles, Item, OpenConfig, Resources, Stage};
-use crate::render::{Options, Renderer, redact};
+use crate::render::{Options, Renderer};
 use crate::sops::{Decrypted, Mac, Opener, is_encrypted_comment};
 use crate::yaml::Node;
 

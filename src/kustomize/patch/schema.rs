@@ -2,8 +2,8 @@
 //!
 //! kustomize takes this from the OpenAPI schema of Kubernetes 1.21, so newer kinds count as custom resources.
 
-use self::Field::{List, Map};
 use crate::krm::Resource;
+use crate::kustomize::patch::schema::Field::{List, Map};
 use crate::yaml::Node;
 
 /// Every kind that kustomize has a schema for, by `apiVersion`.

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use crate::base::parallel;
 use crate::krm::{Resource, resources_in};
+use crate::kustomize::plaintext;
 use crate::kustomize::tree::{Layer, Role, Tree};
-use crate::render::{opt_out, plaintext, small_schema};
+use crate::render::{opt_out, small_schema};
 use crate::sops::Mode;
 use crate::yaml::Node;
 

@@ -9,12 +9,13 @@ use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::patch::SMALL_SCHEMA;
+use crate::kustomize::scan;
 use crate::kustomize::tree::{EncryptedFiles, Tree};
 use crate::process::{Channel, Pipes};
 use crate::render::callback::Reply;
 use crate::render::job::{Job, Rendered};
 use crate::render::mirror::{Mirror, Plan, Top};
-use crate::render::{run, scan, small_schema};
+use crate::render::{run, small_schema};
 use crate::sops::Opener;
 use crate::yaml::{self, Layout, Node};
 

@@ -7,7 +7,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::krm::{NameIndex, Resource, Selector, annotation, resources_in};
 use crate::kustomize::generate::{Behavior, Generator, absorb, key_and_path};
 use crate::kustomize::patch::{Patch, PatchEntry};
-use crate::render::redact;
+use crate::kustomize::redact;
 use crate::sops::Decrypted;
 use crate::yaml::Node;
 

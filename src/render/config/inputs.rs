@@ -11,7 +11,7 @@ use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
 use crate::krm::Resource;
 use crate::kustomize::generate::{Inputs, key_and_path};
-use crate::render::plaintext;
+use crate::kustomize::plaintext;
 use crate::sops::{Decrypted, EncryptedFile, Mac, Opener};
 use crate::yaml::Node;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use crate::base::warnings::Warnings;
 use crate::krm::{Resource, Selector, Target, resources_in};
 use crate::kustomize::patch::PatchEntry;
+use crate::kustomize::plaintext;
 use crate::kustomize::tree::{Layer, SourceFile, Tree};
-use crate::render::plaintext;
 use crate::sops::Decrypted;
 use crate::yaml::Node;
 

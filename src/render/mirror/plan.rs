@@ -12,10 +12,11 @@ use crate::base::diagnostic::Result;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::kustomize::patch::SMALL_SCHEMA;
+use crate::kustomize::plaintext;
 use crate::kustomize::tree::{EncryptedFiles, FileId, Role, SourceFile, Tree};
 use crate::process::{HAS_MEMORY_FILES, make_pipe};
 use crate::render::job::Job;
-use crate::render::{plaintext, small_schema};
+use crate::render::small_schema;
 use crate::sops::Decrypted;
 use crate::yaml::{self, Layout, Node};
 

@@ -10,11 +10,11 @@ use super::stand_in::StandIn;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files;
 use crate::krm::resources_in_mut;
+use crate::kustomize::redact;
 use crate::kustomize::tree::{
     EncryptedFiles, FileId, Layer, Origin, Role, SourceFile, field_mut, is_built_in, is_inline,
 };
 use crate::render::job::Job;
-use crate::render::redact;
 use crate::yaml::{self, Layout, Node, Scalar, Value};
 
 /// The fields of kustomizations and built-in configs whose text is a path or an address.

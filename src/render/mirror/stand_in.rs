@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use crate::base::diagnostic::Result;
 use crate::base::secret::SecretBytes;
 use crate::kustomize::patch::{merge_values, retype_as_yaml_1_1};
+use crate::kustomize::plaintext::parse_manifests;
 use crate::kustomize::tree::{FileId, ValuesMerge};
-use crate::render::plaintext::parse_manifests;
 use crate::yaml::{self, Layout, Node, Scalar, Typed, Value};
 
 pub enum Content {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::kustomize::generate::env_value;
-use crate::render::{plaintext, scan};
+use crate::kustomize::{plaintext, scan};
 use crate::sops::{Decrypted, Integrity, METADATA_KEY, Syntax, Token, dotenv_value};
 use crate::yaml::{Node, Scalar};
 

@@ -8,8 +8,8 @@ use super::env_metadata::{ENV_FIELDS, env_metadata};
 use super::index::Index;
 use crate::base::secret::SecretBytes;
 use crate::krm::Resource;
-use crate::render::redact;
-use crate::render::scan::{self, Encoding};
+use crate::kustomize::redact;
+use crate::kustomize::scan::{self, Encoding};
 use crate::sops::{METADATA_KEY, Mode, Token, ciphertext_in};
 use crate::yaml::{Entry, Form, Node, Scalar, Value, encode_base64, encode_wrapped_base64};
 

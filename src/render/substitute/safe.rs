@@ -6,12 +6,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::base::diagnostic::Diagnostic;
+use crate::helm::chart;
 use crate::krm::resources_in;
 use crate::kustomize::generate::{Kind, key_and_path};
 use crate::kustomize::tree::{
     EncryptedFiles, FileId, Function, GeneratorSources, Layer, Listing, Role, SourceFile, Tree,
 };
-use crate::render::{chart, plaintext, scan};
+use crate::kustomize::{plaintext, scan};
 use crate::sops::{Decrypted, EncryptedFile, METADATA_KEY, Syntax, Token};
 use crate::yaml::{Node, Step, field_name};
 

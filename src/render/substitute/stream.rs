@@ -6,7 +6,7 @@ use super::index::Index;
 use super::safe::is_safe_place;
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::krm::Resource;
-use crate::render::scan;
+use crate::kustomize::scan;
 use crate::sops::{METADATA_KEY, Token};
 use crate::yaml::{Node, Step, field_name};
 

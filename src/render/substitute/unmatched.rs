@@ -9,7 +9,7 @@ use super::stream::{self, Stream};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
 use crate::krm::{Resource, annotation};
-use crate::render::scan;
+use crate::kustomize::scan;
 use crate::sops::{
     Decrypted, EncryptedFile, Integrity, METADATA_KEY, Mac, Metadata, Opener, Syntax, UnmatchedToken,
 };

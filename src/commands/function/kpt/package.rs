@@ -11,7 +11,7 @@ use crate::commands::Context;
 use crate::commands::function::parent::{FnCommand, Parent};
 use crate::encrypt::names;
 use crate::krm::{Resource, annotation};
-use crate::render::scan::{self, OptedOut};
+use crate::kustomize::scan::{self, OptedOut};
 use crate::sops::{EncryptedFile, Mode};
 use crate::yaml::Node;
 

@@ -9,9 +9,9 @@ use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::loader::Loader;
 use crate::commands::function::request::Request;
 use crate::krm::Resource;
+use crate::kustomize::plaintext;
 use crate::kustomize::tree::Function;
 use crate::render::config::Config;
-use crate::render::plaintext;
 use crate::sops::{Decrypted, Opener};
 use crate::yaml::Node;
 

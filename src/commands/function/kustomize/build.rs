@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use super::call::walk;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::commands::function::request::Request;
+use crate::kustomize::scan::OptedOut;
 use crate::kustomize::tree::{Depth, Function, Start, Tree};
-use crate::render::scan::OptedOut;
 
 pub struct Build<'a> {
     request: Request<'a>,

@@ -7,8 +7,8 @@ use super::route::Route;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::commands::function::request::Request;
 use crate::krm::{Resource, annotation};
+use crate::kustomize::scan::OptedOut;
 use crate::kustomize::tree::{Depth, LoadRestrictor, Start, Tree, Walker};
-use crate::render::scan::OptedOut;
 use crate::render::{self, Options, Position};
 use crate::yaml::Node;
 

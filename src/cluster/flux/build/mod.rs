@@ -1,0 +1,197 @@
+//! Builds Kustomizations with kustomize, on plaintext. Their variables play no part yet.
+
+pub mod generator;
+pub mod incompatibilities;
+
+mod undecryptable;
+
+use std::sync::Arc;
+
+use self::generator::Generator;
+use super::fault;
+use super::request::Job;
+use super::sources::artifact::Artifact;
+use super::sources::{Location, Sources};
+use super::spec::kustomization::Kustomization;
+use super::spec::name::Name;
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::loader::Loader;
+use crate::base::parallel;
+use crate::base::secret::SecretString;
+use crate::base::warnings::Warnings;
+use crate::krm::{Resource, resources_in};
+use crate::kustomize::plaintext;
+use crate::kustomize::tree::{Function, Origin, Tree};
+use crate::render::Rendered;
+use crate::sops::Opener;
+
+pub struct Build {
+    kustomization: Arc<Kustomization>,
+    location: Location,
+    pub output: Result<Built>,
+    pub warnings: Report,
+}
+
+pub struct Built {
+    /// What kustomize printed. Flux substitutes in this very text.
+    pub text: SecretString,
+    /// The names of the files that were decrypted.
+    pub encrypted_files: Vec<String>,
+}
+
+impl Build {
+    /// Builds each of `wanted`. They go to the renderer together, so that it can save runs of kustomize.
+    pub fn run_all(
+        wanted: &[(&Arc<Kustomization>, &Location)],
+        sources: &Sources<'_>,
+        job: Job<'_>,
+    ) -> Vec<Self> {
+        let walks = parallel::map(wanted, parallel::cores(), |(kustomization, location)| {
+            let warnings = Warnings::verbose();
+            let walked =
+                sources.artifact(location).and_then(|artifact| walk(kustomization, artifact, job, &warnings));
+            (walked, warnings)
+        });
+        let (mut builds, mut ready) = (Vec::new(), Vec::new());
+        for (wanted, (walked, warnings)) in wanted.iter().zip(walks) {
+            match walked {
+                Ok(walked) => ready.push((wanted, walked, warnings)),
+                Err(faults) => builds.push(Self::new(*wanted, Err(faults), &warnings)),
+            }
+        }
+        let trees: Vec<&Tree> = ready.iter().map(|(_, walked, _)| &walked.tree).collect();
+        let renders = job.tools.renderer.render_all(&trees, &job.render_options(), job.tools.progress);
+        for ((wanted, walked, warnings), rendered) in ready.into_iter().zip(renders) {
+            builds.push(Self::new(*wanted, finish(&walked, rendered, job.opener(&warnings)), &warnings));
+        }
+        builds
+    }
+
+    fn new(
+        (kustomization, location): (&Arc<Kustomization>, &Location),
+        output: Result<Built>,
+        warnings: &Warnings,
+    ) -> Self {
+        Self {
+            kustomization: Arc::clone(kustomization),
+            location: location.clone(),
+            output,
+            warnings: warnings.report(),
+        }
+    }
+
+    pub fn name(&self) -> &Name {
+        &self.kustomization.name
+    }
+
+    pub fn is_for(&self, kustomization: &Kustomization, location: &Location) -> bool {
+        self.location == *location && self.kustomization.has_same_build(kustomization)
+    }
+
+    /// Whether the twin would get the same.
+    ///
+    /// A config or a folder of configs can open files that the tree does not list. But each file that is opened,
+    /// wherever that is, gives a line for `--verbose`.
+    pub fn has_opened_nothing(&self) -> bool {
+        self.output.is_ok() && self.warnings.iter().all(|warning| warning.code != Code::Detail)
+    }
+
+    /// Whether redaction left out something, such as a Secret whose name is encrypted.
+    pub fn is_incomplete(&self) -> bool {
+        self.warnings.iter().any(|warning| warning.code == Code::Redacted)
+    }
+}
+
+/// A Kustomization that is ready for kustomize.
+struct Walked {
+    artifact: Arc<Artifact>,
+    tree: Tree,
+}
+
+fn walk(
+    kustomization: &Kustomization,
+    artifact: Arc<Artifact>,
+    job: Job<'_>,
+    warnings: &Warnings,
+) -> Result<Walked> {
+    let (loader, opener) = (job.tools.loader, job.opener(warnings));
+    let start = Generator { artifact: &artifact, loader, opener }.generate(kustomization)?;
+    let mut tree = job.tools.renderer.walk(start, loader, &job.render_options(), warnings)?;
+    tree.opens_sops_secrets = kustomization.decrypts();
+    Report::both(check_files(&tree, &artifact, loader), check_programs(&tree))?;
+    Ok(Walked { artifact, tree })
+}
+
+fn finish(Walked { artifact, tree }: &Walked, rendered: Rendered, opener: Opener<'_>) -> Result<Built> {
+    // kustomize's own warnings are about deprecated fields, and Flux does not show them either.
+    opener.warnings.add(
+        rendered.warnings.into_iter().filter(|warning| warning.code != Code::Program).collect::<Report>(),
+    );
+    let output = rendered.output.or_else(|faults| check_listed_files(tree, artifact).and(Err(faults)))?;
+    let text = output.into_string().map_err(|_| {
+        Diagnostic::error(Code::System, "kustomize's output is not UTF-8")
+            .fix("check that `kustomize version` works")
+    })?;
+    let encrypted_files = incompatibilities::warn(tree, &text, opener)?;
+    Ok(Built { text, encrypted_files })
+}
+
+/// Refuses the files that are on this machine, but that Flux would not find.
+fn check_files(tree: &Tree, artifact: &Artifact, loader: &Loader) -> Result<()> {
+    let mut faults = Report::default();
+    for link in tree.files.linked_paths().filter(|path| !tree.is_remote(path)) {
+        let refusal = fault::error("a symbolic link leads here, and Flux leaves links out of a source");
+        faults.add(refusal.file(loader.name(link)).fix("name the link's target instead"));
+    }
+    for file in
+        tree.files.all().iter().filter(|file| file.origin == Origin::Stored && !tree.is_remote(&file.path))
+    {
+        let (cause, fix) = if !file.path.starts_with(&artifact.root) {
+            ("this file lies outside the source, where Flux cannot read", "move it into the repository")
+        } else if artifact.ignores(&file.path) {
+            (
+                "Flux leaves this file out of the source",
+                "add a `!` pattern for it to .sourceignore; with no pattern there or in the source's `ignore`, \
+                 Flux leaves out pictures, archives and CI files",
+            )
+        } else {
+            continue;
+        };
+        faults.add(fault::error(cause).file(&file.name).fix(fix));
+    }
+    faults.or_ok(())
+}
+
+/// In a folder without a kustomization, refuses the YAML files that are no manifests. kustomize's message is obscure.
+fn check_listed_files(tree: &Tree, artifact: &Artifact) -> Result<()> {
+    let (top, mut faults) = (tree.top(), Report::default());
+    if !artifact.kustomizations_in(&top.folder).is_empty() {
+        return Ok(());
+    }
+    for file in top.fields.resources.iter().filter_map(|entry| tree.files.find(&top.folder, entry)) {
+        let file = &tree.files[file];
+        let documents = plaintext::parse_manifests(&file.bytes).map_err(|own| own.in_file(&file.name));
+        let documents = faults.collect(documents).unwrap_or_default();
+        if let Some(stray) = documents.iter().flat_map(resources_in).find(|own| own.kind().is_empty()) {
+            let cause = "this is no Kubernetes object, and Flux applies every YAML file below a path without a kustomization";
+            let fix = "add a kustomization.yaml that lists the manifests, or name this file in .sourceignore; \
+                       any pattern there turns off Flux's defaults, such as .sops.yaml";
+            faults.add(fault::error(cause).file(&file.name).line(stray.line).fix(fix));
+        }
+    }
+    faults.or_ok(())
+}
+
+/// Refuses what would have kustomize run another program. Only the configs that unsops carries out itself pass.
+fn check_programs(tree: &Tree) -> Result<()> {
+    let mut faults = Report::default();
+    for function in tree.functions.iter().filter(|function| !Function::is_ours(&function.config)) {
+        let refusal = fault::error("this is the config of a plugin or function, and Flux runs none");
+        faults.add(refusal.file(&tree.files[function.file].name).fix("commit its output instead"));
+    }
+    for layer in tree.layers.iter().filter(|layer| layer.fields.has_helm_charts()) {
+        let refusal = fault::error("this names a Helm chart, and Flux does not let kustomize run Helm");
+        faults.add(refusal.file(&tree.files[layer.file].name).fix("replace `helmCharts` with a HelmRelease"));
+    }
+    faults.or_ok(())
+}

@@ -1,0 +1,191 @@
+//! Does what Flux does to kustomize's output: substitutes variables, reads the objects back, and labels them.
+
+pub mod envsubst;
+
+mod variables;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use self::variables::Variables;
+use super::build::Build;
+use super::fault::{self, named};
+use super::request::{Request, Strictness};
+use super::spec::kustomization::{GROUP, Kustomization};
+use super::spec::metadata;
+use super::spec::name::Name;
+use super::spec::objects::Objects;
+use crate::base::diagnostic::{Diagnostic, Report, Result};
+use crate::base::warnings::Warnings;
+use crate::krm::{Resource, annotation, resources_in};
+use crate::sops::Mode;
+use crate::yaml::{self, Integers, Node, Options, Scalar};
+
+const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
+
+/// The object that each entry of `substituteFrom` names, if it is there.
+pub type Inputs = Vec<Option<Arc<Node>>>;
+
+/// One run of these steps, with all that it depended on.
+pub struct PostBuild {
+    kustomization: Arc<Kustomization>,
+    build: Arc<Build>,
+    inputs: Inputs,
+    pub output: Result<Output>,
+    pub warnings: Report,
+}
+
+/// What a Kustomization applies.
+#[derive(Default)]
+pub struct Output {
+    pub objects: Vec<Arc<Node>>,
+    /// Those of the objects that are Kustomizations.
+    pub children: Vec<Arc<Kustomization>>,
+    /// Those of the objects that [`Objects`] holds.
+    pub read_by_others: Vec<Arc<Node>>,
+}
+
+impl PostBuild {
+    pub fn run(
+        kustomization: &Arc<Kustomization>,
+        build: &Arc<Build>,
+        inputs: Inputs,
+        request: &Request,
+    ) -> Self {
+        let warnings = Warnings::default();
+        let output = Steps { kustomization, request, warnings: &warnings }.run(build, &inputs);
+        let (kustomization, build) = (Arc::clone(kustomization), Arc::clone(build));
+        Self { kustomization, build, inputs, output, warnings: warnings.report() }
+    }
+
+    pub fn is_for(&self, kustomization: &Kustomization, build: &Arc<Build>) -> bool {
+        Arc::ptr_eq(&self.build, build) && self.kustomization.has_same_spec(kustomization)
+    }
+
+    pub fn has_inputs(&self, inputs: &Inputs) -> bool {
+        self.inputs.iter().zip(inputs).all(|pair| match pair {
+            (Some(own), Some(other)) => Arc::ptr_eq(own, other) || own.has_same_data(other),
+            (own, other) => own.is_none() && other.is_none(),
+        })
+    }
+}
+
+struct Steps<'a> {
+    kustomization: &'a Kustomization,
+    request: &'a Request,
+    warnings: &'a Warnings,
+}
+
+impl Steps<'_> {
+    fn run(&self, build: &Build, inputs: &Inputs) -> Result<Output> {
+        let spec = self.kustomization.spec.as_ref().map_err(Clone::clone)?;
+        let text = build.output.as_ref().map_err(Clone::clone)?.text.expose();
+        let mut entries = spec.post_build.substitute_from.iter().zip(inputs);
+        // Without a required object, unset variables are to be expected.
+        let is_guess = entries.any(|(entry, input)| input.is_none() && !entry.optional);
+        let strictness = if is_guess { Strictness::Warning } else { self.request.strictness };
+        let variables = Variables::of(&spec.post_build, inputs.iter().flatten(), strictness)?;
+
+        let (mut output, mut faults, mut ids) = (Output::default(), Report::default(), HashSet::new());
+        for piece in yaml::split_documents(text) {
+            let Some(built) = yaml::parse_with(piece, Options::AS_GO_READS)?.pop() else { continue };
+            // Messages call an object what it is called in git, since its name may hold a secret variable.
+            let title = built.title();
+            let warnings = Warnings::default();
+            let outcome = self.substitute(built, piece, variables.as_ref(), &warnings).and_then(|document| {
+                for mut object in read_back(document, &warnings) {
+                    if !ids.insert((
+                        object.api_version().to_owned(),
+                        object.kind().to_owned(),
+                        Name::of(&object),
+                    )) {
+                        return fault::error(
+                            "with the variables put in, another object has the same kind and name",
+                        )
+                        .fix("give them different names")
+                        .refuse();
+                    }
+                    warnings.add(metadata::read_as_strings(&mut object, "labels"));
+                    if !spec.common_metadata.annotations.is_empty() {
+                        warnings.add(metadata::read_as_strings(&mut object, "annotations"));
+                    }
+                    metadata::add_owner(&mut object, GROUP, &self.kustomization.name);
+                    metadata::add_common(&mut object, &spec.common_metadata);
+                    self.add(object, &mut output);
+                }
+                Ok(())
+            });
+            let about_object = |diagnostic: Diagnostic| diagnostic.resource(title.clone());
+            self.warnings.add(warnings.report().map(about_object));
+            faults.collect(outcome.map_err(|own| own.map(about_object)));
+        }
+        faults.or_ok(output)
+    }
+
+    /// `text` is how kustomize printed `object`.
+    fn substitute(
+        &self,
+        mut object: Node,
+        text: &str,
+        variables: Option<&Variables>,
+        warnings: &Warnings,
+    ) -> Result<Node> {
+        let is_disabled = |map| object.text_at(&["metadata", map, SUBSTITUTE]) == Some("disabled");
+        let variables = match variables {
+            Some(variables) if !is_disabled("labels") && !is_disabled("annotations") => variables,
+            _ => return yaml::through_json(&mut object, Integers::Exact).map(|()| object),
+        };
+        let mut substituted = variables.substitute(text)?;
+        warnings.add(substituted.warnings);
+        if substituted.has_placeholders && self.request.mode != Mode::Plaintext {
+            substituted.object.annotate(annotation::REDACTED, "true");
+        }
+        Ok(substituted.object)
+    }
+
+    fn add(&self, mut object: Node, output: &mut Output) {
+        object.sort_keys();
+        let object = Arc::new(object);
+        if Kustomization::is_one(&object) {
+            let namespace = &self.kustomization.name.namespace;
+            if Name::of(&object).namespace.is_empty() {
+                let cause = format!(
+                    "the Kustomization {} has no namespace, so Flux cannot apply it; it is rendered as if in {}",
+                    named(object.name()),
+                    named(namespace)
+                );
+                self.warnings.add(fault::warning(cause).fix("set its `metadata.namespace`"));
+            }
+            output.children.push(Arc::new(Kustomization::read(&object, namespace)));
+        } else if Objects::is_read_by_others(&object) {
+            output.read_by_others.push(Arc::clone(&object));
+        }
+        output.objects.push(object);
+    }
+}
+
+/// The objects that Flux finds in a document.
+fn read_back(document: Node, warnings: &Warnings) -> Vec<Node> {
+    let mut objects = if document.is_list_of_resources() {
+        resources_in(&document).into_iter().cloned().collect()
+    } else {
+        vec![document]
+    };
+    objects.retain(|object| {
+        let is_set = |keys: &[&str]| {
+            object
+                .at(keys)
+                .and_then(Node::as_scalar)
+                .is_some_and(|text: &Scalar| text.is_string() && !text.text().is_empty())
+        };
+        if !(is_set(&["apiVersion"]) && is_set(&["kind"]) && is_set(&["metadata", "name"])) {
+            let cause = "Flux drops this without a word, since its name or kind is empty or is not a string";
+            warnings.add(
+                fault::warning(cause).fix("set the variable in the name, and start the name with a letter"),
+            );
+            return false;
+        }
+        !(object.kind() == "Kustomization" && object.gvk().group == "kustomize.config.k8s.io")
+    });
+    objects
+}

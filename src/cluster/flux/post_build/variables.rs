@@ -1,0 +1,144 @@
+//! Gathers a Kustomization's variables, and puts them into one object's text.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::envsubst::{self, Fault, Use};
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
+use crate::base::secret::SecretBytes;
+use crate::cluster::flux::fault::{self, all_named, named};
+use crate::cluster::flux::request::Strictness;
+use crate::cluster::flux::spec::kustomization::PostBuildSpec;
+use crate::cluster::flux::spec::objects;
+use crate::sops::placeholders_in;
+use crate::yaml::{self, Integers, Node, Options};
+
+/// How much of a broken expression a message repeats.
+const MAX_QUOTED_CHARACTERS: usize = 40;
+
+pub struct Variables {
+    values: BTreeMap<String, SecretBytes>,
+    strictness: Strictness,
+}
+
+pub struct Substituted {
+    pub object: Node,
+    pub has_placeholders: bool,
+    pub warnings: Report,
+}
+
+impl Variables {
+    /// `inputs` are the objects under `substituteFrom`. Without any variable, Flux does not look at the text at all.
+    pub fn of<'a>(
+        post_build: &PostBuildSpec,
+        inputs: impl Iterator<Item = &'a Arc<Node>>,
+        strictness: Strictness,
+    ) -> Result<Option<Self>> {
+        let mut values = BTreeMap::new();
+        let mut add = |name: &str, value: &[u8]| {
+            let one_line: Vec<u8> = value.iter().copied().filter(|byte| *byte != b'\n').collect();
+            values.insert(name.to_owned(), one_line.into());
+        };
+        for input in inputs {
+            objects::data(input)?.iter().for_each(|(name, value)| add(name, value.expose()));
+        }
+        post_build.substitute.iter().for_each(|(name, value)| add(name, value.expose().as_bytes()));
+
+        let invalid: Vec<&String> = values.keys().filter(|name| !is_valid_name(name)).collect();
+        if !invalid.is_empty() {
+            return fault::error(format!(
+                "Flux does not take {} as the name of a variable",
+                all_named(invalid)
+            ))
+            .fix("use only letters, digits and `_`, with no digit first, even for a key that nothing uses")
+            .refuse();
+        }
+        let is_active = !values.is_empty() || post_build.substitute_strategy == "Always";
+        Ok(is_active.then_some(Self { values, strictness }))
+    }
+
+    pub fn substitute(&self, text: &str) -> Result<Substituted> {
+        let expansion = envsubst::expand(text, &|name| self.value(name)).map_err(|fault| describe(&fault))?;
+        let warnings = self.check_unset(&expansion.uses)?;
+        let object = parse(expansion.text.expose()).ok_or_else(|| self.blame(text, &expansion.uses))?;
+        let is_placeholder = |value| placeholders_in(&String::from_utf8_lossy(value)).next().is_some();
+        let has_placeholders =
+            expansion.uses.iter().filter_map(|used| self.value(used.name)).any(is_placeholder);
+        Ok(Substituted { object, has_placeholders, warnings })
+    }
+
+    fn value(&self, name: &str) -> Option<&[u8]> {
+        self.values.get(name).map(SecretBytes::expose)
+    }
+
+    fn check_unset(&self, uses: &[Use<'_>]) -> Result<Report> {
+        let needed = uses.iter().filter(|used| !used.has_default).map(|used| used.name);
+        let unset: BTreeSet<&str> = needed.filter(|name| self.value(name).is_none()).collect();
+        let cause = match unset.len() {
+            0 => return Ok(Report::default()),
+            1 => format!("the variable {} is not set", all_named(unset)),
+            _ => format!("the variables {} are not set", all_named(unset)),
+        };
+        let fault = fault::error(cause).fix(
+            "set it, give a default as in `${NAME:=text}`, or write `$${NAME}` to keep the text; \
+             Flux puts nothing in its place, and from 2.9 on it fails",
+        );
+        match self.strictness {
+            Strictness::Warning => Ok(fault.severity(Severity::Warning).into()),
+            Strictness::Error => fault.refuse(),
+        }
+    }
+
+    /// Finds the variable that breaks the YAML, by giving harmless values to all that come after it.
+    fn blame(&self, text: &str, uses: &[Use<'_>]) -> Diagnostic {
+        let names = Vec::from_iter(uses.iter().map(|used| used.name).collect::<BTreeSet<_>>());
+        let parses_as_far_as = |last: &&str| {
+            let real: HashSet<&str> = names.iter().copied().filter(|name| name <= last).collect();
+            let value_of = |name: &str| if real.contains(name) { self.value(name) } else { Some(&b"x"[..]) };
+            envsubst::expand(text, &value_of).is_ok_and(|expansion| parse(expansion.text.expose()).is_some())
+        };
+        let culprit = names.get(names.partition_point(parses_as_far_as)).unwrap_or(&"$$");
+        fault::error(format!("with the value of {} put in, this is no longer valid YAML", named(culprit)))
+            .fix(
+                "Flux does not quote or escape a value, and kustomize drops needless quotes; \
+             put the expression in a block scalar, after `|-`, or put quotes in the value itself",
+            )
+    }
+}
+
+fn is_valid_name(name: &str) -> bool {
+    name.is_ascii() && envsubst::leading_name(name) == name && name.starts_with(|c: char| !c.is_ascii_digit())
+}
+
+/// The parser's own message is dropped, since its line and wording depend on the values.
+fn parse(text: &str) -> Option<Node> {
+    let mut object = yaml::parse_with(text, Options::AS_GO_READS).ok()?.into_iter().next()?;
+    yaml::through_json(&mut object, Integers::AsFloats).ok()?;
+    object.is_map().then_some(object)
+}
+
+fn describe(fault: &Fault<'_>) -> Diagnostic {
+    match fault {
+        Fault::Broken(rest) => {
+            let expression = rest.split_inclusive(['}', '\n']).next().unwrap_or_default().trim_end();
+            let quoted: String = expression.chars().take(MAX_QUOTED_CHARACTERS).collect();
+            fault::error(format!("{} is not an expression that Flux can expand", named(quoted))).fix(
+                "write `${NAME}` or `${NAME:=default}`; to keep the text, write `$${`, \
+                 or annotate the object with `kustomize.toolkit.fluxcd.io/substitute: disabled`",
+            )
+        }
+        Fault::BadSlice(name) => fault::error(format!(
+            "a slice of {} has a negative length, or cuts a character in two",
+            named(name)
+        ))
+        .fix("count in bytes from the start, or cut a suffix with `${NAME%pattern}`"),
+        Fault::NotText(name) => fault::error(format!("the value of {} is not UTF-8", named(name)))
+            .fix("put the value in the variable in base64"),
+        Fault::TooDeep => {
+            Diagnostic::error(Code::Limit, "expressions are nested deeper than the limit of 200")
+                .fix("close each `${` with a `}`")
+        }
+        Fault::TooLarge => Diagnostic::error(Code::Limit, "the variables expand past the limit of 256 MiB")
+            .fix("use shorter values, or fewer replacements"),
+    }
+}

@@ -1,0 +1,274 @@
+//! Renders Kustomizations in rounds, until the output of each agrees with its spec and its variables.
+//!
+//! A round looks at the [`Hierarchy`] as it stands, and renders in parallel whatever is out of date. So the result does
+//! not depend on which thread is faster.
+
+pub mod hierarchy;
+pub mod inventory;
+pub mod roots;
+pub mod supplied;
+pub mod waiting;
+
+mod contents;
+mod selection;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use self::hierarchy::{Hierarchy, Member};
+use self::inventory::Inventories;
+use self::roots::Roots;
+use self::selection::Selection;
+use super::build::Build;
+use super::fault;
+use super::post_build::{Inputs, Output, PostBuild};
+use super::request::Job;
+use super::sources::Sources;
+use super::spec::name::{Name, Reference};
+use super::spec::objects::Objects;
+use crate::base::diagnostic::{Report, Result};
+use crate::base::parallel;
+
+/// How often one Kustomization is rendered. A root that contains itself usually takes two or three times.
+const MAX_RENDERS: usize = 25;
+
+pub type Builds = HashMap<Name, Arc<Build>>;
+
+#[derive(Clone)]
+pub struct Reconciler<'a> {
+    job: Job<'a>,
+    sources: &'a Sources<'a>,
+    inventories: &'a Inventories<'a>,
+    supplied: Objects,
+    roots: Roots,
+    pub selection: Selection<'a>,
+    pub builds: Builds,
+    post_builds: HashMap<Name, Arc<PostBuild>>,
+    renders: HashMap<Name, usize>,
+    /// The optional objects for which nothing waits any longer.
+    given_up: HashSet<Reference>,
+    /// Whether to render even if a required object is missing.
+    waits_for_nothing: bool,
+}
+
+/// Where a Kustomization stands once no round can do more.
+pub enum State<'a> {
+    NotNeeded,
+    /// Its source is not on this machine.
+    Skipped,
+    Failed(Report),
+    /// It has been built, and lacks these objects for its variables.
+    Waiting(Vec<Reference>),
+    Rendered(&'a Output),
+}
+
+impl<'a> Reconciler<'a> {
+    /// Each of `builds` is used if it fits the spec that its Kustomization turns out to have.
+    pub fn new(
+        job: Job<'a>,
+        sources: &'a Sources<'a>,
+        inventories: &'a Inventories<'a>,
+        (roots, supplied): (Roots, Objects),
+        builds: Builds,
+    ) -> Self {
+        let selection = Selection::new(job.request);
+        Self {
+            job,
+            sources,
+            inventories,
+            supplied,
+            roots,
+            selection,
+            builds,
+            post_builds: HashMap::new(),
+            renders: HashMap::new(),
+            given_up: HashSet::new(),
+            waits_for_nothing: false,
+        }
+    }
+
+    pub fn settle(&mut self) -> Result<Hierarchy> {
+        loop {
+            let hierarchy =
+                Hierarchy::of(&self.roots, &self.supplied, &|name| self.output_of(name), self.sources)?;
+            // Each step is tried only once those before it have nothing left to do.
+            let has_changed = self.run_round(&hierarchy)
+                || self.widen_selection(&hierarchy)
+                || self.give_up_optional_objects(&hierarchy)
+                || self.drop_outdated_output(&hierarchy);
+            if !has_changed {
+                return Ok(hierarchy);
+            }
+        }
+    }
+
+    /// A copy that goes on without the objects that are missing.
+    pub fn without_waiting(&self) -> Self {
+        Self { waits_for_nothing: true, ..self.clone() }
+    }
+
+    pub fn output_of(&self, name: &Name) -> Option<&Output> {
+        self.post_builds.get(name)?.output.as_ref().ok()
+    }
+
+    pub fn warnings_of(&self, name: &Name) -> Report {
+        let of_build = self.builds.get(name).map(|build| &build.warnings);
+        let of_post_build = self.post_builds.get(name).map(|post_build| &post_build.warnings);
+        of_build.into_iter().chain(of_post_build).cloned().flatten().collect()
+    }
+
+    pub fn state(&self, member: &Member, hierarchy: &Hierarchy) -> State<'_> {
+        if !self.selection.includes(member.name()) {
+            return State::NotNeeded;
+        }
+        if let Err(faults) = &member.kustomization.spec {
+            return State::Failed(faults.clone());
+        }
+        if self.has_hit_render_limit(member) {
+            let cause = "its spec or its variables change each time that it is rendered, so it never settles";
+            return State::Failed(
+                fault::error(cause).fix("do not patch or substitute a value with itself").into(),
+            );
+        }
+        let Some(build) = self.current_build(member) else { return State::Skipped };
+        let post_build =
+            self.post_builds.get(member.name()).filter(|done| done.is_for(&member.kustomization, build));
+        match (&build.output, post_build.map(|done| &done.output), self.inputs(member, hierarchy)) {
+            (Err(faults), ..) | (_, Some(Err(faults)), _) => State::Failed(faults.clone()),
+            (_, Some(Ok(output)), Ok(_)) => State::Rendered(output),
+            (.., inputs) => State::Waiting(inputs.err().unwrap_or_default()),
+        }
+    }
+
+    fn run_round(&mut self, hierarchy: &Hierarchy) -> bool {
+        let (mut due, mut may_change) = (Vec::new(), Vec::new());
+        for member in &hierarchy.members {
+            // A parent that is rendered again may give its children other specs, so they wait for the next round.
+            let is_held_back = member.parent.is_some_and(|parent| may_change[parent]);
+            let is_due = !is_held_back && self.is_due(member, hierarchy);
+            may_change.push(is_held_back || is_due);
+            if is_due {
+                due.push(member);
+            }
+        }
+        self.build(&due);
+        let post_builds = parallel::map(&due, parallel::cores(), |member| {
+            let (build, inputs) = (self.current_build(member)?, self.inputs(member, hierarchy).ok()?);
+            Some(PostBuild::run(&member.kustomization, build, inputs, self.job.request))
+        });
+        for (member, post_build) in due.iter().zip(post_builds) {
+            *self.renders.entry(member.name().clone()).or_default() += 1;
+            if let Some(post_build) = post_build {
+                if let Ok(output) = &post_build.output {
+                    self.roots.adopt(&member.kustomization, output);
+                }
+                self.post_builds.insert(member.name().clone(), Arc::new(post_build));
+            }
+        }
+        !due.is_empty()
+    }
+
+    fn is_due(&self, member: &Member, hierarchy: &Hierarchy) -> bool {
+        if member.location.is_none()
+            || !self.selection.includes(member.name())
+            || self.has_hit_render_limit(member)
+        {
+            return false;
+        }
+        let Some(build) = self.current_build(member) else { return true };
+        let is_done = |inputs: &Inputs| {
+            let post_build = self.post_builds.get(member.name());
+            post_build
+                .is_some_and(|done| done.is_for(&member.kustomization, build) && done.has_inputs(inputs))
+        };
+        self.inputs(member, hierarchy).is_ok_and(|inputs| !is_done(&inputs))
+    }
+
+    /// kustomize needs no variables, so it runs even for a Kustomization that must wait for them.
+    fn build(&mut self, due: &[&Member]) {
+        let unbuilt = due.iter().filter(|member| self.current_build(member).is_none());
+        let wanted: Vec<_> =
+            unbuilt.filter_map(|member| Some((&member.kustomization, member.location.as_ref()?))).collect();
+        for build in Build::run_all(&wanted, self.sources, self.job) {
+            self.builds.insert(build.name().clone(), Arc::new(build));
+        }
+    }
+
+    fn current_build(&self, member: &Member) -> Option<&Arc<Build>> {
+        let location = member.location.as_ref()?;
+        self.builds.get(member.name()).filter(|build| build.is_for(&member.kustomization, location))
+    }
+
+    fn has_hit_render_limit(&self, member: &Member) -> bool {
+        self.renders.get(member.name()).is_some_and(|count| *count >= MAX_RENDERS)
+    }
+
+    /// The objects that give `member` its variables, or else those for which it has to wait.
+    fn inputs(&self, member: &Member, hierarchy: &Hierarchy) -> Result<Inputs, Vec<Reference>> {
+        let (mut inputs, mut awaited) = (Vec::new(), Vec::new());
+        for (reference, entry) in member.kustomization.inputs() {
+            let object = hierarchy.objects.get(&reference);
+            inputs.push(object.cloned());
+            if object.is_none()
+                && !self.waits_for_nothing
+                && !(entry.optional && self.given_up.contains(&reference))
+            {
+                awaited.push(reference);
+            }
+        }
+        if awaited.is_empty() { Ok(inputs) } else { Err(awaited) }
+    }
+
+    fn widen_selection(&mut self, hierarchy: &Hierarchy) -> bool {
+        let further = self.selection.further(hierarchy, &|name| self.output_of(name), self.inventories);
+        self.selection.add(further)
+    }
+
+    /// Stops waiting for the optional objects that no unrendered Kustomization defines. If there are none, it gives up
+    /// those whose Kustomizations wait for one another. An object stays awaited if its Kustomization is blocked, which
+    /// means that it has failed or lacks a required object.
+    fn give_up_optional_objects(&mut self, hierarchy: &Hierarchy) -> bool {
+        let (mut optional, mut waiting, mut blocked) = (HashSet::new(), Vec::new(), Vec::new());
+        for member in &hierarchy.members {
+            match self.state(member, hierarchy) {
+                State::Waiting(awaited) => {
+                    let entries =
+                        member.kustomization.inputs().filter(|(reference, _)| awaited.contains(reference));
+                    let (own, required): (Vec<_>, Vec<_>) = entries.partition(|(_, entry)| entry.optional);
+                    optional.extend(own.into_iter().map(|(reference, _)| reference));
+                    if required.is_empty() {
+                        waiting.push(member);
+                    } else {
+                        blocked.push(member);
+                    }
+                }
+                State::Failed(_) => blocked.push(member),
+                State::NotNeeded | State::Skipped | State::Rendered(_) => {}
+            }
+        }
+        optional.retain(|reference| !self.given_up.contains(reference));
+        if optional.is_empty() {
+            return false;
+        }
+        let [waiting, blocked] = [waiting, blocked].map(|members| self.inventories.holders(members));
+        optional.retain(|reference| !blocked.contains_key(&reference.title()));
+        if optional.iter().any(|reference| !waiting.contains_key(&reference.title())) {
+            optional.retain(|reference| !waiting.contains_key(&reference.title()));
+        }
+        self.given_up.extend(optional.iter().cloned());
+        !optional.is_empty()
+    }
+
+    /// Output for an earlier spec is kept for as long as it may lead to the objects that the current spec needs.
+    fn drop_outdated_output(&mut self, hierarchy: &Hierarchy) -> bool {
+        let is_outdated = |member: &&Member| {
+            self.output_of(member.name()).is_some()
+                && !matches!(self.state(member, hierarchy), State::Rendered(_))
+        };
+        let outdated: Vec<&Member> = hierarchy.members.iter().filter(is_outdated).collect();
+        for member in &outdated {
+            self.post_builds.remove(member.name());
+        }
+        !outdated.is_empty()
+    }
+}

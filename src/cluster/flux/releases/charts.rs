@@ -1,0 +1,128 @@
+//! Makes each chart's archive once, as source-controller would. No archive made here holds plaintext.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::local::Assembler;
+use super::origin::{Origin, Recipe, Repository};
+use super::program::Helm;
+use super::pull::Puller;
+use super::values;
+use crate::base::diagnostic::Result;
+use crate::base::files;
+use crate::base::parallel::OnceMap;
+use crate::cluster::flux::fault::{self, named};
+use crate::cluster::flux::request::Tools;
+use crate::cluster::flux::sources::{Sources, unmapped};
+use crate::helm::chart::{self, ChartFile};
+use crate::process::TempFolder;
+use crate::sops::EncryptedFile;
+use crate::yaml::{self, Layout, Node};
+
+const DEFAULT_VALUES: &str = "values.yaml";
+
+pub struct Charts<'a> {
+    pub sources: &'a Sources<'a>,
+    tools: Tools<'a>,
+    puller: Puller<'a>,
+    made: OnceMap<Recipe, Result<Arc<Chart>>>,
+}
+
+pub struct Chart {
+    /// What messages call the chart.
+    pub name: String,
+    pub archive: Vec<u8>,
+    /// Where Helm can read the archive.
+    pub path: PathBuf,
+    /// Whether it is from the user's own files, of which some may be encrypted.
+    pub is_local: bool,
+    _folder: TempFolder,
+}
+
+impl<'a> Charts<'a> {
+    pub fn new(sources: &'a Sources<'a>, tools: Tools<'a>) -> Self {
+        Self { sources, tools, puller: Puller::new(tools.environment), made: OnceMap::default() }
+    }
+
+    /// `repository_at` gives the repository for the address of a dependency.
+    pub fn get(
+        &self,
+        recipe: &Recipe,
+        repository_at: &dyn Fn(&str) -> Repository,
+        helm: Helm<'_>,
+    ) -> Result<Arc<Chart>> {
+        self.made.get_or_init(recipe.clone(), || self.make(recipe, repository_at, helm).map(Arc::new))
+    }
+
+    fn make(
+        &self,
+        recipe: &Recipe,
+        repository_at: &dyn Fn(&str) -> Repository,
+        helm: Helm<'_>,
+    ) -> Result<Chart> {
+        let loader = self.tools.loader;
+        let (name, archive) = match &recipe.origin {
+            Origin::Local(location, path) => {
+                let artifact = &self.sources.artifact(location)?;
+                let name = loader.name(&artifact.join(path));
+                let assembler = Assembler { artifact, loader, helm, puller: &self.puller, repository_at };
+                let archive = assembler.archive(path)?;
+                // In a source, the paths of values files start at its top, and not at the chart's.
+                let read = |path: &str, _: &[ChartFile]| {
+                    let path = artifact.join(path);
+                    artifact.has_file(&path).then(|| loader.read(&path)).transpose()
+                };
+                (name.clone(), with_values_files(archive, &name, recipe, read)?)
+            }
+            Origin::Remote(remote) => {
+                let archive = self.puller.pull(remote, helm)?.to_vec();
+                let read = |path: &str, files: &[ChartFile]| {
+                    let file = files.iter().find(|file| file.path == files::clean(Path::new(path)));
+                    Ok(file.map(|file| file.content.expose().to_vec()))
+                };
+                ("chart".to_owned(), with_values_files(archive, "chart", recipe, read)?)
+            }
+            Origin::Elsewhere(source) => return unmapped(source).refuse(),
+        };
+        let folder = helm.supervisor.temp_folder()?;
+        let path = folder.path().join("chart.tgz");
+        folder.change(|| fs::write(&path, &archive))?;
+        let is_local = matches!(recipe.origin, Origin::Local(..));
+        Ok(Chart { name, archive, path, is_local, _folder: folder })
+    }
+}
+
+/// Replaces the chart's default values with the recipe's files, merged. `read` finds one of those.
+fn with_values_files(
+    archive: Vec<u8>,
+    name: &str,
+    recipe: &Recipe,
+    read: impl Fn(&str, &[ChartFile]) -> Result<Option<Vec<u8>>>,
+) -> Result<Vec<u8>> {
+    if recipe.values_files.is_empty() {
+        return Ok(archive);
+    }
+    let (mut files, mut merged) = (chart::unpack(name, &archive)?, Node::empty_map());
+    for path in &recipe.values_files {
+        let source = format!("the values file {}", named(path));
+        match read(path, &files)? {
+            Some(bytes) if EncryptedFile::parse(path, &bytes)?.is_some() => {
+                return fault::error(format!("{source} is encrypted, and Flux does not decrypt it"))
+                    .fix("put it in a `secretGenerator`, and name that Secret under `valuesFrom`")
+                    .refuse();
+            }
+            Some(bytes) => values::merge(&mut merged, &values::parse(&files::text(&bytes)?, &source)?),
+            None if recipe.ignore_missing_values_files => {}
+            None => {
+                return fault::error(format!("{source} does not exist"))
+                    .fix("write it from the source's top folder, or from the chart's if that is pulled")
+                    .refuse();
+            }
+        }
+    }
+    files.retain(|file| file.path != Path::new(DEFAULT_VALUES));
+    let content = yaml::emit(&merged, Layout::Kustomize).into_bytes();
+    files.push(ChartFile { path: DEFAULT_VALUES.into(), name: format!("{name}/{DEFAULT_VALUES}"), content });
+    Ok(chart::pack(name, &files)?.expose().to_vec())
+}

@@ -1,0 +1,158 @@
+//! Makes the archive of a chart that lies in a source, with the dependencies that it lacks.
+//!
+//! Helm would write those into the chart's folder, so it gets a copy.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::origin::{Remote, Repository};
+use super::program::Helm;
+use super::pull::Puller;
+use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::files::{self, TotalSize};
+use crate::base::loader::Loader;
+use crate::cluster::flux::fault::{self, named};
+use crate::cluster::flux::sources::artifact::Artifact;
+use crate::helm::chart;
+use crate::process::TempFolder;
+use crate::yaml::{self, Options};
+
+const MAX_LOCAL_DEPENDENCIES: usize = 256;
+
+/// The files that may list a chart's dependencies. A lock file has the exact versions, so it comes first.
+const DEPENDENCY_FILES: [&str; 4] = ["Chart.lock", "requirements.lock", "requirements.yaml", "Chart.yaml"];
+
+pub struct Assembler<'a> {
+    pub artifact: &'a Artifact,
+    pub loader: &'a Loader,
+    pub helm: Helm<'a>,
+    pub puller: &'a Puller<'a>,
+    pub repository_at: &'a dyn Fn(&str) -> Repository,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Metadata {
+    name: String,
+    dependencies: Vec<Dependency>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Dependency {
+    name: String,
+    version: String,
+    repository: String,
+}
+
+impl Assembler<'_> {
+    /// `path` names a folder or an archive, from the top of the source.
+    pub fn archive(&self, path: &str) -> Result<Vec<u8>> {
+        let chart = self.artifact.join(path);
+        if self.artifact.has_file(&chart) {
+            return self.loader.read(&chart);
+        }
+        let copy = ChartCopy { folder: self.helm.supervisor.temp_folder()?, size: TotalSize::default() };
+        let (name, folder) = (self.loader.name(&chart), self.fill(copy, chart, path)?);
+        let files = chart::package(folder.path(), &name, self.helm.program, self.helm.supervisor);
+        let without_copy = |fault: Diagnostic| {
+            let cause = fault.cause.replace(&*folder.path().to_string_lossy(), &name);
+            Diagnostic { cause, ..fault }
+        };
+        Ok(chart::pack(&name, &files.map_err(|faults| faults.map(without_copy))?)?.expose().to_vec())
+    }
+
+    fn fill(&self, mut copy: ChartCopy, chart: PathBuf, path: &str) -> Result<TempFolder> {
+        // Each entry is a chart's folder, the path by which it was named, and its place in the copy.
+        let mut charts = vec![(chart, path.to_owned(), PathBuf::new())];
+        let mut next = 0;
+        while let Some((chart, written, place)) = charts.get(next).cloned() {
+            if !self.artifact.has_file(&chart.join("Chart.yaml")) {
+                return fault::error(format!(
+                    "the chart {} is not in its source, or has no Chart.yaml",
+                    named(written)
+                ))
+                .fix("correct the path, and check that the source does not ignore it")
+                .refuse();
+            }
+            for file in self.artifact.files_below(&chart, self.loader)? {
+                let target = place.join(file.strip_prefix(&chart).unwrap_or(&file));
+                copy.write(&target, &self.loader.name(&file), &self.loader.read(&file)?)?;
+            }
+            for (index, dependency) in self.missing_dependencies(&chart)?.into_iter().enumerate() {
+                let target = place.join(format!("charts/{index}"));
+                if let Some(path) = dependency.repository.strip_prefix("file://") {
+                    charts.push((files::clean(&chart.join(path)), dependency.repository.clone(), target));
+                } else if !dependency.repository.is_empty() {
+                    let repository = (self.repository_at)(&dependency.repository);
+                    let remote = Remote { repository, chart: dependency.name, version: dependency.version };
+                    copy.write(
+                        &target.with_extension("tgz"),
+                        &remote.chart,
+                        &self.puller.pull(&remote, self.helm)?,
+                    )?;
+                }
+            }
+            if charts.len() > MAX_LOCAL_DEPENDENCIES {
+                return Diagnostic::error(
+                    Code::Limit,
+                    "the chart passes the limit of 256 local dependencies",
+                )
+                .file(self.loader.name(&chart))
+                .fix("look for a chart that depends on itself")
+                .refuse();
+            }
+            next += 1;
+        }
+        Ok(copy.folder)
+    }
+
+    fn missing_dependencies(&self, chart: &Path) -> Result<Vec<Dependency>> {
+        let mut lists = DEPENDENCY_FILES.iter().map(|name| chart.join(name));
+        let Some(list) = lists.find(|path| self.artifact.has_file(path)) else { return Ok(Vec::new()) };
+        let mut dependencies = metadata(&self.loader.read(&list)?).dependencies;
+        let subcharts = fs::read_dir(chart.join("charts")).into_iter().flatten().flatten();
+        let present: HashSet<String> = subcharts.filter_map(|entry| self.chart_name(&entry.path())).collect();
+        // A chart may be listed several times, under different aliases.
+        let mut seen = HashSet::new();
+        dependencies.retain(|own| {
+            !present.contains(&own.name) && seen.insert((own.name.clone(), own.version.clone()))
+        });
+        Ok(dependencies)
+    }
+
+    /// The name of the chart in the folder or archive `path`.
+    fn chart_name(&self, path: &Path) -> Option<String> {
+        let read = |path: &Path| self.artifact.has_file(path).then(|| self.loader.read(path).ok())?;
+        if let Some(bytes) = read(&path.join("Chart.yaml")) {
+            return Some(metadata(&bytes).name);
+        }
+        let files = chart::unpack("", &read(path)?).ok()?;
+        Some(metadata(files.iter().find(|file| file.path == Path::new("Chart.yaml"))?.content.expose()).name)
+    }
+}
+
+struct ChartCopy {
+    folder: TempFolder,
+    size: TotalSize,
+}
+
+impl ChartCopy {
+    fn write(&mut self, target: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+        self.size.add(name, bytes)?;
+        let path = self.folder.path().join(target);
+        self.folder.change(|| {
+            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, bytes))
+        })
+    }
+}
+
+/// A faulty file counts as empty here, since Helm names the fault when it packages the chart.
+fn metadata(bytes: &[u8]) -> Metadata {
+    let documents = files::text(bytes).and_then(|text| yaml::parse_with(&text, Options::AS_GO_READS));
+    let first = documents.ok().and_then(|documents| documents.into_iter().next());
+    first.and_then(|document| yaml::deserialize_lenient(&document).ok()).unwrap_or_default()
+}

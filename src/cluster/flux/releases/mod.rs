@@ -1,0 +1,105 @@
+//! Renders HelmReleases as helm-controller would, with the user's own Helm.
+//!
+//! [`release`] reads the object, [`values`] merges its values, [`origin`] and [`charts`] find its chart, and
+//! [`template`] and [`post_render`] make the objects.
+
+mod charts;
+mod integers;
+mod local;
+mod origin;
+mod post_render;
+mod program;
+mod pull;
+mod release;
+mod set;
+mod template;
+mod values;
+
+use std::sync::Arc;
+
+pub use self::charts::Charts;
+use self::origin::{Lookup, Origin};
+use self::program::Helm;
+pub use self::release::KIND;
+use self::release::Release;
+use self::values::Values;
+use super::reconcile::hierarchy::Hierarchy;
+use super::request::{HelmOptions, Job};
+use super::spec::name::Reference;
+use super::spec::objects::Objects;
+use crate::base::diagnostic::{Report, Result};
+use crate::base::parallel;
+use crate::base::warnings::Warnings;
+use crate::krm::Resource;
+use crate::yaml::Node;
+
+pub struct Releases<'a> {
+    pub options: &'a HelmOptions,
+    pub job: Job<'a>,
+    pub hierarchy: &'a Hierarchy,
+    pub charts: &'a Charts<'a>,
+}
+
+/// What came of one HelmRelease.
+#[derive(Default)]
+pub struct Released {
+    pub objects: Vec<Node>,
+    /// These may hold secrets.
+    pub messages: Report,
+    pub skipped: Option<Skipped>,
+}
+
+/// A HelmRelease whose chart lies in a source that is not on this machine.
+pub struct Skipped {
+    pub release: Reference,
+    pub source: Reference,
+}
+
+/// The objects that the HelmReleases among `output` read, as far as `objects` tell.
+pub fn needs(output: &[Arc<Node>], objects: &Objects) -> Vec<Reference> {
+    let releases = output.iter().filter(|object| Release::is_one(object));
+    let releases = releases.filter_map(|object| Release::read(object).ok());
+    releases.flat_map(|release| [release.values_from(), origin::needs(&release, objects)].concat()).collect()
+}
+
+impl Releases<'_> {
+    /// Renders the HelmReleases in each of `outputs`. Each result comes with the position of its output.
+    pub fn render_all(&self, outputs: &[&[Arc<Node>]]) -> Vec<(usize, Released)> {
+        let mut releases = Vec::new();
+        for (position, objects) in outputs.iter().enumerate() {
+            let own = objects.iter().filter(|object| Release::is_one(object));
+            releases.extend(own.map(|object| (position, object)));
+        }
+        let progress = self.job.tools.progress;
+        progress.expect(releases.len());
+        parallel::map(&releases, parallel::cores(), |(position, object)| {
+            let warnings = Warnings::verbose();
+            let outcome = self.render(object, &warnings);
+            let mut messages = warnings.report();
+            let released = messages.collect(outcome).unwrap_or_default();
+            progress.advance();
+            let messages = messages.map(|message| message.resource(object.title()));
+            (*position, Released { messages, ..released })
+        })
+    }
+
+    fn render(&self, object: &Node, warnings: &Warnings) -> Result<Released> {
+        let release = Release::read(object)?;
+        let lookup = Lookup { hierarchy: self.hierarchy, sources: self.charts.sources };
+        let recipe = lookup.recipe(&release)?;
+        if let Origin::Elsewhere(source) = recipe.origin {
+            let skipped = Skipped { release: Reference::to(object), source };
+            return Ok(Released { skipped: Some(skipped), ..Released::default() });
+        }
+        let helm = Helm { program: &self.options.program, supervisor: self.job.tools.supervisor };
+        let (chart, values) = Report::both(
+            self.charts.get(&recipe, &|address| lookup.repository_at(address, &release.name), helm),
+            Values::of(&release, &self.hierarchy.objects, warnings),
+        )?;
+        let text = template::run(&release, &chart, values, self, helm, warnings)?;
+        Ok(Released {
+            objects: post_render::run(&release, &text, self.job, warnings)?,
+            ..Released::default()
+        })
+    }
+}

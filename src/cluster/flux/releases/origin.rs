@@ -1,0 +1,186 @@
+//! Follows a HelmRelease's references to where its chart is.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::release::{ChartSpec, HelmChart, Release};
+use crate::base::diagnostic::Result;
+use crate::cluster::flux::fault::{self, named};
+use crate::cluster::flux::reconcile::hierarchy::Hierarchy;
+use crate::cluster::flux::sources::{Location, Sources};
+use crate::cluster::flux::spec::kustomization::DataKind;
+use crate::cluster::flux::spec::name::{Name, Reference};
+use crate::cluster::flux::spec::objects::Objects;
+use crate::yaml::{self, Node};
+
+const HELM_CHART: &str = "HelmChart";
+const HELM_REPOSITORY: &str = "HelmRepository";
+const OCI_REPOSITORY: &str = "OCIRepository";
+
+/// All that a chart's archive is made from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Recipe {
+    pub origin: Origin,
+    /// The files that replace the chart's values.yaml.
+    pub values_files: Vec<String>,
+    pub ignore_missing_values_files: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// A folder or an archive, by its path in a source on this machine.
+    Local(Location, String),
+    Remote(Remote),
+    /// The chart is in this source, which is not on this machine.
+    Elsewhere(Reference),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Remote {
+    pub repository: Repository,
+    /// This is empty for an OCIRepository, whose address names the chart.
+    pub chart: String,
+    /// A version, a range of versions, or a digest.
+    pub version: String,
+}
+
+/// Repositories are told apart by address alone, so that the twin uses what the real render has pulled.
+#[derive(Clone, Default)]
+pub struct Repository {
+    pub address: String,
+    pub is_plain_http: bool,
+    pub passes_credentials: bool,
+    /// The Secret to log in with.
+    pub login: Option<Arc<Node>>,
+}
+
+impl PartialEq for Repository {
+    fn eq(&self, other: &Self) -> bool {
+        self.address == other.address
+    }
+}
+
+impl Eq for Repository {}
+
+impl Hash for Repository {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.address.hash(hasher);
+    }
+}
+
+/// The objects that lead to the chart of `release`. Each is known only once the one before it is in `objects`.
+pub fn needs(release: &Release<'_>, objects: &Objects) -> Vec<Reference> {
+    let mut needs = Vec::from_iter(release.spec.chart_ref.as_ref().map(|own| own.resolve(&release.name)));
+    if let Ok((source, _)) = source_of(release, objects) {
+        needs.extend(objects.get(&source).and_then(|object| login_of(object)));
+        needs.push(source);
+    }
+    needs
+}
+
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    pub hierarchy: &'a Hierarchy,
+    pub sources: &'a Sources<'a>,
+}
+
+impl Lookup<'_> {
+    pub fn recipe(&self, release: &Release<'_>) -> Result<Recipe> {
+        let (source, spec) = source_of(release, &self.hierarchy.objects)?;
+        let location = self.hierarchy.locate(&source, self.sources);
+        let origin = match (&*source.kind, location) {
+            (HELM_REPOSITORY | OCI_REPOSITORY, location) => match self.copy_in(location, &spec)? {
+                Some(copy) => copy,
+                None => Origin::Remote(self.remote(&source, &spec)?),
+            },
+            (_, Some(location)) => Origin::Local(location, spec.chart),
+            (_, None) => Origin::Elsewhere(source),
+        };
+        let ChartSpec { values_files, ignore_missing_values_files, .. } = spec;
+        Ok(Recipe { origin, values_files, ignore_missing_values_files })
+    }
+
+    /// The repository of a chart's dependency. As in Flux, a HelmRepository with that address lends its login.
+    pub fn repository_at(&self, address: &str, release: &Name) -> Repository {
+        let address = address.trim_end_matches('/');
+        let objects = self.hierarchy.objects.all().filter(|object| {
+            let reference = Reference::to(object);
+            reference.kind == HELM_REPOSITORY && reference.name.namespace == release.namespace
+        });
+        let same = objects.filter(|object| address_of(object) == address);
+        match same.min_by_key(|object| Name::of(object).name) {
+            Some(object) => self.repository(object),
+            None => Repository { address: address.to_owned(), ..Repository::default() },
+        }
+    }
+
+    /// The chart, if `--source` has named a folder for its repository and that folder holds it.
+    fn copy_in(&self, location: Option<Location>, spec: &ChartSpec) -> Result<Option<Origin>> {
+        let Some(location) = location else { return Ok(None) };
+        let artifact = self.sources.artifact(&location)?;
+        let archive = format!("{}-{}.tgz", spec.chart, spec.version);
+        let places = [(format!("{}/Chart.yaml", spec.chart), &spec.chart), (archive.clone(), &archive)];
+        let found = places.into_iter().find(|(file, _)| artifact.has_file(&artifact.join(file)));
+        Ok(found.map(|(_, path)| Origin::Local(location, path.clone())))
+    }
+
+    fn remote(&self, source: &Reference, spec: &ChartSpec) -> Result<Remote> {
+        let objects = &self.hierarchy.objects;
+        let object = objects.get(source).ok_or_else(|| objects.missing(source))?;
+        let version = if source.kind == OCI_REPOSITORY {
+            let field = |name| object.text_at(&["spec", "ref", name]).filter(|text| !text.is_empty());
+            ["digest", "semver", "tag"].into_iter().find_map(field).unwrap_or("latest")
+        } else if spec.version.is_empty() {
+            "*"
+        } else {
+            &spec.version
+        };
+        Ok(Remote {
+            repository: self.repository(object),
+            chart: spec.chart.clone(),
+            version: version.to_owned(),
+        })
+    }
+
+    fn repository(&self, object: &Node) -> Repository {
+        let is_set = |name| object.text_at(&["spec", name]) == Some("true");
+        Repository {
+            address: address_of(object).to_owned(),
+            is_plain_http: is_set("insecure"),
+            passes_credentials: is_set("passCredentials"),
+            login: login_of(object).and_then(|secret| self.hierarchy.objects.get(&secret).cloned()),
+        }
+    }
+}
+
+/// The source that holds the chart, and which chart of it is meant.
+fn source_of(release: &Release<'_>, objects: &Objects) -> Result<(Reference, ChartSpec)> {
+    let (holder, chart) = match (&release.spec.chart, &release.spec.chart_ref) {
+        (Some(chart), None) => (release.name.clone(), chart.clone()),
+        (None, Some(written)) => {
+            let reference = written.resolve(&release.name);
+            if reference.kind != HELM_CHART {
+                return Ok((reference, ChartSpec::default()));
+            }
+            let object = objects.get(&reference).ok_or_else(|| objects.missing(&reference))?;
+            let chart: HelmChart = yaml::deserialize_lenient(object).map_err(|_| {
+                fault::error(format!("{} has a faulty spec", named(&reference)))
+                    .fix("check its fields' types")
+            })?;
+            (reference.name, chart)
+        }
+        _ => return fault::error("Flux needs either a chart or a chartRef").fix("set one of them").refuse(),
+    };
+    Ok((chart.spec.source_ref.resolve(&holder), chart.spec))
+}
+
+fn address_of(repository: &Node) -> &str {
+    repository.text_at(&["spec", "url"]).unwrap_or_default().trim_end_matches('/')
+}
+
+fn login_of(source: &Node) -> Option<Reference> {
+    let reference = Reference::to(source);
+    let name = source.text_at(&["spec", "secretRef", "name"])?;
+    let is_pulled = [HELM_REPOSITORY, OCI_REPOSITORY].contains(&&*reference.kind);
+    is_pulled.then(|| DataKind::Secret.beside(&reference.name, name))
+}

@@ -1,0 +1,136 @@
+//! Reads a HelmRelease.
+
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::base::diagnostic::Result;
+use crate::cluster::flux::fault;
+use crate::cluster::flux::spec::kustomization::{CommonMetadata, DataKind};
+use crate::cluster::flux::spec::name::{Name, Reference, WrittenReference};
+use crate::krm::Resource;
+use crate::yaml::{self, Node};
+
+pub const KIND: &str = "HelmRelease";
+pub const GROUP: &str = "helm.toolkit.fluxcd.io";
+
+/// Helm's limit for the name of a release.
+const MAX_NAME_BYTES: usize = 53;
+
+pub struct Release<'a> {
+    pub name: Name,
+    pub object: &'a Node,
+    pub spec: Spec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    release_name: String,
+    target_namespace: String,
+    pub chart: Option<HelmChart>,
+    pub chart_ref: Option<WrittenReference>,
+    pub values_from: Vec<ValuesFrom>,
+    pub install: Install,
+    pub common_metadata: CommonMetadata,
+}
+
+/// A HelmChart object, or the template for one in a HelmRelease.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct HelmChart {
+    pub spec: ChartSpec,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ChartSpec {
+    /// A name in a HelmRepository, or a path in any other source.
+    pub chart: String,
+    pub version: String,
+    pub source_ref: WrittenReference,
+    pub values_files: Vec<String>,
+    pub ignore_missing_values_files: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ValuesFrom {
+    pub kind: DataKind,
+    pub name: String,
+    #[serde(default)]
+    values_key: String,
+    #[serde(default)]
+    pub target_path: String,
+    #[serde(default)]
+    pub literal: bool,
+    #[serde(default)]
+    pub optional: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Install {
+    crds: String,
+    #[serde(rename = "skipCRDs")]
+    skip_crds: bool,
+    disable_hooks: bool,
+    disable_schema_validation: bool,
+}
+
+impl<'a> Release<'a> {
+    pub fn is_one(object: &Node) -> bool {
+        object.kind() == KIND && object.gvk().group == GROUP
+    }
+
+    pub fn read(object: &'a Node) -> Result<Self> {
+        if Name::of(object).namespace.is_empty() {
+            let fix = "set its `metadata.namespace`, or the Kustomization's `targetNamespace`";
+            return fault::error("this has no namespace, so Flux cannot apply it").fix(fix).refuse();
+        }
+        let spec = object.get("spec").map(yaml::deserialize_lenient).transpose();
+        // The object has been rendered, so its lines are those of no file.
+        let spec = spec.map_err(|faults| faults.map(|fault| fault.line(0)))?.unwrap_or_default();
+        Ok(Self { name: Name::of(object), object, spec })
+    }
+
+    pub fn values_from(&self) -> Vec<Reference> {
+        self.spec.values_from.iter().map(|entry| entry.kind.beside(&self.name, &entry.name)).collect()
+    }
+
+    pub fn target_namespace(&self) -> &str {
+        if self.spec.target_namespace.is_empty() { &self.name.namespace } else { &self.spec.target_namespace }
+    }
+
+    /// What Helm calls the release.
+    pub fn release_name(&self) -> String {
+        let name = match (&*self.spec.release_name, &*self.spec.target_namespace) {
+            ("", "") => self.name.name.clone(),
+            ("", namespace) => format!("{namespace}-{}", self.name.name),
+            (given, _) => given.to_owned(),
+        };
+        match name.get(..40) {
+            Some(start) if name.len() > MAX_NAME_BYTES => {
+                format!("{start}-{}", base16ct::lower::encode_string(&Sha256::digest(&name)[..6]))
+            }
+            _ => name,
+        }
+    }
+}
+
+impl ValuesFrom {
+    pub fn key(&self) -> &str {
+        if self.values_key.is_empty() { "values.yaml" } else { &self.values_key }
+    }
+}
+
+impl Install {
+    /// The flags of `helm template` that stand for these settings.
+    pub fn flags(&self) -> impl Iterator<Item = &'static str> {
+        let flags = [
+            ("--include-crds", self.crds != "Skip" && !self.skip_crds),
+            ("--no-hooks", self.disable_hooks),
+            ("--skip-schema-validation", self.disable_schema_validation),
+        ];
+        flags.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag)
+    }
+}

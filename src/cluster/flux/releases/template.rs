@@ -1,0 +1,100 @@
+//! Runs `helm template` for one release. The values go to Helm's stdin.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::Releases;
+use super::charts::Chart;
+use super::program::{Failure, Helm};
+use super::release::Release;
+use super::values::Values;
+use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::secret::{SecretBytes, SecretString};
+use crate::base::warnings::Warnings;
+use crate::cluster::flux::fault;
+use crate::cluster::flux::request::Job;
+use crate::helm::chart::{self, ChartFile, Probe, RunProbe};
+use crate::process::{HAS_MEMORY_FILES, ServedFiles};
+use crate::sops::Mode;
+use crate::yaml::{self, Layout};
+
+pub fn run(
+    release: &Release<'_>,
+    chart: &Chart,
+    values: Values,
+    Releases { options, job, .. }: &Releases<'_>,
+    helm: Helm<'_>,
+    warnings: &Warnings,
+) -> Result<SecretString> {
+    let input = yaml::emit(&values.merged, Layout::Kustomize).into_bytes();
+    let add_arguments = |command: &mut Command, chart: &Path| {
+        command.args(["template", "--values=-", "--skip-tests"]).args(release.spec.install.flags());
+        command.arg(format!("--namespace={}", release.target_namespace())).args(&options.flags);
+        command.args(["--", &release.release_name()]).arg(chart);
+    };
+    let run_probe = |probe: &Probe<'_>| {
+        let mut command = helm.supervisor.command(helm.program)?;
+        add_arguments(&mut command, probe.path);
+        helm.supervisor.output(&mut command, input.expose())
+    };
+    let serve = |archive| ServedFiles::new(helm.supervisor, vec![("chart.tgz".into(), archive)]);
+    let served = with_secrets(chart, &values, *job, warnings, &run_probe)?.map(serve).transpose()?;
+    let path = served.as_ref().map_or(&chart.path, |served| &served.paths()[0]);
+    let fix = match job.request.mode {
+        Mode::Redacted => "correct what it names; if the release renders with keys, redaction is the cause",
+        Mode::Plaintext | Mode::Twin => "correct what it names",
+    };
+    let output = helm.run(
+        |command| {
+            add_arguments(command, path);
+            command
+        },
+        input.expose(),
+        &Failure { task: "render the chart", fix, temporary: path },
+    )?;
+    let not_text =
+        |_| fault::error("the chart's output is not UTF-8").fix("put binary data in base64").into();
+    output.into_string().map_err(not_text)
+}
+
+/// The chart's archive with whatever must not be written to a file, or `None` if there is nothing of that kind.
+fn with_secrets(
+    chart: &Chart,
+    values: &Values,
+    job: Job<'_>,
+    warnings: &Warnings,
+    run_probe: RunProbe<'_>,
+) -> Result<Option<SecretBytes>> {
+    let integers = values.integers.template(&values.merged).filter(|_| HAS_MEMORY_FILES);
+    let may_be_encrypted = chart.is_local && chart::may_hold_encrypted(&chart.archive);
+    if integers.is_none() && !may_be_encrypted {
+        return Ok(None);
+    }
+    let mut files = chart::unpack(&chart.name, &chart.archive)?;
+    files.extend(integers.clone());
+    if may_be_encrypted && let Some(archive) = decrypt(files.clone(), &chart.name, job, warnings, run_probe)?
+    {
+        return Ok(Some(archive));
+    }
+    integers.map(|_| chart::pack(&chart.name, &files)).transpose()
+}
+
+fn decrypt(
+    files: Vec<ChartFile>,
+    name: &str,
+    job: Job<'_>,
+    warnings: &Warnings,
+    run_probe: RunProbe<'_>,
+) -> Result<Option<SecretBytes>> {
+    let decrypted = chart::decrypt_files(files, name, job.tools.supervisor, job.opener(warnings), run_probe)?;
+    let Some(decrypted) = decrypted.filter(|chart| chart.is_changed) else { return Ok(None) };
+    if !HAS_MEMORY_FILES {
+        let cause = "Helm can read a decrypted chart only from a memory file, and this system has none";
+        return Diagnostic::error(Code::Unsupported, cause).file(name).fix("render on Linux").refuse();
+    }
+    for source in &decrypted.opened {
+        let warning = fault::warning("Flux does not decrypt the files of a chart").file(&source.file().name);
+        warnings.add(warning.fix("move its secrets to a Secret, and name that under `valuesFrom`"));
+    }
+    Ok(Some(decrypted.archive))
+}

@@ -1,0 +1,154 @@
+//! Merges a HelmRelease's values in helm-controller's order.
+
+use std::collections::HashMap;
+
+use super::integers::IntegerAssignments;
+use super::release::{Release, ValuesFrom};
+use super::set::{self, Assignment, Step, Typing};
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::files;
+use crate::base::secret::SecretBytes;
+use crate::base::warnings::Warnings;
+use crate::cluster::flux::fault::{self, named};
+use crate::cluster::flux::spec::name::Reference;
+use crate::cluster::flux::spec::objects::{self, Objects};
+use crate::sops::is_placeholder;
+use crate::yaml::{self, Node, Options};
+
+pub struct Values {
+    pub merged: Node,
+    pub integers: IntegerAssignments,
+    /// `spec.values`, which an entry with a `targetPath` can change.
+    inline: Node,
+}
+
+impl Values {
+    pub fn of(release: &Release<'_>, objects: &Objects, warnings: &Warnings) -> Result<Self> {
+        let inline = release.object.at(&["spec", "values"]).filter(|values| !values.is_null());
+        let inline = inline.cloned().unwrap_or_else(Node::empty_map);
+        if !inline.is_map() {
+            return fault::error("this is not a map").field("spec.values").fix("write `key: value`").refuse();
+        }
+        let mut values = Self { merged: Node::empty_map(), integers: IntegerAssignments::default(), inline };
+        let mut faults = Report::default();
+        for (entry, reference) in release.spec.values_from.iter().zip(release.values_from()) {
+            let Some(Some(bytes)) = faults.collect(find(entry, &reference, objects)) else { continue };
+            let source = format!("{} in {}", named(entry.key()), named(&reference));
+            faults.collect(values.add(entry, bytes.expose(), &source, warnings));
+        }
+        merge(&mut values.merged, &values.inline);
+        faults.or_ok(values)
+    }
+
+    fn add(&mut self, entry: &ValuesFrom, bytes: &[u8], source: &str, warnings: &Warnings) -> Result<()> {
+        let text = files::decode(bytes).ok_or_else(|| {
+            fault::error(format!("{source} is not text")).fix("put the value in the object in base64")
+        })?;
+        if !entry.target_path.is_empty() {
+            return self.set(entry, &text, source);
+        }
+        if is_placeholder(text.trim_end()) {
+            let cause =
+                format!("it is rendered without the values of {source}, which are encrypted as one text");
+            let fix = "to keep their keys readable, encrypt them as a YAML file under a `secretGenerator`";
+            warnings.add(Diagnostic::warning(Code::Redacted, cause).fix(fix));
+            return Ok(());
+        }
+        merge(&mut self.merged, &parse(&text, source)?);
+        Ok(())
+    }
+
+    fn set(&mut self, entry: &ValuesFrom, value: &str, source: &str) -> Result<()> {
+        let path = named(&entry.target_path);
+        let assignments = assignments(entry, value).ok_or_else(|| {
+            fault::error(format!("Helm's --set cannot read {source} as the value of {path}")).fix(
+                "in the value, put a `\\` before each comma and before a leading `{`; \
+                 from Flux 2.9 on, `literal: true` takes the value as it is",
+            )
+        })?;
+        let sets_inline = |assignment: &Assignment| is_shared(&assignment.path, &self.inline, &self.merged);
+        let verdicts: Vec<bool> = assignments.iter().map(sets_inline).collect();
+        merge(&mut self.merged, &self.inline);
+        for (assignment, sets_inline) in assignments.into_iter().zip(verdicts) {
+            assignment.apply(&mut self.merged).ok_or_else(|| {
+                fault::error(format!("the path {path} leads through a value that is not a map or a list"))
+                    .fix("correct the `targetPath`, or remove that value")
+            })?;
+            if sets_inline {
+                assignment.apply(&mut self.inline);
+            }
+            self.integers.note(assignment);
+        }
+        Ok(())
+    }
+}
+
+/// Reads a file of values. The parser's own message is dropped, since it may quote them.
+pub fn parse(text: &str, source: &str) -> Result<Node> {
+    let read = || {
+        let documents = yaml::parse_with(text, Options::AS_GO_READS).ok()?;
+        let mut values = documents.into_iter().next().unwrap_or_else(Node::null);
+        yaml::through_json(&mut values, yaml::Integers::Exact).ok()?;
+        if values.is_null() { Some(Node::empty_map()) } else { values.is_map().then_some(values) }
+    };
+    let fix = "write the values as a YAML map; for a single value, set `targetPath`";
+    read().ok_or_else(|| fault::error(format!("{source} is not a YAML map")).fix(fix).into())
+}
+
+/// Maps are merged key by key. Anything else in `later` replaces what was there, even null.
+pub fn merge(values: &mut Node, later: &Node) {
+    let (true, Some(entries)) = (later.is_map(), values.entries_mut()) else {
+        *values = later.clone();
+        return;
+    };
+    let keys = entries.iter().map(|entry| entry.key.text().to_owned());
+    let positions: HashMap<String, usize> = keys.zip(0..).collect();
+    for entry in later.entries() {
+        match positions.get(entry.key.text()) {
+            Some(position) => merge(&mut entries[*position].node, &entry.node),
+            None => entries.push(entry.clone()),
+        }
+    }
+}
+
+fn find(entry: &ValuesFrom, reference: &Reference, objects: &Objects) -> Result<Option<SecretBytes>> {
+    let Some(object) = objects.get(reference) else {
+        return if entry.optional { Ok(None) } else { objects.missing(reference).refuse() };
+    };
+    match objects::data(object)?.remove(entry.key()) {
+        None if !entry.optional => {
+            fault::error(format!("{} has no key {}", named(reference), named(entry.key())))
+                .fix("correct the entry's `valuesKey`, or set `optional: true`")
+                .refuse()
+        }
+        bytes => Ok(bytes),
+    }
+}
+
+fn assignments(entry: &ValuesFrom, value: &str) -> Option<Vec<Assignment>> {
+    let parse = |value: &str, typing| set::parse(&format!("{}={value}", entry.target_path), typing);
+    if entry.literal {
+        let path = parse("", Typing::Strings)?.pop()?.path;
+        return Some(vec![Assignment { path, value: Node::string(value) }]);
+    }
+    let quotes = ['\'', '"'];
+    if quotes.iter().any(|quote| value.starts_with(*quote) && value.ends_with(*quote)) {
+        parse(value.trim_matches(quotes), Typing::Strings)
+    } else {
+        parse(value, Typing::Guessed)
+    }
+}
+
+/// Whether setting `path` also changes `inline`, so that the final merge does not undo it.
+///
+/// helm-controller copies a map only if both sides of a merge have one there. Any other map or list of `inline` is
+/// shared with the result.
+fn is_shared(path: &[Step], inline: &Node, earlier: &Node) -> bool {
+    let [step, next, ..] = path else { return false };
+    match (step.follow(inline), step.follow(earlier), next) {
+        (Some(own), Some(other), _) if own.is_map() && other.is_map() => is_shared(&path[1..], own, other),
+        (Some(own), _, Step::Key(_)) => own.is_map(),
+        (Some(own), _, Step::Index(index)) => *index < own.items().len(),
+        (None, ..) => false,
+    }
+}

@@ -1,0 +1,6 @@
+//! Reads Flux's objects, and the references between them.
+
+pub mod kustomization;
+pub mod metadata;
+pub mod name;
+pub mod objects;

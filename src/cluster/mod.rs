@@ -1,0 +1,4 @@
+//! Renders whole clusters.
+
+pub mod argocd;
+pub mod flux;

@@ -1,0 +1,4 @@
+//! Runs git.
+
+pub mod export;
+pub mod repository;

@@ -1,0 +1,3 @@
+//! Runs Helm, and gives it charts and values in plaintext.
+
+pub mod chart;

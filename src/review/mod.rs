@@ -1,0 +1,3 @@
+//! Shows a reviewer what a change does, with secrets hidden.
+
+pub mod diff;

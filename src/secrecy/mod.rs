@@ -1,0 +1,6 @@
+//! Tells what is public and what is secret.
+
+pub mod mask;
+pub mod object;
+pub mod pieces;
+pub mod twin;
