@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use super::text::printable;
+use super::wording::Wording;
 
 pub type Result<T, E = Report> = std::result::Result<T, E>;
 
@@ -72,7 +73,7 @@ pub enum Code {
     NeedsBuild,
     /// The input is valid, but unsops cannot keep its promise for it.
     Unsupported,
-    /// Flux would refuse or mishandle this. The wording is fixed, apart from names in backticks.
+    /// Flux would refuse or mishandle this.
     Flux,
     /// Redaction left something out, or is the cause of a failure.
     Redacted,
@@ -95,6 +96,8 @@ pub struct Diagnostic {
     pub resource: Option<String>,
     pub field: Option<String>,
     pub cause: String,
+    /// The parts of `cause`, if it was put together from fixed words and names.
+    pub wording: Option<Wording>,
     pub fix: Option<String>,
 }
 
@@ -108,12 +111,19 @@ impl Diagnostic {
             resource: None,
             field: None,
             cause: cause.into(),
+            wording: None,
             fix: None,
         }
     }
 
     pub fn warning(code: Code, cause: impl Into<String>) -> Self {
         Self::error(code, cause).severity(Severity::Warning)
+    }
+
+    /// An error whose names can be hidden one by one. Its fix and its field must hold no name.
+    pub fn worded(code: Code, cause: impl Into<Wording>) -> Self {
+        let wording = cause.into();
+        Self { cause: wording.to_string(), wording: Some(wording), ..Self::error(code, "") }
     }
 
     /// A line that only `--verbose` shows.

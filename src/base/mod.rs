@@ -13,3 +13,4 @@ pub mod progress;
 pub mod secret;
 pub mod text;
 pub mod warnings;
+pub mod wording;

@@ -33,7 +33,7 @@ impl Format {
 }
 
 fn object(finding: &Diagnostic) -> Value {
-    let Diagnostic { severity, code, file, line, resource, field, cause, fix } = finding;
+    let Diagnostic { severity, code, file, line, resource, field, cause, fix, .. } = finding;
     json!({ "severity": severity.name(), "code": code, "file": file, "line": line, "resource": resource, "field": field, "message": cause, "fix": fix })
 }
 

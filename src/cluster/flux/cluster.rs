@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::build::incompatibilities;
-use super::fault::named;
 use super::outcome::{Entry, Status};
 use super::reconcile::hierarchy::{Hierarchy, Member};
 use super::reconcile::inventory::Inventories;
@@ -17,6 +16,7 @@ use super::sources::{Sources, unmapped};
 use super::spec::name::{Name, NamePattern, Reference};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::warnings::Warnings;
+use crate::base::wording::{named, wording};
 
 /// What the real render and its twin have in common.
 #[derive(Clone, Copy)]
@@ -256,8 +256,11 @@ fn missing_input_warnings(hierarchy: &Hierarchy) -> HashMap<Name, Report> {
             .inputs()
             .filter(|(input, entry)| !entry.optional && hierarchy.objects.get(input).is_none());
         let warnings = missing.map(|(input, _)| {
-            let cause = format!("it is rendered without {}, which redaction may have left out", named(input));
-            Diagnostic::warning(Code::Redacted, cause).fix("give a made-up one with `--supply FILE`")
+            let cause =
+                wording("it is rendered without {}, which redaction may have left out", [named(input)]);
+            Diagnostic::worded(Code::Redacted, cause)
+                .severity(Severity::Warning)
+                .fix("give a made-up one with `--supply FILE`")
         });
         (member.name().clone(), warnings.collect())
     };

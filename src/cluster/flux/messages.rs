@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::cluster::{Cluster, Findings};
-use super::fault;
 use super::outcome::Status;
 use super::public::Public;
 use super::reconcile::hierarchy::Member;
@@ -12,6 +11,7 @@ use super::releases::Skipped;
 use super::spec::kustomization::KIND;
 use super::spec::name::Reference;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
+use crate::base::wording::Wording;
 
 pub struct Messages<'a> {
     pub cluster: &'a Cluster,
@@ -59,8 +59,12 @@ impl Messages<'_> {
         }
         let inventory = self.inventories.of_member(member);
         let of_object = inventory.as_ref().zip(message.resource.as_ref()).and_then(|(inventory, title)| {
-            let variable =
-                fault::first_name(&message.cause).map(|name| variable_of(name.trim_start_matches("${")));
+            let variable = message
+                .wording
+                .iter()
+                .flat_map(Wording::names)
+                .next()
+                .map(|name| variable_of(name.trim_start_matches("${")));
             variable
                 .and_then(|name| inventory.place_of_variable(title, name))
                 .or(inventory.place_of_object(title))
@@ -100,7 +104,7 @@ impl Messages<'_> {
         }
         let cause = format!("these are skipped, since their source is not this checkout:{lines}");
         let fix = "to render them, name a copy of the source with `--source NAMESPACE/NAME=DIR`";
-        Some(fault::error(cause).severity(Severity::Note).fix(fix))
+        Some(Diagnostic::error(Code::Flux, cause).severity(Severity::Note).fix(fix))
     }
 
     /// A summary, unless a single Kustomization has failed.
@@ -113,7 +117,10 @@ impl Messages<'_> {
         if names.len() < 2 {
             return None;
         }
-        Some(fault::error(format!("{} Kustomizations have faults: {}", names.len(), names.join(", "))))
+        Some(Diagnostic::error(
+            Code::Flux,
+            format!("{} Kustomizations have faults: {}", names.len(), names.join(", ")),
+        ))
     }
 }
 

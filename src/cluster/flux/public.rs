@@ -5,10 +5,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::cluster::Cluster;
-use super::fault;
 use super::outcome::Status;
 use super::spec::name::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::wording::HIDDEN;
 use crate::render::failure::{is_same_fault, is_same_message};
 use crate::yaml::Node;
 
@@ -69,7 +69,7 @@ impl<'a> Public<'a> {
     /// `text`, or a mark in its place. `owner` is the Kustomization that it is about.
     pub fn name(&self, text: &str, owner: &Name) -> String {
         match self {
-            Self::Only(shown) if !shown.has(text, owner) => fault::HIDDEN.to_owned(),
+            Self::Only(shown) if !shown.has(text, owner) => HIDDEN.to_owned(),
             _ => text.to_owned(),
         }
     }
@@ -84,13 +84,13 @@ impl<'a> Public<'a> {
         if ALWAYS_PUBLIC.contains(&message.code) {
             return Diagnostic { resource, ..message.clone() };
         }
-        if message.code == Code::Flux {
-            let cause = fault::hide_names(&message.cause, |name| shown.has(name, owner));
+        if let Some(wording) = &message.wording {
+            let cause = wording.show(|name| shown.has(name, owner));
             let mut fix = message.fix.clone();
             if cause != message.cause {
                 fix = Some(fix.map_or(UNMASK.to_owned(), |fix| format!("{fix}; {UNMASK}")));
             }
-            return Diagnostic { cause, resource, fix, ..message.clone() };
+            return Diagnostic { cause, wording: None, resource, fix, ..message.clone() };
         }
         let is_counterpart = |twin: &&&Diagnostic| {
             (twin.code, twin.severity, &twin.resource) == (message.code, message.severity, &message.resource)

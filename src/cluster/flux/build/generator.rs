@@ -8,7 +8,8 @@ use crate::base::files;
 use crate::base::listing::Folder;
 use crate::base::loader::Loader;
 use crate::base::warnings::Warnings;
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::sources::artifact::Artifact;
 use crate::cluster::flux::spec::kustomization::{Kustomization, Spec};
 use crate::kustomize::tree::{KNOWN_FIELDS, Start, field_mut, parse_settings};
@@ -105,7 +106,7 @@ impl Generator<'_> {
                 ),
             )
         };
-        fault::error(format!("the path {} {cause}", named(&spec.path))).fix(fix).refuse()
+        fault::error(wording("the path {} {}", [named(&spec.path), cause.into()])).fix(fix).refuse()
     }
 
     fn list_resources(&self, folder: &Path) -> Result<Node> {
@@ -165,7 +166,9 @@ impl Generator<'_> {
     fn components(&self, spec: &Spec, folder: &Path) -> Result<Vec<Node>> {
         let (mut components, mut faults) = (Vec::new(), Report::default());
         for entry in &spec.components {
-            let refusal = |cause: &str| fault::error(format!("the component {} {cause}", named(entry)));
+            let refusal = |cause: &'static str| {
+                fault::error(wording("the component {} {}", [named(entry), cause.into()]))
+            };
             if entry.starts_with('/') || entry.contains("://") {
                 faults.add(refusal("is not a relative path").fix("write it from the Kustomization's `path`"));
             } else if self.artifact.has_folder(&files::clean(&folder.join(entry)), self.loader) {
@@ -197,7 +200,7 @@ pub fn images(spec: &Node) -> Vec<Node> {
 pub fn dropped_fields(spec: &Node, path: &str) -> Report {
     let fields = ["patchesStrategicMerge", "patchesJson6902"].into_iter();
     let warnings = fields.filter(|field| !spec.items_at(field).is_empty()).map(|field| {
-        fault::warning(format!("Flux has dropped the field {field}, so it is not applied"))
+        fault::warning(wording("Flux has dropped the field {}, so it is not applied", [field.into()]))
             .field(path)
             .fix("move its patches to `patches`")
     });
@@ -223,10 +226,10 @@ fn replace_images(top: &mut Node, images: Vec<Node>, warnings: &Warnings) {
         let sets_any = |image: &Node, keys: &[&str]| keys.iter().any(|key| image.text_at(&[key]).is_some());
         let parts: [&[&str]; 2] = [&["newName"], &["newTag", "digest"]];
         if parts.into_iter().any(|part| sets_any(own, part) && !sets_any(&image, part)) {
-            let cause = format!(
+            let cause = wording(
                 "the spec's entry for the image {} replaces the kustomization file's, but from \
                  kustomize-controller 1.9.4 on the two are merged",
-                named(name)
+                [named(name)],
             );
             warnings.add(fault::warning(cause).fix("give both the name and the tag in the spec"));
         }

@@ -9,6 +9,7 @@ use std::path::Path;
 use super::{generator, undecryptable};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::secret::SecretString;
+use crate::base::wording::wording;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::kustomization::Kustomization;
 use crate::kustomize::generate::Kind;
@@ -42,11 +43,12 @@ pub fn of_spec(kustomization: &Kustomization, encrypted_files: &[String]) -> Rep
         && let [first, others @ ..] = encrypted_files
     {
         let files = match others.len() {
-            0 => "this file is".to_owned(),
-            count => format!("this file and {count} more are"),
+            0 => "this file is".into(),
+            count => wording("this file and {} more are", [count.into()]),
         };
-        let cause = format!(
-            "{files} encrypted, but the Kustomization has no decryption.provider, so Flux decrypts nothing"
+        let cause = wording(
+            "{} encrypted, but the Kustomization has no decryption.provider, so Flux decrypts nothing",
+            [files],
         );
         warnings.add(fault::warning(cause).file(first).fix("set `spec.decryption.provider: sops`"));
     }
@@ -75,10 +77,12 @@ fn inputs_that_stay_encrypted(
     encrypted: &EncryptedFiles,
 ) -> Report {
     let mut warnings = Report::default();
-    let mut check = |path: &str, reason: &str, fix: &str| {
+    let mut check = |path: &str, reason: &'static str, fix: &str| {
         if let Some(file) = tree.files.find(&layer.folder, path).and_then(|file| encrypted.get(file)) {
-            let cause =
-                format!("Flux does not decrypt this file before the build, since it is listed {reason}");
+            let cause = wording(
+                "Flux does not decrypt this file before the build, since it is listed {}",
+                [reason.into()],
+            );
             warnings.add(fault::warning(cause).file(&file.name).fix(fix));
         }
     };

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use self::variables::Variables;
 use super::build::Build;
-use super::fault::{self, named};
+use super::fault;
 use super::request::{Request, Strictness};
 use super::spec::kustomization::{GROUP, Kustomization};
 use super::spec::metadata;
@@ -17,6 +17,7 @@ use super::spec::name::Name;
 use super::spec::objects::Objects;
 use crate::base::diagnostic::{Diagnostic, Report, Result};
 use crate::base::warnings::Warnings;
+use crate::base::wording::{named, wording};
 use crate::krm::{Resource, annotation, resources_in};
 use crate::sops::Mode;
 use crate::yaml::{self, Integers, Node, Options, Scalar};
@@ -149,10 +150,9 @@ impl Steps<'_> {
         if Kustomization::is_one(&object) {
             let namespace = &self.kustomization.name.namespace;
             if Name::of(&object).namespace.is_empty() {
-                let cause = format!(
+                let cause = wording(
                     "the Kustomization {} has no namespace, so Flux cannot apply it; it is rendered as if in {}",
-                    named(object.name()),
-                    named(namespace)
+                    [named(object.name()), named(namespace)],
                 );
                 self.warnings.add(fault::warning(cause).fix("set its `metadata.namespace`"));
             }

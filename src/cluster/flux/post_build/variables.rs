@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::envsubst::{self, Fault, Use};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::secret::SecretBytes;
-use crate::cluster::flux::fault::{self, all_named, named};
+use crate::base::wording::{all_named, named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::request::Strictness;
 use crate::cluster::flux::spec::kustomization::PostBuildSpec;
 use crate::cluster::flux::spec::objects;
@@ -46,9 +47,9 @@ impl Variables {
 
         let invalid: Vec<&String> = values.keys().filter(|name| !is_valid_name(name)).collect();
         if !invalid.is_empty() {
-            return fault::error(format!(
+            return fault::error(wording(
                 "Flux does not take {} as the name of a variable",
-                all_named(invalid)
+                [all_named(invalid, ", ")],
             ))
             .fix("use only letters, digits and `_`, with no digit first, even for a key that nothing uses")
             .refuse();
@@ -76,8 +77,8 @@ impl Variables {
         let unset: BTreeSet<&str> = needed.filter(|name| self.value(name).is_none()).collect();
         let cause = match unset.len() {
             0 => return Ok(Report::default()),
-            1 => format!("the variable {} is not set", all_named(unset)),
-            _ => format!("the variables {} are not set", all_named(unset)),
+            1 => wording("the variable {} is not set", [all_named(unset, ", ")]),
+            _ => wording("the variables {} are not set", [all_named(unset, ", ")]),
         };
         let fault = fault::error(cause).fix(
             "set it, give a default as in `${NAME:=text}`, or write `$${NAME}` to keep the text; \
@@ -98,7 +99,7 @@ impl Variables {
             envsubst::expand(text, &value_of).is_ok_and(|expansion| parse(expansion.text.expose()).is_some())
         };
         let culprit = names.get(names.partition_point(parses_as_far_as)).unwrap_or(&"$$");
-        fault::error(format!("with the value of {} put in, this is no longer valid YAML", named(culprit)))
+        fault::error(wording("with the value of {} put in, this is no longer valid YAML", [named(culprit)]))
             .fix(
                 "Flux does not quote or escape a value, and kustomize drops needless quotes; \
              put the expression in a block scalar, after `|-`, or put quotes in the value itself",
@@ -122,17 +123,17 @@ fn describe(fault: &Fault<'_>) -> Diagnostic {
         Fault::Broken(rest) => {
             let expression = rest.split_inclusive(['}', '\n']).next().unwrap_or_default().trim_end();
             let quoted: String = expression.chars().take(MAX_QUOTED_CHARACTERS).collect();
-            fault::error(format!("{} is not an expression that Flux can expand", named(quoted))).fix(
+            fault::error(wording("{} is not an expression that Flux can expand", [named(quoted)])).fix(
                 "write `${NAME}` or `${NAME:=default}`; to keep the text, write `$${`, \
                  or annotate the object with `kustomize.toolkit.fluxcd.io/substitute: disabled`",
             )
         }
-        Fault::BadSlice(name) => fault::error(format!(
+        Fault::BadSlice(name) => fault::error(wording(
             "a slice of {} has a negative length, or cuts a character in two",
-            named(name)
+            [named(name)],
         ))
         .fix("count in bytes from the start, or cut a suffix with `${NAME%pattern}`"),
-        Fault::NotText(name) => fault::error(format!("the value of {} is not UTF-8", named(name)))
+        Fault::NotText(name) => fault::error(wording("the value of {} is not UTF-8", [named(name)]))
             .fix("put the value in the variable in base64"),
         Fault::TooDeep => {
             Diagnostic::error(Code::Limit, "expressions are nested deeper than the limit of 200")

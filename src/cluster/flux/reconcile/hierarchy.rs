@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::roots::Roots;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::post_build::Output;
 use crate::cluster::flux::sources::{GIT_REPOSITORY, Location, Sources};
 use crate::cluster::flux::spec::kustomization::Kustomization;
@@ -134,12 +135,12 @@ impl Walk<'_> {
         let cause = match parent.map(|parent| &members[parent].kustomization) {
             _ if members[position].kustomization.has_same_spec(duplicate) => return,
             Some(parent) if parent.is_stand_in => return,
-            Some(parent) => format!(
+            Some(parent) => wording(
                 "{} applies this Kustomization too, with another spec, so in a cluster the two take turns",
-                named(&parent.name)
+                [named(&parent.name)],
             ),
             None => "the file defines this Kustomization again, with another spec, and that is not rendered"
-                .to_owned(),
+                .into(),
         };
         members[position].warnings.add(fault::warning(cause).fix("apply it in one place only"));
     }

@@ -6,7 +6,8 @@ use super::hierarchy::{Hierarchy, Member};
 use super::inventory::Inventories;
 use super::{Reconciler, State};
 use crate::base::diagnostic::{Diagnostic, Report};
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{Wording, all_named, named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::name::{Name, Reference};
 
 /// The faults of each Kustomization that lacks an object for its variables.
@@ -51,10 +52,9 @@ pub fn faults(
         };
         match path(owner, position, awaits) {
             Some(steps) if !in_named_cycle.contains(&position) => {
-                let cause = format!(
+                let cause = wording(
                     "it needs {}, and that closes a cycle, in which each waits for the next: {}",
-                    named(object),
-                    chain(position, &steps, explored)
+                    [named(object), chain(position, &steps, explored)],
                 );
                 in_named_cycle.extend(steps);
                 fault::error(cause).fix(
@@ -86,9 +86,9 @@ pub fn depends_on_cycles(hierarchy: &Hierarchy) -> HashMap<Name, Diagnostic> {
             && let Some(steps) =
                 dependencies(position).into_iter().find_map(|first| path(first, position, dependencies))
         {
-            let cause = format!(
+            let cause = wording(
                 "this is a cycle, so Flux applies none of them: {}",
-                chain(position, &steps, hierarchy)
+                [chain(position, &steps, hierarchy)],
             );
             let warning = fault::warning(cause).field("spec.dependsOn").fix("remove one of the dependencies");
             warnings.insert(member.name().clone(), warning);
@@ -99,7 +99,7 @@ pub fn depends_on_cycles(hierarchy: &Hierarchy) -> HashMap<Name, Diagnostic> {
 }
 
 fn not_rendered(object: &Reference, owner: &Name) -> Diagnostic {
-    fault::error(format!("it needs {} from {}, which did not render", named(object), named(owner)))
+    fault::error(wording("it needs {} from {}, which did not render", [named(object), named(owner)]))
         .fix("mend that Kustomization first, or give the object with `--supply FILE`")
 }
 
@@ -120,7 +120,6 @@ fn path(start: usize, end: usize, next: impl Fn(usize) -> Vec<usize>) -> Option<
     Some(steps)
 }
 
-fn chain(first: usize, steps: &[usize], hierarchy: &Hierarchy) -> String {
-    let names = [&first].into_iter().chain(steps).map(|position| named(hierarchy.members[*position].name()));
-    names.collect::<Vec<_>>().join(" -> ")
+fn chain(first: usize, steps: &[usize], hierarchy: &Hierarchy) -> Wording {
+    all_named([&first].into_iter().chain(steps).map(|position| hierarchy.members[*position].name()), " -> ")
 }

@@ -12,7 +12,8 @@ use super::values;
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::parallel::OnceMap;
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::request::Tools;
 use crate::cluster::flux::sources::{Sources, unmapped};
 use crate::helm::chart::{self, ChartFile};
@@ -105,17 +106,20 @@ fn with_values_files(
     }
     let (mut files, mut merged) = (chart::unpack(name, &archive)?, Node::empty_map());
     for path in &recipe.values_files {
-        let source = format!("the values file {}", named(path));
+        let source = wording("the values file {}", [named(path)]);
         match read(path, &files)? {
             Some(bytes) if EncryptedFile::parse(path, &bytes)?.is_some() => {
-                return fault::error(format!("{source} is encrypted, and Flux does not decrypt it"))
-                    .fix("put it in a `secretGenerator`, and name that Secret under `valuesFrom`")
-                    .refuse();
+                return fault::error(wording(
+                    "{} is encrypted, and Flux does not decrypt it",
+                    [source.clone()],
+                ))
+                .fix("put it in a `secretGenerator`, and name that Secret under `valuesFrom`")
+                .refuse();
             }
             Some(bytes) => values::merge(&mut merged, &values::parse(&files::text(&bytes)?, &source)?),
             None if recipe.ignore_missing_values_files => {}
             None => {
-                return fault::error(format!("{source} does not exist"))
+                return fault::error(wording("{} does not exist", [source.clone()]))
                     .fix("write it from the source's top folder, or from the chart's if that is pulled")
                     .refuse();
             }

@@ -14,7 +14,8 @@ use super::pull::Puller;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{self, TotalSize};
 use crate::base::loader::Loader;
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::sources::artifact::Artifact;
 use crate::helm::chart;
 use crate::process::TempFolder;
@@ -71,9 +72,9 @@ impl Assembler<'_> {
         let mut next = 0;
         while let Some((chart, written, place)) = charts.get(next).cloned() {
             if !self.artifact.has_file(&chart.join("Chart.yaml")) {
-                return fault::error(format!(
+                return fault::error(wording(
                     "the chart {} is not in its source, or has no Chart.yaml",
-                    named(written)
+                    [named(written)],
                 ))
                 .fix("correct the path, and check that the source does not ignore it")
                 .refuse();

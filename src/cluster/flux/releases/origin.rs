@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::release::{ChartSpec, HelmChart, Release};
 use crate::base::diagnostic::Result;
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::reconcile::hierarchy::Hierarchy;
 use crate::cluster::flux::sources::{Location, Sources};
 use crate::cluster::flux::spec::kustomization::DataKind;
@@ -164,7 +165,7 @@ fn source_of(release: &Release<'_>, objects: &Objects) -> Result<(Reference, Cha
             }
             let object = objects.get(&reference).ok_or_else(|| objects.missing(&reference))?;
             let chart: HelmChart = yaml::deserialize_lenient(object).map_err(|_| {
-                fault::error(format!("{} has a faulty spec", named(&reference)))
+                fault::error(wording("{} has a faulty spec", [named(&reference)]))
                     .fix("check its fields' types")
             })?;
             (reference.name, chart)

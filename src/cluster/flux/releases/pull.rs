@@ -19,7 +19,8 @@ use crate::base::environment::Environment;
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::parallel::OnceMap;
 use crate::base::secret::SecretBytes;
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::objects;
 use crate::helm::chart;
 use crate::process::{ServedFiles, TempFolder};
@@ -134,7 +135,7 @@ fn check(Remote { repository, chart, version }: &Remote) -> Result<()> {
             .refuse();
     }
     if !["https://", "http://", "oci://"].iter().any(|scheme| address.starts_with(scheme)) {
-        return fault::error(format!("Flux cannot pull a chart from {}", named(address)))
+        return fault::error(wording("Flux cannot pull a chart from {}", [named(address)]))
             .fix("write an address that starts with https://, http:// or oci://")
             .refuse();
     }

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use super::integers::IntegerAssignments;
 use super::release::{Release, ValuesFrom};
 use super::set::{self, Assignment, Step, Typing};
-use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::files;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{Wording, named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::name::Reference;
 use crate::cluster::flux::spec::objects::{self, Objects};
 use crate::sops::is_placeholder;
@@ -33,35 +34,42 @@ impl Values {
         let mut faults = Report::default();
         for (entry, reference) in release.spec.values_from.iter().zip(release.values_from()) {
             let Some(Some(bytes)) = faults.collect(find(entry, &reference, objects)) else { continue };
-            let source = format!("{} in {}", named(entry.key()), named(&reference));
+            let source = wording("{} in {}", [named(entry.key()), named(&reference)]);
             faults.collect(values.add(entry, bytes.expose(), &source, warnings));
         }
         merge(&mut values.merged, &values.inline);
         faults.or_ok(values)
     }
 
-    fn add(&mut self, entry: &ValuesFrom, bytes: &[u8], source: &str, warnings: &Warnings) -> Result<()> {
+    fn add(&mut self, entry: &ValuesFrom, bytes: &[u8], source: &Wording, warnings: &Warnings) -> Result<()> {
         let text = files::decode(bytes).ok_or_else(|| {
-            fault::error(format!("{source} is not text")).fix("put the value in the object in base64")
+            fault::error(wording("{} is not text", [source.clone()]))
+                .fix("put the value in the object in base64")
         })?;
         if !entry.target_path.is_empty() {
             return self.set(entry, &text, source);
         }
         if is_placeholder(text.trim_end()) {
-            let cause =
-                format!("it is rendered without the values of {source}, which are encrypted as one text");
+            let cause = wording(
+                "it is rendered without the values of {}, which are encrypted as one text",
+                [source.clone()],
+            );
             let fix = "to keep their keys readable, encrypt them as a YAML file under a `secretGenerator`";
-            warnings.add(Diagnostic::warning(Code::Redacted, cause).fix(fix));
+            warnings.add(Diagnostic::worded(Code::Redacted, cause).severity(Severity::Warning).fix(fix));
             return Ok(());
         }
         merge(&mut self.merged, &parse(&text, source)?);
         Ok(())
     }
 
-    fn set(&mut self, entry: &ValuesFrom, value: &str, source: &str) -> Result<()> {
+    fn set(&mut self, entry: &ValuesFrom, value: &str, source: &Wording) -> Result<()> {
         let path = named(&entry.target_path);
         let assignments = assignments(entry, value).ok_or_else(|| {
-            fault::error(format!("Helm's --set cannot read {source} as the value of {path}")).fix(
+            fault::error(wording(
+                "Helm's --set cannot read {} as the value of {}",
+                [source.clone(), path.clone()],
+            ))
+            .fix(
                 "in the value, put a `\\` before each comma and before a leading `{`; \
                  from Flux 2.9 on, `literal: true` takes the value as it is",
             )
@@ -71,8 +79,11 @@ impl Values {
         merge(&mut self.merged, &self.inline);
         for (assignment, sets_inline) in assignments.into_iter().zip(verdicts) {
             assignment.apply(&mut self.merged).ok_or_else(|| {
-                fault::error(format!("the path {path} leads through a value that is not a map or a list"))
-                    .fix("correct the `targetPath`, or remove that value")
+                fault::error(wording(
+                    "the path {} leads through a value that is not a map or a list",
+                    [path.clone()],
+                ))
+                .fix("correct the `targetPath`, or remove that value")
             })?;
             if sets_inline {
                 assignment.apply(&mut self.inline);
@@ -84,7 +95,7 @@ impl Values {
 }
 
 /// Reads a file of values. The parser's own message is dropped, since it may quote them.
-pub fn parse(text: &str, source: &str) -> Result<Node> {
+pub fn parse(text: &str, source: &Wording) -> Result<Node> {
     let read = || {
         let documents = yaml::parse_with(text, Options::AS_GO_READS).ok()?;
         let mut values = documents.into_iter().next().unwrap_or_else(Node::null);
@@ -92,7 +103,7 @@ pub fn parse(text: &str, source: &str) -> Result<Node> {
         if values.is_null() { Some(Node::empty_map()) } else { values.is_map().then_some(values) }
     };
     let fix = "write the values as a YAML map; for a single value, set `targetPath`";
-    read().ok_or_else(|| fault::error(format!("{source} is not a YAML map")).fix(fix).into())
+    read().ok_or_else(|| fault::error(wording("{} is not a YAML map", [source.clone()])).fix(fix).into())
 }
 
 /// Maps are merged key by key. Anything else in `later` replaces what was there, even null.
@@ -117,7 +128,7 @@ fn find(entry: &ValuesFrom, reference: &Reference, objects: &Objects) -> Result<
     };
     match objects::data(object)?.remove(entry.key()) {
         None if !entry.optional => {
-            fault::error(format!("{} has no key {}", named(reference), named(entry.key())))
+            fault::error(wording("{} has no key {}", [named(reference), named(entry.key())]))
                 .fix("correct the entry's `valuesKey`, or set `optional: true`")
                 .refuse()
         }

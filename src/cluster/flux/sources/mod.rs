@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use self::artifact::Artifact;
-use super::fault::{self, named};
+use super::fault;
 use super::request::{Request, Tools};
 use super::spec::name::{Name, Reference};
 use super::spec::objects::Objects;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::parallel::OnceMap;
+use crate::base::wording::{named, wording};
 
 pub const GIT_REPOSITORY: &str = "GitRepository";
 
@@ -98,7 +99,7 @@ impl<'a> Sources<'a> {
 
 /// The fault for a source that is needed, and that is not on this machine.
 pub fn unmapped(source: &Reference) -> Diagnostic {
-    fault::error(format!("its source, {}, is not this checkout", named(source)))
+    fault::error(wording("its source, {}, is not this checkout", [named(source)]))
         .fix("name a copy of the source with `--source NAMESPACE/NAME=DIR`")
 }
 

@@ -8,7 +8,8 @@ use serde::de::IgnoredAny;
 use super::name::{Name, Reference, WrittenReference};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::secret::SecretString;
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::krm::Resource;
 use crate::yaml::{self, Node};
 
@@ -197,9 +198,9 @@ fn check_strings(spec: &Node) -> Result<()> {
                 return;
             }
             let key = path.last().and_then(|step| step.key()).or(keys.last().copied()).unwrap_or_default();
-            let cause = format!(
+            let cause = wording(
                 "the value of {} is a number or a boolean, and Flux takes only strings here",
-                named(key)
+                [named(key)],
             );
             let fix = "put it in quotes; if a variable gives it, put the quotes in that variable's value";
             faults.add(fault::error(cause).field(format!("spec.{}", keys.join("."))).fix(fix));

@@ -3,7 +3,8 @@
 use super::kustomization::CommonMetadata;
 use super::name::Name;
 use crate::base::diagnostic::Report;
-use crate::cluster::flux::fault::{self, named};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::yaml::{Entry, Node, Scalar};
 
 /// Labels `object` with the Kustomization or HelmRelease that applies it. `group` is that owner's API group.
@@ -30,7 +31,7 @@ pub fn read_as_strings(object: &mut Node, field: &str) -> Report {
         |entry: &&Entry| entry.node.is_null() || entry.node.as_scalar().is_some_and(Scalar::is_string);
     if let Some(entry) = map.entries().iter().find(|entry| !is_string(entry)) {
         let cause =
-            format!("the value of {} is not a string, so Flux drops all of these", named(entry.key.text()));
+            wording("the value of {} is not a string, so Flux drops all of these", [named(entry.key.text())]);
         let fix = "put it in quotes; if a variable gives it, put the quotes in that variable's value";
         warnings.add(fault::warning(cause).field(format!("metadata.{field}")).fix(fix));
         *map = Node::empty_map();

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::name::{Name, Reference};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::secret::SecretBytes;
-use crate::cluster::flux::fault::{self, all_named, named};
+use crate::base::wording::{all_named, named, wording};
+use crate::cluster::flux::fault;
 use crate::krm::Resource;
 use crate::sops::is_placeholder;
 use crate::yaml::{Node, decode_base64};
@@ -58,14 +59,15 @@ impl Objects {
             self.by_reference.keys().filter(is_namesake).map(namespace).collect();
         namespaces.sort();
         let hint = match &namespaces[..] {
-            [] => String::new(),
-            [only] if only.is_empty() => "; the one of that name has no namespace".to_owned(),
-            others => format!("; there is one of that name in {}", all_named(others)),
+            [] => "".into(),
+            [only] if only.is_empty() => "; the one of that name has no namespace".into(),
+            others => wording("; there is one of that name in {}", [all_named(others, ", ")]),
         };
-        fault::error(format!("it needs {}, which no Kustomization has rendered{hint}", named(reference))).fix(
-            "correct the name; if the object is not in git, as when a person or an operator makes it, \
+        fault::error(wording("it needs {}, which no Kustomization has rendered{}", [named(reference), hint]))
+            .fix(
+                "correct the name; if the object is not in git, as when a person or an operator makes it, \
              give it with `--supply FILE`; if it is in another source, name that with `--source`",
-        )
+            )
     }
 
     /// A supplied object without a namespace is found in every namespace.
@@ -90,7 +92,7 @@ pub fn data(object: &Node) -> Result<BTreeMap<&str, SecretBytes>> {
         } else if let Some(bytes) = decode_base64(text) {
             data.insert(key, bytes);
         } else {
-            let cause = format!("{} in {} is not base64", named(key), named(Reference::to(object)));
+            let cause = wording("{} in {} is not base64", [named(key), named(Reference::to(object))]);
             return fault::error(cause).fix("encode the value, or move it under `stringData`").refuse();
         }
     }
