@@ -1,7 +1,7 @@
 //! Describes what went wrong, where, and how to fix it.
 //!
 //! A diagnostic never holds a value. Only one with [`Code::Program`] or [`Code::Redacted`] quotes another program,
-//! and `render/failure` decides how much of that is safe.
+//! and `secrecy/message` decides how much of that is safe.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;

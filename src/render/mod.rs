@@ -5,7 +5,6 @@
 
 pub mod callback;
 pub mod config;
-pub mod failure;
 pub mod substitute;
 
 mod batch;
@@ -19,6 +18,7 @@ mod renderer;
 mod run;
 mod server;
 mod small_schema;
+mod stderr;
 mod versions;
 
 pub use job::{Position, Rendered};

@@ -10,7 +10,7 @@ use super::options::Options;
 use super::run::{self, Finished};
 use super::substitute::{Stream, substitute};
 use super::versions::Versions;
-use super::{batch, failure, in_memory, mirror, opt_out};
+use super::{batch, in_memory, mirror, opt_out, stderr};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::base::loader::Loader;
@@ -213,12 +213,15 @@ impl Pass<'_> {
     fn render(&self, tree: &Tree, configs: &ListedConfigs) -> Result<Finished> {
         mirror::check_permission(tree, &tree.functions, &self.options.flags)?;
         let opted_out = self.with_job(tree, &Goal::Output, opt_out::probe)?;
-        let goal = if self.options.mode == Mode::Redacted { Goal::OutputAfterLastStep } else { Goal::Output };
+        let mut goal =
+            if self.options.mode == Mode::Redacted { Goal::OutputAfterLastStep } else { Goal::Output };
         let mut finished = self.run(tree, configs, &opted_out, &goal)?;
         if !goal.has_last_step() && self.holds_ciphertext(&finished, configs)? {
-            finished = self.run(tree, configs, &opted_out, &Goal::OutputAfterLastStep)?;
+            goal = Goal::OutputAfterLastStep;
+            finished = self.run(tree, configs, &opted_out, &goal)?;
         }
-        self.warnings.add(failure::warnings_of(&finished, tree));
+        let twin_log = || Some(self.run_twin(tree, configs, &opted_out, &goal)?.message());
+        self.warnings.add(stderr::warnings_of(&finished, tree, self.options, twin_log));
         Ok(finished)
     }
 
@@ -249,8 +252,11 @@ impl Pass<'_> {
         if finished.has_reached(goal) {
             return Ok(finished);
         }
-        failure::explain(&finished, tree, self.options, || self.run_twin(tree, configs, opted_out, goal))
-            .refuse()
+        let twin_message = || {
+            let twin = self.run_twin(tree, configs, opted_out, goal)?;
+            (!twin.has_reached(goal)).then(|| twin.message())
+        };
+        stderr::explain(&finished, tree, self.options, twin_message).refuse()
     }
 
     fn run_once(
@@ -265,14 +271,14 @@ impl Pass<'_> {
         self.with_job(tree, goal, |job| run::kustomize(job, &encrypted, configs))
     }
 
-    /// Runs the same build with placeholders, and returns kustomize's message if that fails too.
+    /// Runs the same build with placeholders, to learn what kustomize may be quoted as saying.
     fn run_twin(
         &self,
         tree: &Tree,
         configs: &ListedConfigs,
         opted_out: &OptedOut,
         goal: &Goal,
-    ) -> Option<String> {
+    ) -> Option<Finished> {
         let options = Options { mode: Mode::Twin, ..self.options.clone() };
         let twin = Pass { options: &options, warnings: &Warnings::default(), ..*self };
         let finished = if tree.has_secret_settings() {
@@ -283,7 +289,7 @@ impl Pass<'_> {
         } else {
             twin.run_once(tree, configs, opted_out, goal)
         };
-        finished.ok().filter(|finished| !finished.has_reached(goal)).map(|finished| finished.message())
+        finished.ok()
     }
 
     fn render_folder(&self, folder: &Path, loader: &Loader) -> Result<Resources> {

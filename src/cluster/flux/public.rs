@@ -9,7 +9,7 @@ use super::outcome::Status;
 use super::spec::name::Name;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::wording::HIDDEN;
-use crate::render::failure::{is_same_fault, is_same_message};
+use crate::secrecy::message::{Failure, failure};
 use crate::yaml::Node;
 
 const UNMASK: &str = "`--unmask` prints the real message, which may hold secrets";
@@ -94,7 +94,7 @@ impl<'a> Public<'a> {
         }
         let is_counterpart = |twin: &&&Diagnostic| {
             (twin.code, twin.severity, &twin.resource) == (message.code, message.severity, &message.resource)
-                && is_same_fault(&twin.cause, &message.cause)
+                && failure(&message.cause, Some(&twin.cause)) != Failure::Hidden
         };
         match twins
             .into_iter()
@@ -102,7 +102,9 @@ impl<'a> Public<'a> {
             .filter(is_counterpart)
             .min_by_key(|twin| (&twin.cause, &twin.file, twin.line))
         {
-            Some(twin) if is_same_message(&twin.cause, &message.cause) => (*twin).clone(),
+            Some(twin) if matches!(failure(&message.cause, Some(&twin.cause)), Failure::Same(_)) => {
+                (*twin).clone()
+            }
             Some(twin) => {
                 let cause = format!(
                     "the message depends on a decrypted value. With placeholders, it is:\n{}",

@@ -75,10 +75,6 @@ impl Mask {
         mask
     }
 
-    pub fn apply(&self, text: &[u8]) -> Vec<u8> {
-        self.apply_to(text, 0..text.len())
-    }
-
     /// Masks one part of `text`. The rest only helps to recognise secrets.
     fn apply_to(&self, text: &[u8], part: Range<usize>) -> Vec<u8> {
         let mut hidden = vec![false; text.len()];
@@ -261,7 +257,7 @@ mod tests {
             names: vec!["billing.yaml".into(), "horse".into()],
             ..Mask::of_secrets(secrets.iter().map(|secret| secret.as_bytes().into()))
         };
-        String::from_utf8(mask.apply(text.as_bytes())).unwrap()
+        String::from_utf8(mask.apply_to(text.as_bytes(), 0..text.len())).unwrap()
     }
 
     #[test]
