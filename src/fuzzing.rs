@@ -36,7 +36,7 @@ fn yaml_survives_being_written(text: &str) {
     let mut documents = Syntax::Yaml.parse(text).unwrap_or_default();
     documents.push(Node::map([(text, Node::list([Node::string(text)]))]));
     for document in documents.iter().filter(|document| document.is_map()) {
-        yaml::emit(document, Layout::Sops);
+        yaml::emit(document, Layout::Sops { indent: 4 });
         let written = yaml::emit(document, Layout::Kustomize);
         let read = yaml::parse(written.expose());
         assert!(

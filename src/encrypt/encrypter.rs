@@ -7,9 +7,10 @@ use super::secrecy::SecretFields;
 use super::selection;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
+use crate::base::secret::SecretString;
 use crate::krm::Resource;
 use crate::sops::creation_rules::CreationRules;
-use crate::sops::{self, DecryptCache, EncryptedFile, Settings, Syntax};
+use crate::sops::{self, DecryptCache, Earlier, Encrypted, EncryptedFile, Settings, Syntax};
 use crate::yaml::Node;
 
 pub struct Encrypter<'a> {
@@ -21,13 +22,23 @@ pub struct Encrypter<'a> {
 }
 
 impl Encrypter<'_> {
+    /// The text of the file at `path`, as sops would print it. Returns `None` if the documents can stay plain.
+    pub(super) fn encrypt_to_text(
+        &self,
+        path: &Path,
+        documents: &[(&Node, SecretFields<'_>)],
+        earlier: Option<&Arc<EncryptedFile>>,
+    ) -> Result<Option<SecretString>> {
+        Ok(self.encrypt(path, documents, earlier)?.map(|encrypted| encrypted.text))
+    }
+
     /// Returns `None` if the documents can stay as they are. `earlier` is the file that is at `path` now.
     pub(super) fn encrypt(
         &self,
         path: &Path,
         documents: &[(&Node, SecretFields<'_>)],
         earlier: Option<&Arc<EncryptedFile>>,
-    ) -> Result<Option<Vec<Node>>> {
+    ) -> Result<Option<Encrypted>> {
         let has_secrets = documents.iter().any(|(_, secret)| !secret.is_empty());
         if !has_secrets && documents.iter().all(|(document, _)| document.kind() != "Secret") {
             return Ok(None);
@@ -47,9 +58,11 @@ impl Encrypter<'_> {
             key_groups: creation_rule.keys()?,
             rule,
             mac_only_encrypted: creation_rule.mac_only_encrypted,
+            yaml_indent: creation_rule.yaml_indent()?,
         };
         let syntax = Syntax::of_name(&path.to_string_lossy()).unwrap_or(Syntax::Yaml);
         let plaintext = documents.iter().map(|(document, _)| (*document).clone()).collect();
+        let earlier = earlier.map(|file| Earlier::Output(file));
         sops::encrypt(plaintext, syntax, &settings, earlier, self.cache)
             .map(Some)
             .map_err(explain_missing_key)

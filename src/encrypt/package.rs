@@ -15,7 +15,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::secret::SecretBytes;
 use crate::krm::Resource;
 use crate::sops::{
-    self, Decrypted, EncryptedFile, METADATA_KEY, Settings, Syntax, Token, is_encrypted_comment,
+    self, Decrypted, Earlier, EncryptedFile, METADATA_KEY, Settings, Syntax, Token, is_encrypted_comment,
 };
 use crate::yaml::{Node, Scalar, Step, field_name};
 
@@ -160,7 +160,8 @@ impl Encrypter<'_> {
             refuse_copies(secret.difference(&selected))?;
             resources.push(resource);
         }
-        sops::encrypt(resources, file.syntax, &Settings::from(metadata), Some(file), self.cache)
+        let earlier = Some(Earlier::Source(file));
+        Ok(sops::encrypt(resources, file.syntax, &Settings::from(metadata), earlier, self.cache)?.documents)
     }
 
     /// Encrypts a generated file, or a plain one that the config has patched, by the creation rule for `path`,
@@ -180,7 +181,7 @@ impl Encrypter<'_> {
         for Document { resource, stored } in &documents {
             with_fields.push((resource, finder.fields_of_changed(resource, *stored)?));
         }
-        let encrypted = self.encrypt(path, &with_fields, earlier)?;
+        let encrypted = self.encrypt(path, &with_fields, earlier)?.map(|encrypted| encrypted.documents);
         Ok(encrypted.unwrap_or_else(|| documents.into_iter().map(|document| document.resource).collect()))
     }
 }

@@ -15,7 +15,7 @@ use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::generate::without_hash_suffix;
 use crate::secrecy::twin::{self, WithTwin};
-use crate::sops::{EncryptedFile, Mac, Mode, Opener, Syntax};
+use crate::sops::{EncryptedFile, Mac, Mode, Opener};
 use crate::yaml::{self, Layout, Node};
 
 const SUFFIX: &str = ".yaml";
@@ -105,10 +105,13 @@ impl<'a> Planner<'a> {
             let plain = || yaml::emit(resource.node, Layout::Kustomize);
             let Some(encrypter) = self.encrypter else { return Ok(plain()) };
             let path = folder.path.join(name);
-            let encrypted =
-                encrypter.encrypt(&path, &[(resource.node, resource.secret.clone())], earlier.get(*name));
+            let encrypted = encrypter.encrypt_to_text(
+                &path,
+                &[(resource.node, resource.secret.clone())],
+                earlier.get(*name),
+            );
             let encrypted = encrypted.map_err(|faults| faults.in_file(&encrypter.loader.name(&path)))?;
-            Ok(encrypted.map_or_else(plain, |documents| Syntax::Yaml.print(&documents)))
+            Ok(encrypted.unwrap_or_else(plain))
         });
         let mut faults = Report::default();
         for (name, content) in names.iter().zip(contents) {

@@ -1,7 +1,7 @@
 //! Opens the tokens of documents that share a data key, and checks the result against their MAC.
 
 use super::decrypted::TokenValue;
-use super::mac::MacHasher;
+use super::mac::{MacHasher, is_stored_mac};
 use super::metadata::Metadata;
 use super::reveal::{Revealer, decrypt_comment};
 use super::syntax::Syntax;
@@ -28,18 +28,32 @@ pub(super) fn decrypt(
     metadata: &Metadata,
     revealer: &Revealer,
 ) -> Result<Unverified> {
-    let hasher = MacHasher::new(metadata, syntax);
-    let mut token_opener = TokenOpener { revealer, syntax, hasher, values: Vec::new(), faults: Vec::new() };
-    let documents = traverse(documents, &metadata.rule, &mut token_opener);
-    let TokenOpener { hasher, values, faults, .. } = token_opener;
-    let matches_mac = revealer.cipher().is_some_and(|cipher| hasher.matches_stored(cipher));
+    let mut opener = TokenOpener::new(revealer, syntax, metadata);
+    let documents = traverse(documents, &metadata.rule, &mut opener);
+    let TokenOpener { hasher, values, faults, .. } = opener;
+    let matches_mac =
+        revealer.cipher().is_some_and(|cipher| is_stored_mac(&hasher.digest(), metadata, cipher));
     Report::from_iter(faults).or_ok(Unverified { documents, values, matches_mac })
+}
+
+/// Whether [`decrypt`] would open every token and match the MAC. This keeps no list of values, so it needs less memory.
+pub(super) fn matches_mac(
+    documents: &[Node],
+    syntax: Syntax,
+    metadata: &Metadata,
+    revealer: &Revealer,
+) -> bool {
+    let mut opener = TokenOpener { keeps_values: false, ..TokenOpener::new(revealer, syntax, metadata) };
+    traverse(documents, &metadata.rule, &mut opener);
+    opener.faults.is_empty()
+        && revealer.cipher().is_some_and(|cipher| is_stored_mac(&opener.hasher.digest(), metadata, cipher))
 }
 
 struct TokenOpener<'a> {
     revealer: &'a Revealer,
     syntax: Syntax,
-    hasher: MacHasher<'a>,
+    hasher: MacHasher,
+    keeps_values: bool,
     values: Vec<TokenValue>,
     faults: Vec<Diagnostic>,
 }
@@ -87,7 +101,12 @@ impl Visitor for TokenOpener<'_> {
     }
 }
 
-impl TokenOpener<'_> {
+impl<'a> TokenOpener<'a> {
+    fn new(revealer: &'a Revealer, syntax: Syntax, metadata: &Metadata) -> Self {
+        let hasher = MacHasher::new(metadata.mac_only_encrypted, syntax);
+        Self { revealer, syntax, hasher, keeps_values: true, values: Vec::new(), faults: Vec::new() }
+    }
+
     /// Opens a value that must be a token. If that fails, the fault is recorded.
     fn open(&mut self, text: &str, place: Place<'_>) -> Option<Scalar> {
         let Some(token) = Token::parse(text) else {
@@ -98,7 +117,9 @@ impl TokenOpener<'_> {
             self.fault(damaged_value(), place);
             return None;
         };
-        self.values.push(TokenValue { token: token.text.to_owned(), value: value.clone() });
+        if self.keeps_values {
+            self.values.push(TokenValue { token: token.text.to_owned(), value: value.clone() });
+        }
         Some(value)
     }
 

@@ -1,20 +1,18 @@
 //! Encrypts documents as sops does, and keeps as much as it may of the file that they replace.
 
-use std::sync::Arc;
-
-use super::decrypt::decrypt;
+use super::decrypt::matches_mac;
 use super::file::EncryptedFile;
 use super::keys::KeyGroups;
-use super::mac::MacHasher;
+use super::mac::is_stored_mac;
 use super::metadata::{METADATA_KEY, Metadata};
 use super::opener::DecryptCache;
 use super::reveal::Revealer;
 use super::rule::Rule;
-use super::seal::{OldTokens, Sealer};
-use super::syntax::Syntax;
+use super::seal::{OldTokens, Secrets, cannot_hold};
+use super::syntax::{DEFAULT_YAML_INDENT, Syntax};
 use super::token::Cipher;
-use crate::base::diagnostic::{Code, Diagnostic, Result};
-use crate::base::secret::SecretBytes;
+use crate::base::diagnostic::Result;
+use crate::base::secret::{SecretBytes, SecretString};
 use crate::yaml::Node;
 
 /// How to encrypt a file.
@@ -23,85 +21,138 @@ pub struct Settings {
     pub key_groups: KeyGroups,
     pub rule: Rule,
     pub mac_only_encrypted: bool,
+    pub yaml_indent: usize,
 }
 
 impl From<&Metadata> for Settings {
     fn from(metadata: &Metadata) -> Self {
         let Metadata { key_groups, rule, mac_only_encrypted, .. } = metadata.clone();
-        Self { key_groups, rule, mac_only_encrypted }
+        Self { key_groups, rule, mac_only_encrypted, yaml_indent: DEFAULT_YAML_INDENT }
     }
 }
 
-/// Returns `documents`, each with its `sops` block. Their comments stay as they are, so none may be secret.
+/// The file that is being replaced. Its role decides whether its data key may protect a new secret.
+#[derive(Clone, Copy)]
+pub enum Earlier<'a> {
+    /// A source that is edited in place keeps its data key, as under `sops edit`.
+    Source(&'a EncryptedFile),
+    /// An output file keeps its data key only while it gains no secret. We cannot know who has seen that key:
+    /// `sops updatekeys` removes a recipient and leaves the key as it is.
+    Output(&'a EncryptedFile),
+}
+
+/// An encrypted file that has been read back and has passed its MAC.
+pub struct Encrypted {
+    /// Each has its `sops` block.
+    pub documents: Vec<Node>,
+    /// The documents as sops would print them.
+    pub text: SecretString,
+}
+
+/// What is kept of an earlier file.
+struct Kept<'a> {
+    file: &'a EncryptedFile,
+    metadata: &'a Metadata,
+    data_key: SecretBytes,
+    tokens: OldTokens<'a>,
+}
+
+/// Encrypts `documents`. Their comments stay as they are, so none may be secret.
 ///
 /// If nothing differs from `earlier`, the result is that file's documents.
 pub fn encrypt(
     mut documents: Vec<Node>,
     syntax: Syntax,
     settings: &Settings,
-    earlier: Option<&Arc<EncryptedFile>>,
+    earlier: Option<Earlier<'_>>,
     cache: &DecryptCache,
-) -> Result<Vec<Node>> {
-    let keyring = cache.keyring();
-    // Whoever has lost the right to read still knows the old data key, so that key is not used again.
-    let earlier = earlier.and_then(|file| Some((file, file.metadata().next()?)));
-    let earlier = earlier.filter(|(_, metadata)| settings.key_groups.admits_all_of(&metadata.key_groups));
-    let data_key = match earlier {
-        Some((_, metadata)) => keyring.data_key(&metadata.key_groups)?.bytes,
+) -> Result<Encrypted> {
+    let secrets = Secrets::take_from(&mut documents, syntax, &settings.rule, settings.mac_only_encrypted)?;
+    let mut kept = match earlier {
+        Some(earlier) => keep(earlier, &secrets, settings, cache)?,
+        None => None,
+    };
+    let data_key = match &kept {
+        Some(kept) => kept.data_key.clone(),
         None => SecretBytes::random(32)?,
     };
-    let cipher = Cipher::new(&data_key).ok_or_else(|| {
-        cannot_hold("its data key has the wrong length").fix("delete the file that is there")
-    })?;
-    let key_groups =
-        keyring.wrap(&data_key, &settings.key_groups, earlier.map(|(_, metadata)| &metadata.key_groups))?;
-    let mut metadata = Metadata::new(key_groups, settings.rule.clone(), settings.mac_only_encrypted);
+    let cipher = cipher_for(&data_key)?;
+    let old_key_groups = kept.as_ref().map(|kept| &kept.metadata.key_groups);
+    let key_groups = cache.keyring().wrap(&data_key, &settings.key_groups, old_key_groups)?;
+    let metadata = Metadata::new(key_groups, settings.rule.clone(), settings.mac_only_encrypted);
 
-    let old_tokens = earlier.map(|(file, _)| OldTokens::of(file, &cipher)).unwrap_or_default();
-    let mut sealer = Sealer::new(&cipher, syntax, &metadata, old_tokens);
-    documents.iter_mut().enumerate().try_for_each(|(index, document)| sealer.seal(index, document))?;
-    let digest = sealer.hasher.digest();
-
-    let unchanged = earlier.filter(|(_, old)| old.has_same_settings(&metadata));
-    let stored =
-        unchanged.and_then(|(file, _)| file.documents.iter().find_map(|document| document.get(METADATA_KEY)));
-    let block = match (stored, unchanged) {
-        (Some(stored), Some((_, old))) if MacHasher::is_stored(&digest, old, &cipher) => stored.clone(),
-        _ => {
-            metadata.mac = cipher.seal(digest.as_bytes(), "str", &metadata.last_modified)?;
-            metadata.write(stored.cloned())
-        }
-    };
+    let digest = secrets.seal(&cipher, kept.as_mut().map(|kept| &mut kept.tokens))?;
+    let block = metadata_block(metadata, &digest, &cipher, kept)?;
     for document in &mut documents {
         // sops puts its block after a document's last comment.
         let mut block = block.clone();
         block.comments_mut().above = std::mem::take(&mut document.comments_mut().below);
         document.set(METADATA_KEY, block);
     }
-    check_by_reading(&documents, syntax, cipher)?;
-    Ok(documents)
+
+    // A file that cannot be opened again would lose its secrets, so each is parsed and verified once.
+    let text = syntax.print_indented(&documents, settings.yaml_indent);
+    if passes_mac(text.expose(), syntax, cipher) != Some(true) {
+        return cannot_hold("it would not pass its own MAC")
+            .fix("write its dates and numbers in quotes, as strings")
+            .refuse();
+    }
+    Ok(Encrypted { documents, text })
 }
 
-/// A file that cannot be opened again would lose its secrets, so each is printed, parsed and verified once.
-fn check_by_reading(documents: &[Node], syntax: Syntax, cipher: Cipher) -> Result<()> {
-    let read = || {
-        let file = EncryptedFile::from_documents(
-            "",
-            syntax,
-            syntax.parse(syntax.print(documents).expose()).ok()?,
-            &|_| false,
-        );
-        let file = file.ok()??;
-        decrypt(&file.documents, syntax, file.metadata().next()?, &Revealer::Plaintext(Box::new(cipher))).ok()
-    };
-    match read() {
-        Some(plaintext) if plaintext.matches_mac => Ok(()),
-        _ => cannot_hold("it would not pass its own MAC")
-            .fix("write its dates and numbers in quotes, as strings")
-            .refuse(),
+/// Returns `None` if the file needs a new data key.
+fn keep<'a>(
+    earlier: Earlier<'a>,
+    secrets: &Secrets<'_>,
+    settings: &Settings,
+    cache: &DecryptCache,
+) -> Result<Option<Kept<'a>>> {
+    let (Earlier::Source(file) | Earlier::Output(file)) = earlier;
+    let Some(metadata) = file.metadata().next() else { return Ok(None) };
+    // Whoever has lost the right to read still knows the old data key.
+    if !settings.key_groups.admits_all_of(&metadata.key_groups) {
+        return Ok(None);
+    }
+    let data_key = cache.keyring().data_key(&metadata.key_groups)?.bytes;
+    let tokens = OldTokens::of(file, &cipher_for(&data_key)?);
+    if matches!(earlier, Earlier::Output(_)) && !secrets.are_all_in(&tokens) {
+        return Ok(None);
+    }
+    Ok(Some(Kept { file, metadata, data_key, tokens }))
+}
+
+fn cipher_for(data_key: &SecretBytes) -> Result<Cipher> {
+    match Cipher::new(data_key) {
+        Some(cipher) => Ok(cipher),
+        None => {
+            cannot_hold("its data key has the wrong length").fix("delete the file that is there").refuse()
+        }
     }
 }
 
-pub(super) fn cannot_hold(cause: &str) -> Diagnostic {
-    Diagnostic::error(Code::Unsupported, format!("sops's format cannot hold this: {cause}"))
+/// The earlier file's `sops` block if neither the settings nor the MAC have changed, and otherwise a new one.
+fn metadata_block(
+    mut metadata: Metadata,
+    digest: &str,
+    cipher: &Cipher,
+    kept: Option<Kept<'_>>,
+) -> Result<Node> {
+    let mut stored = None;
+    if let Some(kept) = kept.filter(|kept| kept.metadata.has_same_settings(&metadata)) {
+        stored = kept.file.documents.iter().find_map(|document| document.get(METADATA_KEY));
+        if let Some(block) = stored
+            && is_stored_mac(digest, kept.metadata, cipher)
+        {
+            return Ok(block.clone());
+        }
+    }
+    metadata.mac = cipher.seal(digest.as_bytes(), "str", &metadata.last_modified)?;
+    Ok(metadata.write(stored.cloned()))
+}
+
+/// Returns `None` if `text` does not even parse and decrypt.
+fn passes_mac(text: &str, syntax: Syntax, cipher: Cipher) -> Option<bool> {
+    let file = EncryptedFile::from_documents("", syntax, syntax.parse(text).ok()?, &|_| false).ok()??;
+    let revealer = Revealer::Plaintext(Box::new(cipher));
+    Some(matches_mac(&file.documents, syntax, file.metadata().next()?, &revealer))
 }

@@ -8,7 +8,7 @@ use super::token::{Cipher, Token};
 use super::traversal::Selection;
 use super::value::typed;
 use crate::base::secret::SecretBytes;
-use crate::yaml::{Scalar, Typed};
+use crate::yaml::{Form, Scalar, Typed};
 
 /// What a MAC must prove.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
@@ -38,44 +38,43 @@ impl Mac {
     }
 }
 
-pub(super) struct MacHasher<'a> {
-    metadata: &'a Metadata,
+pub(super) struct MacHasher {
+    mac_only_encrypted: bool,
     syntax: Syntax,
     hash: Sha512,
 }
 
-impl<'a> MacHasher<'a> {
-    pub fn new(metadata: &'a Metadata, syntax: Syntax) -> Self {
+impl MacHasher {
+    pub fn new(mac_only_encrypted: bool, syntax: Syntax) -> Self {
         let mut hash = Sha512::new();
-        if metadata.mac_only_encrypted {
+        if mac_only_encrypted {
             // With this prefix, a MAC of one kind can never pass for one of the other kind.
             hash.update(Sha256::digest("sops"));
         }
-        Self { metadata, syntax, hash }
+        Self { mac_only_encrypted, syntax, hash }
     }
 
     /// Adds the plaintext of the file's next value.
     pub fn add(&mut self, value: &Scalar, selection: Selection) {
-        if selection == Selection::Encrypted || !self.metadata.mac_only_encrypted {
-            self.hash.update(hashed_form(value, self.syntax).expose());
+        if selection == Selection::Clear && self.mac_only_encrypted {
+            return;
         }
-    }
-
-    /// Whether the values that were added give the MAC that the metadata stores.
-    pub fn matches_stored(self, cipher: &Cipher) -> bool {
-        let metadata = self.metadata;
-        Self::is_stored(&self.digest(), metadata, cipher)
+        match value.form {
+            // A string is hashed as it is, and may be too large to copy.
+            Form::String => self.hash.update(value.text()),
+            _ => self.hash.update(hashed_form(value, self.syntax).expose()),
+        }
     }
 
     pub fn digest(self) -> String {
         base16ct::upper::encode_string(&self.hash.finalize())
     }
+}
 
-    pub fn is_stored(digest: &str, metadata: &Metadata, cipher: &Cipher) -> bool {
-        let stored =
-            Token::parse(&metadata.mac).and_then(|token| cipher.open(&token, &metadata.last_modified));
-        stored.is_some_and(|stored| stored.expose() == digest.as_bytes())
-    }
+/// Whether `digest` is the MAC that `metadata` stores.
+pub(super) fn is_stored_mac(digest: &str, metadata: &Metadata, cipher: &Cipher) -> bool {
+    let stored = Token::parse(&metadata.mac).and_then(|token| cipher.open(&token, &metadata.last_modified));
+    stored.is_some_and(|stored| stored.expose() == digest.as_bytes())
 }
 
 /// sops hashes a value as Go prints it, not as the file spells it.

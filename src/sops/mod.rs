@@ -23,7 +23,7 @@ mod value;
 mod variables;
 
 pub use decrypted::{Decrypted, Integrity, TokenValue};
-pub use encrypt::{Settings, encrypt};
+pub use encrypt::{Earlier, Encrypted, Settings, encrypt};
 pub use exactness::{Doubt, DoubtCause};
 pub use file::EncryptedFile;
 pub use mac::Mac;

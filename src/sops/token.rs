@@ -9,6 +9,7 @@ use aes_gcm::aead::consts::{U12, U16, U32};
 use aes_gcm::aead::{AeadInOut, KeyInit, Nonce, Tag};
 use aes_gcm::aes::Aes256;
 use base64::Engine;
+use base64::display::Base64Display;
 use base64::prelude::BASE64_STANDARD;
 use memchr::memmem::{self, Finder};
 
@@ -151,7 +152,8 @@ impl Cipher {
         let tag = tag.ok_or_else(|| {
             Diagnostic::error(Code::Limit, "a value is too long to encrypt").fix("split it")
         })?;
-        let [data, nonce, tag] = [&data, nonce.expose(), &tag].map(|field| BASE64_STANDARD.encode(field));
+        let [data, nonce, tag] =
+            [&data, nonce.expose(), &tag].map(|field| Base64Display::new(field, &BASE64_STANDARD));
         Ok(format!("{PREFIX}{data},iv:{nonce},tag:{tag},type:{kind}]"))
     }
 

@@ -9,8 +9,8 @@ const MAX_SIMPLE_KEY_BYTES: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
-    /// Byte for byte what `sops decrypt` prints, since name hashes depend on it.
-    Sops,
+    /// Byte for byte what `sops decrypt` prints, since name hashes depend on it. `indent` is from 2 to 9.
+    Sops { indent: usize },
     /// Indents maps by two spaces and lists not at all, and avoids forms that YAML readers disagree on.
     Kustomize,
 }
@@ -70,7 +70,7 @@ impl Emitter {
     /// The column for what is nested under a key at `column`.
     fn nested_column(&self, column: usize) -> usize {
         match self.layout {
-            Layout::Sops => (column / 4 + 1) * 4,
+            Layout::Sops { indent } => (column / indent + 1) * indent,
             Layout::Kustomize => column + 2,
         }
     }
@@ -125,7 +125,7 @@ impl Emitter {
 
         if !has_children(node) {
             self.leaf_after_key(node, nested);
-        } else if is_explicit {
+        } else if is_explicit && nested > column + 1 {
             self.indent(nested - column - 1);
             self.collection(node, nested, FirstChild::OnSameLine);
         } else {
@@ -171,7 +171,7 @@ impl Emitter {
         let text = scalar.text();
         if scalar.form == Form::Binary {
             self.out.push_str("!!binary ");
-        } else if self.layout == Layout::Sops && text == "<<" {
+        } else if self.layout != Layout::Kustomize && text == "<<" {
             self.out.push_str("!!merge ");
         }
         match self.quoting(scalar) {
@@ -229,7 +229,7 @@ impl Emitter {
     fn block_header(&mut self, text: &str) {
         self.out.push('|');
         if text.starts_with(|c| c == ' ' || quote::is_break(c)) {
-            self.out.push('4');
+            self.out.push_str(&self.nested_column(0).to_string());
         }
         match text.strip_suffix(quote::is_break) {
             None => self.out.push('-'),

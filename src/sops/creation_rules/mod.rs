@@ -132,8 +132,11 @@ impl ConfigFile {
         let mut root = yaml::parse(&files::text(bytes)?)?.into_iter().next().unwrap_or_else(Node::null);
         root.resolve_merge_keys();
         types::check(&root)?;
+        let indent = root.at(&["stores", "yaml", "indent"]).and_then(types::integer).unwrap_or(0);
         let rules = root.get("creation_rules").is_some_and(Node::is_list).then(|| {
-            types::items(&root, "creation_rules").map(|rule| ListedRule::read(rule, name, &path)).collect()
+            types::items(&root, "creation_rules")
+                .map(|rule| ListedRule::read(rule, name, &path, indent))
+                .collect()
         });
         Ok(Arc::new(Self { path, rules }))
     }

@@ -11,6 +11,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::go_regex;
 use crate::sops::keys::{KeyGroups, WrappedKey};
 use crate::sops::rule::Rule;
+use crate::sops::syntax::DEFAULT_YAML_INDENT;
 use crate::yaml::Node;
 
 /// A Shamir share is numbered with one byte, which is never zero.
@@ -26,6 +27,8 @@ pub struct CreationRule {
     key_groups: Result<Vec<Vec<WrappedKey>>, Fault>,
     /// Zero if the rule gives none.
     shamir_threshold: i64,
+    /// `stores.yaml.indent` of the file that holds the rule. Zero if the file gives none.
+    yaml_indent: i64,
     paths: Paths,
 }
 
@@ -45,10 +48,10 @@ struct Paths {
 
 impl ListedRule {
     /// `name` is what messages call `config_file`.
-    pub fn read(node: &Node, name: &str, config_file: &Path) -> Self {
+    pub fn read(node: &Node, name: &str, config_file: &Path, yaml_indent: i64) -> Self {
         let at_rule = |fault: Diagnostic| fault.file(name).line(node.line);
         let paths = Paths::read(node, config_file).map_err(|faults| faults.map(at_rule));
-        let rule = paths.clone().and_then(|paths| CreationRule::read(node, name, paths));
+        let rule = paths.clone().and_then(|paths| CreationRule::read(node, name, paths, yaml_indent));
         Self { paths, rule: rule.map(Arc::new).map_err(|faults| faults.map(at_rule)) }
     }
 
@@ -76,13 +79,14 @@ impl Paths {
 }
 
 impl CreationRule {
-    fn read(node: &Node, file_name: &str, paths: Paths) -> Result<Self> {
+    fn read(node: &Node, file_name: &str, paths: Paths, yaml_indent: i64) -> Result<Self> {
         Ok(Self {
             place: format!("{file_name}:{}", node.line),
             selection: Rule::read(node).map_err(|faults| faults.with_code(Code::CreationRule))?,
             mac_only_encrypted: node.get("mac_only_encrypted").and_then(types::boolean).unwrap_or(false),
             key_groups: master_keys::of_rule(node),
             shamir_threshold: node.get("shamir_threshold").and_then(types::integer).unwrap_or(0),
+            yaml_indent,
             paths,
         })
     }
@@ -112,6 +116,21 @@ impl CreationRule {
             }
         };
         Ok(KeyGroups { groups, threshold })
+    }
+
+    /// How many spaces sops indents YAML by.
+    pub fn yaml_indent(&self) -> Result<usize> {
+        match usize::try_from(self.yaml_indent) {
+            Ok(0) => Ok(DEFAULT_YAML_INDENT),
+            Ok(indent @ 2..=9) => Ok(indent),
+            // go-yaml takes 2 for any number that it cannot use.
+            Ok(_) => Ok(2),
+            Err(_) => {
+                let cause =
+                    format!("`stores.yaml.indent` is negative in the file of the rule at {}", self.place);
+                Diagnostic::error(Code::CreationRule, cause).fix("write a number from 2 to 9").refuse()
+            }
+        }
     }
 
     /// The `.sops.yaml` that holds this rule.

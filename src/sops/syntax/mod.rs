@@ -12,6 +12,9 @@ use crate::base::diagnostic::Result;
 use crate::base::secret::SecretString;
 use crate::yaml::{self, Layout, Node, Options};
 
+/// The spaces for each level of YAML, unless `stores:` in `.sops.yaml` sets another number.
+pub const DEFAULT_YAML_INDENT: usize = 4;
+
 /// The syntax of a SOPS file.
 ///
 /// sops's binary format has no variant, because it is JSON with one value.
@@ -76,8 +79,12 @@ impl Syntax {
     }
 
     pub fn print(self, documents: &[Node]) -> SecretString {
+        self.print_indented(documents, DEFAULT_YAML_INDENT)
+    }
+
+    pub(super) fn print_indented(self, documents: &[Node], yaml_indent: usize) -> SecretString {
         let print: fn(&Node, &mut String) = match self {
-            Self::Yaml => return yaml::emit_stream(documents, Layout::Sops),
+            Self::Yaml => return yaml::emit_stream(documents, Layout::Sops { indent: yaml_indent }),
             Self::Json => json::print,
             Self::Dotenv => dotenv::print,
             Self::Ini => ini::print,

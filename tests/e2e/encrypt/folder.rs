@@ -1,6 +1,8 @@
 //! The output folder: its names, and what a later run changes in it.
 
-use super::{VALUES_RULE, WRITE, assert_holds, assert_no_secret, changed_keys, set_rule, source, with_rule};
+use super::{
+    VALUES_RULE, WRITE, assert_holds, assert_no_secret, changed_values, set_rule, source, with_rule,
+};
 use crate::diff::set;
 use crate::flux::hierarchy::cluster;
 use crate::flux::{config_map, parse, secret};
@@ -61,16 +63,17 @@ fn a_later_run_changes_only_what_has_changed() {
     set(&sandbox, "app/db.yaml", "stringData.b", "pw-new");
     sandbox.sh(WRITE).ok();
     let second = sandbox.read("out/v1_secret_db.yaml");
-    assert_eq!(changed_keys(&first, &second), ["b", "mac"]);
+    // A new secret brings a new data key, so every token changes.
+    assert_eq!(changed_values(&first, &second), ["a", "b"]);
     assert_ne!(
         first.lines().find(|line| line.contains("lastmodified")),
         second.lines().find(|line| line.contains("lastmodified"))
     );
 
-    // Nonces are random, so a value that comes back does not get its old token, nor that of its neighbour.
+    // A value that comes back does not get its old token, nor that of its neighbour.
     set(&sandbox, "app/db.yaml", "stringData.b", "pw-same");
     sandbox.sh(WRITE).ok();
-    assert_eq!(changed_keys(&first, &sandbox.read("out/v1_secret_db.yaml")), ["b", "mac"]);
+    assert_eq!(changed_values(&first, &sandbox.read("out/v1_secret_db.yaml")), ["a", "b"]);
 
     sandbox.write("out/v1_secret_db.yaml", first.replace("name: db", "name: edited"));
     sandbox.sh(WRITE).ok();

@@ -14,7 +14,9 @@ tests! {
     each_kind_of_age_recipient: ["sops", "kustomize", "age-keygen", "ssh-keygen"],
     pgp_through_gpg_and_through_a_key_file: ["sops", "kustomize", "gpg"],
     key_groups_need_their_threshold: ["sops", "kustomize", "age-keygen"],
-    only_a_removed_recipient_brings_a_new_data_key: ["sops", "kustomize"],
+    a_removed_recipient_brings_a_new_data_key: ["sops", "kustomize"],
+    a_new_secret_brings_a_new_data_key: ["sops", "kustomize"],
+    the_indent_is_that_of_sops: ["sops", "kustomize"],
     rops_opens_the_output: ["sops", "kustomize"],
 }
 
@@ -86,7 +88,7 @@ fn key_groups_need_their_threshold() {
     sandbox.sh(WRITE).refused(&["shamir_threshold"]);
 }
 
-fn only_a_removed_recipient_brings_a_new_data_key() {
+fn a_removed_recipient_brings_a_new_data_key() {
     let sandbox = with_secret(VALUES_RULE);
     let token_with = |recipients: &str| {
         set_rule(&sandbox, &format!("encrypted_regex: stringData, age: '{recipients}'"));
@@ -99,6 +101,59 @@ fn only_a_removed_recipient_brings_a_new_data_key() {
     let first = token_with("$AGE_A");
     assert_eq!(token_with("$AGE_STRANGER,$AGE_A"), first);
     assert_ne!(token_with("$AGE_A"), first);
+}
+
+fn a_new_secret_brings_a_new_data_key() {
+    let before = "{a: pw-a, b: pw-b, list: [pw-c, pw-d]}";
+    for (values, label, keeps_key) in [
+        (before, "changed", true),
+        ("{a: pw-a, list: [pw-c]}", "same", true),
+        ("{a: pw-a, b: pw-new, list: [pw-c, pw-d]}", "same", false),
+        ("{a: pw-a, b: pw-b, c: pw-b, list: [pw-c, pw-d]}", "same", false),
+        ("{a: pw-b, b: pw-a, list: [pw-c, pw-d]}", "same", false),
+        ("{a: pw-a, b: pw-b, list: [pw-d, pw-c]}", "same", false),
+        ("{a: pw-a, b: pw-b, list: [pw-c, pw-d, pw-d]}", "same", false),
+    ] {
+        let sandbox = with_rule(VALUES_RULE, &[]);
+        let mut wrapped_keys = Vec::new();
+        for (values, label) in [(before, "same"), (values, label)] {
+            let resource = format!(
+                "{{apiVersion: v1, kind: Thing, metadata: {{name: a}}, label: {label}, data: {values}}}"
+            );
+            source(&sandbox, "app/a.yaml", &resource, VALUES_ONLY);
+            wrapped_keys
+                .push(sandbox.sh(&format!("{WRITE}; sed -n /BEGIN/,/END/p out/v1_thing_a.yaml")).ok());
+            assert_holds(&sandbox, "out", &sandbox.sh("unsops build app").ok());
+        }
+        assert_eq!(wrapped_keys[0] == wrapped_keys[1], keeps_key, "{values}");
+    }
+}
+
+fn the_indent_is_that_of_sops() {
+    let sandbox = with_rule(VALUES_RULE, &[]);
+    let long_key = "k".repeat(130);
+    let resource = format!(
+        "{{apiVersion: v1, kind: Thing, metadata: {{name: a}}, data: {{a: pw-a}}, \
+         spec: {{indented: \" a\\nb\", list: [{{a: {{b: [[c]]}}, text: \"a\\nb\", {long_key}: {{a: b}}}}]}}}}"
+    );
+    source(&sandbox, "app/a.yaml", &resource, VALUES_ONLY);
+    let rules = sandbox.read(".sops.yaml");
+    let set_indent =
+        |indent: i32| sandbox.write(".sops.yaml", format!("{rules}\nstores: {{yaml: {{indent: {indent}}}}}"));
+    for indent in [0, 1, 2, 3, 5, 9, 10] {
+        set_indent(indent);
+        sandbox
+            .sh(&format!("{WRITE}; cp out/v1_thing_a.yaml by-sops.yaml; sops rotate -i by-sops.yaml"))
+            .ok();
+        // Rotation changes each token, the wrapped key and the date, and must change nothing else.
+        let [ours, by_sops] = ["out/v1_thing_a.yaml", "by-sops.yaml"].map(|path| {
+            let random = r"s/(ENC|lastmodified|version:).*//; /BEGIN/,/END/s/[^ ].*//";
+            sandbox.sh(&format!("sed -E '{random}' {path} | uniq")).ok()
+        });
+        assert_eq!(ours, by_sops, "{indent}");
+    }
+    set_indent(-1);
+    sandbox.sh(WRITE).refused(&["stores.yaml.indent"]);
 }
 
 /// rops takes its key only from the environment, so this test starts itself again with that key.

@@ -1,6 +1,8 @@
 //! `kind: Encrypt`, under the real kpt.
 
-use super::{VALUES_RULE, assert_no_secret, changed_keys, encrypted_fields, source, with_rule};
+use super::{
+    VALUES_RULE, assert_no_secret, changed_keys, changed_values, encrypted_fields, source, with_rule,
+};
 use crate::diff::set;
 use crate::flux::{config_map, secret};
 use crate::kpt::{RENDER, kptfile};
@@ -167,7 +169,8 @@ configMapGenerator: [{name: open, literals: [a=b]}, {name: closed, envs: [a.env]
     let first = sandbox.read(made);
     set(&sandbox, "shop/a.env", "A", "pw-changed");
     render(&sandbox);
-    assert_eq!(changed_keys(&first, &sandbox.read(made)), ["A", "mac"]);
+    // A generated file is output, so its new secret goes under a new data key.
+    assert_eq!(changed_values(&first, &sandbox.read(made)), ["A", "B"]);
 }
 
 fn a_subpackage_is_encrypted_by_its_parent() {

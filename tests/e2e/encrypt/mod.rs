@@ -69,6 +69,12 @@ fn changed_keys(old: &str, new: &str) -> Vec<String> {
         .collect()
 }
 
+/// As [`changed_keys`], for what stands above the `sops` block.
+fn changed_values(old: &str, new: &str) -> Vec<String> {
+    let [old, new] = [old, new].map(|text| text.split_once("\nsops:\n").unwrap().0);
+    changed_keys(old, new)
+}
+
 #[track_caller]
 fn assert_no_secret(sandbox: &Sandbox, folder: &str) {
     let token = regex::Regex::new(r"ENC\[[^\]]*\]|(?s)-----BEGIN.*?-----END").unwrap();
