@@ -1,10 +1,10 @@
 //! Finds the local chart in Helm's command line, and decrypts it.
 
 use super::probe;
-use super::words::{CommandLine, Role, Word};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::commands::context::Context;
 use crate::helm::chart::{self, DecryptedChart, Probe};
+use crate::helm::command_line::{CommandLine, Role, Word};
 use crate::process::HAS_MEMORY_FILES;
 use crate::sops::Opener;
 

@@ -8,13 +8,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::boundary::Boundary;
-use super::lists::Syntax;
 use super::scheme::{self, KeyFile};
 use super::source::{self, Input, Use};
-use super::words::{CommandLine, Role, Word};
 use crate::base::diagnostic::{Report, Result};
 use crate::commands::context::Context;
 use crate::helm::chart::DecryptedChart;
+use crate::helm::command_line::lists::Syntax;
+use crate::helm::command_line::{CommandLine, Role, Word};
 use crate::kustomize::plaintext;
 use crate::process::{ServedFiles, Supervisor};
 use crate::secrecy::mask::Mask;

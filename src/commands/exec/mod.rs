@@ -1,17 +1,15 @@
 //! `unsops exec`: runs a command with its encrypted inputs decrypted, in memory.
 //!
-//! [`words`] splits the command line, [`lists`] finds the paths in a flag's value, [`source`] reads what they name,
-//! and [`inputs`] decrypts and serves that. [`chart`] does the same for a local chart of Helm's.
+//! [`source`] reads what the command line names, and [`inputs`] decrypts that. [`chart`] does the same for a local
+//! chart of Helm's.
 
 mod boundary;
 mod chart;
 mod inputs;
-mod lists;
 mod probe;
 mod scheme;
 mod source;
 mod stderr;
-mod words;
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -21,10 +19,10 @@ use std::{fs, io};
 
 use self::boundary::Boundary;
 use self::inputs::{Inputs, Served};
-use self::words::CommandLine;
 use super::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
+use crate::helm::command_line::{CommandLine, Word};
 use crate::process::{OnSignal, Supervisor};
 use crate::sops::Opener;
 
@@ -62,7 +60,7 @@ pub fn prepare(command: &[OsString], caller: Caller, context: &Context) -> Resul
         let chart = Inputs::of_chart(position, &line.words[position], chart);
         chart.serve(&mut line, &mut served, &context.supervisor)?;
     }
-    let mut words = line.words.iter().map(words::Word::text);
+    let mut words = line.words.iter().map(Word::text);
     Ok(Prepared { program: words.next().unwrap_or_default(), arguments: words.collect(), served })
 }
 

@@ -5,9 +5,9 @@ use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
 
-use super::lists::Syntax;
-use super::words::{CommandLine, Role, Word};
 use crate::helm::chart::Probe;
+use crate::helm::command_line::lists::Syntax;
+use crate::helm::command_line::{CommandLine, Role, Word};
 use crate::kustomize::plaintext::parse_manifests;
 use crate::process::{Output, Supervisor};
 

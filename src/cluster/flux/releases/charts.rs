@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::local::Assembler;
 use super::origin::{Origin, Recipe, Repository};
-use super::program::Helm;
 use super::pull::Puller;
 use super::values;
 use crate::base::diagnostic::Result;
@@ -17,6 +16,7 @@ use crate::cluster::flux::fault;
 use crate::cluster::flux::request::Tools;
 use crate::cluster::flux::sources::{Sources, unmapped};
 use crate::helm::chart::{self, ChartFile};
+use crate::helm::program::Helm;
 use crate::process::TempFolder;
 use crate::sops::EncryptedFile;
 use crate::yaml::{self, Layout, Node};

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::origin::{Remote, Repository};
-use super::program::Helm;
 use super::pull::Puller;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{self, TotalSize};
@@ -18,6 +17,7 @@ use crate::base::wording::{named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::flux::sources::artifact::Artifact;
 use crate::helm::chart;
+use crate::helm::program::Helm;
 use crate::process::TempFolder;
 use crate::yaml::{self, Options};
 

@@ -4,14 +4,11 @@
 //! [`template`] and [`post_render`] make the objects.
 
 mod charts;
-mod integers;
 mod local;
 mod origin;
 mod post_render;
-mod program;
 mod pull;
 mod release;
-mod set;
 mod template;
 mod values;
 
@@ -19,7 +16,6 @@ use std::sync::Arc;
 
 pub use self::charts::Charts;
 use self::origin::{Lookup, Origin};
-use self::program::Helm;
 pub use self::release::KIND;
 use self::release::Release;
 use self::values::Values;
@@ -30,6 +26,7 @@ use super::spec::objects::Objects;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::parallel;
 use crate::base::warnings::Warnings;
+use crate::helm::program::Helm;
 use crate::krm::Resource;
 use crate::yaml::Node;
 

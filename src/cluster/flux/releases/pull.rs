@@ -13,7 +13,6 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::origin::{Remote, Repository};
-use super::program::{Failure, Helm};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
@@ -23,6 +22,7 @@ use crate::base::wording::{named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::objects;
 use crate::helm::chart;
+use crate::helm::program::{Failure, Helm};
 use crate::process::{ServedFiles, TempFolder};
 use crate::sops::placeholders_in;
 use crate::yaml::encode_base64;

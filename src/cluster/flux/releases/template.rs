@@ -5,7 +5,6 @@ use std::process::Command;
 
 use super::Releases;
 use super::charts::Chart;
-use super::program::{Failure, Helm};
 use super::release::Release;
 use super::values::Values;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
@@ -14,6 +13,7 @@ use crate::base::warnings::Warnings;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::request::Job;
 use crate::helm::chart::{self, ChartFile, Probe, RunProbe};
+use crate::helm::program::{Failure, Helm};
 use crate::process::{HAS_MEMORY_FILES, ServedFiles};
 use crate::sops::Mode;
 use crate::yaml::{self, Layout};

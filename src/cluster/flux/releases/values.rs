@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::integers::IntegerAssignments;
 use super::release::{Release, ValuesFrom};
-use super::set::{self, Assignment, Step, Typing};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::files;
 use crate::base::secret::SecretBytes;
@@ -13,6 +11,8 @@ use crate::base::wording::{Wording, named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::name::Reference;
 use crate::cluster::flux::spec::objects::{self, Objects};
+use crate::helm::values::integers::IntegerAssignments;
+use crate::helm::values::set::{self, Assignment, Step, Typing};
 use crate::sops::is_placeholder;
 use crate::yaml::{self, Node, Options};
 

@@ -1,5 +1,7 @@
 //! Splits a command line into flags and values: Helm's by Helm's own grammar, and any other by common custom.
 
+pub mod lists;
+
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;

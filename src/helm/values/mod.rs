@@ -1,0 +1,4 @@
+//! Reads, merges and sets the values of a release.
+
+pub mod integers;
+pub mod set;
