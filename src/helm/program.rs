@@ -1,12 +1,13 @@
 //! Runs Helm, and turns its failure into a fault.
 
 use std::ffi::OsStr;
+use std::io;
 use std::path::Path;
 use std::process::Command;
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
-use crate::process::Supervisor;
+use crate::process::{Output, Supervisor};
 
 #[derive(Clone, Copy)]
 pub struct Helm<'a> {
@@ -20,35 +21,47 @@ pub struct Failure<'a> {
     pub task: &'a str,
     pub fix: &'a str,
     /// A temporary path that Helm may name. It is left out, so that the twin's message can equal the real one.
-    pub temporary: &'a Path,
+    pub temporary: Option<&'a Path>,
 }
 
 impl Helm<'_> {
-    /// Returns what Helm printed on stdout. Its warnings are dropped, since they quote values.
-    pub fn run(
-        &self,
-        set_up: impl FnOnce(&mut Command) -> &mut Command,
-        input: &[u8],
-        failure: &Failure<'_>,
-    ) -> Result<SecretBytes> {
-        let command = self.supervisor.command(self.program);
-        let output = command.and_then(|mut command| self.supervisor.output(set_up(&mut command), input));
-        let output = output.map_err(|error| {
-            Diagnostic::error(Code::System, format!("`{}` cannot be run: {error}", self.program.display()))
-                .fix("install Helm, or name it with `--helm-command`")
-        })?;
+    pub fn command(&self) -> Result<Command> {
+        Ok(self.supervisor.command(self.program).map_err(|error| self.cannot_run(&error))?)
+    }
+
+    /// Runs a [`Self::command`] to its end, whatever its exit status is.
+    pub fn output(&self, command: &mut Command, input: &[u8]) -> Result<Output> {
+        Ok(self.supervisor.output(command, input).map_err(|error| self.cannot_run(&error))?)
+    }
+
+    /// Runs a [`Self::command`] that must succeed, and returns its stdout. Its warnings are dropped, since they quote
+    /// values.
+    pub fn run(&self, command: &mut Command, input: &[u8], failure: &Failure<'_>) -> Result<SecretBytes> {
+        let output = self.output(command, input)?;
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let [stdout, stderr] =
-            [&output.stdout, &output.stderr].map(|said| String::from_utf8_lossy(said.expose()));
+        failure.explain(&output).refuse()
+    }
+
+    fn cannot_run(&self, error: &io::Error) -> Diagnostic {
+        Diagnostic::error(Code::System, format!("`{}` cannot be run: {error}", self.program.display()))
+            .fix("install Helm, or correct its name")
+    }
+}
+
+impl Failure<'_> {
+    pub fn explain(&self, output: &Output) -> Diagnostic {
+        let stdout = String::from_utf8_lossy(output.stdout.expose());
+        let stderr = String::from_utf8_lossy(output.stderr.expose());
         // `--debug` would print the values, and there is no way to pass it.
         let errors = stderr.lines().filter(|line| !line.is_empty() && !line.starts_with("Use --debug"));
         // `helm repo update` gives the reason for its failure on stdout, indented.
         let reasons = stdout.lines().filter_map(|line| line.strip_prefix('\t'));
-        let said = errors.chain(reasons).collect::<Vec<_>>().join("\n");
-        let said = said.replace(&*failure.temporary.to_string_lossy(), "$TMPDIR");
-        let cause = format!("Helm cannot {}:\n{said}", failure.task);
-        Diagnostic::error(Code::Program, cause).fix(failure.fix).refuse()
+        let mut said = errors.chain(reasons).collect::<Vec<_>>().join("\n");
+        if let Some(path) = self.temporary {
+            said = said.replace(&*path.to_string_lossy(), "$TMPDIR");
+        }
+        Diagnostic::error(Code::Program, format!("Helm cannot {}:\n{said}", self.task)).fix(self.fix)
     }
 }

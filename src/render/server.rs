@@ -13,6 +13,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
 use crate::helm::chart::{self, Probe};
+use crate::helm::program::Helm;
 use crate::krm::{Resource, ResourceList};
 use crate::kustomize::redact;
 use crate::kustomize::tree::EncryptedFiles;
@@ -239,21 +240,21 @@ impl<'a> Server<'a> {
         let mirrored = Path::new(&arguments[argument]);
         let tree = self.job.tree;
         let walked = self.real_path(mirrored).filter(|real| tree.files.find(real, "Chart.yaml").is_some());
-        let supervisor = self.job.supervisor;
+        let helm = Helm { program: &program, supervisor: self.job.supervisor };
         let run_probe = |probe: &Probe<'_>| {
             let mut arguments = arguments.to_vec();
             arguments[argument] = probe.path.into();
-            supervisor.output(supervisor.command(&program)?.args(arguments), b"")
+            helm.output(helm.command()?.args(arguments), b"")
         };
         let decrypted = match walked {
             // Helm cannot read a pipe in a chart, so the real folder is packed, not the mirror's.
             Some(real) if HAS_MEMORY_FILES => {
-                chart::decrypt(&real, &program, supervisor, tree.loader_for(&real), self.opener, &run_probe)?
+                chart::decrypt(&real, helm, tree.loader_for(&real), self.opener, &run_probe)?
             }
             _ => {
                 let loader = Loader::new(mirrored.parent().unwrap_or(mirrored).to_owned(), None)?;
                 refuse_encrypted_defaults(mirrored, &loader)?;
-                chart::decrypt(mirrored, &program, supervisor, &loader, self.opener, &run_probe)?
+                chart::decrypt(mirrored, helm, &loader, self.opener, &run_probe)?
             }
         };
         let chart = decrypted.map(|decrypted| {

@@ -6,7 +6,10 @@ use crate::support::{FUNCTION, LINUX, Sandbox, function_config};
 
 tests! {
     a_file_is_needed_however_a_template_reads_it: ["sops", "helm", LINUX],
-    a_use_that_cannot_be_followed_reads_every_file: ["sops", "helm", LINUX],
+    a_template_that_prints_every_file_needs_them_all: ["sops", "helm", LINUX],
+    printing_the_context_needs_every_file_and_is_pointed_out: ["sops", "helm", LINUX],
+    texts_for_tpl_are_followed_up_to_a_limit: ["sops", "helm", LINUX],
+    the_probe_has_the_name_of_the_release: ["sops", "helm", LINUX],
     each_way_of_rendering_refuses_a_file_that_is_read_and_has_no_key: ["sops", "helm", "kustomize", LINUX],
     a_subchart_reads_its_files_only_if_it_is_enabled: ["sops", "helm", LINUX],
     a_faulty_chart_gets_helms_own_message: ["sops", "helm", LINUX],
@@ -16,6 +19,8 @@ tests! {
 }
 
 const TEMPLATE: &str = "helm template x charts/c";
+/// A test for a script in Helm's place: whether its chart is a probe, whose archive is not compressed.
+const IS_PROBE: &str = r#"grep -qsF '"end-;"' -- "$@""#;
 
 /// The chart has `dev.yaml`, which our key opens, and `prod.yaml`, which is encrypted to `prod_key`.
 fn with_stages(prod_key: &str) -> Sandbox {
@@ -70,6 +75,13 @@ fn a_file_is_needed_however_a_template_reads_it() {
         r#"{{ $files := .Files }}{{ range list .Values.stage }}{{ $files.Get (print . ".yaml") }}{{ end }}"#,
         r#"{{ include "by-key" (dict "files" .Files "name" (print .Values.stage ".yaml")) }}"#,
         r#"{{ include "by-list" (list . (print .Values.stage ".yaml")) }}"#,
+        r#"{{ range $p, $_ := .Files.Glob "*" }}{{ if hasPrefix $.Values.stage $p }}{{ with $.Files.Get $p }}{{ . }}{{ end }}{{ end }}{{ end }}"#,
+        r#"{{ $f := .Files }}{{ range $p, $b := $f.Glob "*" }}{{ $p }}{{ if hasPrefix $.Values.stage $p }}{{ len $b }}{{ end }}{{ end }}"#,
+        r#"{{ range $p, $_ := .Files }}{{ $p }}{{ end }}{{ with .Files }}{{ .Get (print $.Values.stage ".yaml") }}{{ end }}"#,
+        r#"{{ if and .Files (.Files.Glob "*") }}{{ index .Files (print .Values.stage ".yaml") | toString }}{{ end }}"#,
+        r#"{{ $_ := set . "stage" .Values.stage }}{{ include "by-key" (dict "files" (index . "Files") "name" (print .stage ".yaml")) }}"#,
+        r#"{{ $_ := set .Values "f" (.Files.Glob (print .Values.stage "*")) }}{{ tpl "{{ .Values.f | toJson }}" . }}"#,
+        r#"{{ .Values.none }}{{ .Values.none | default 1.5 }}{{ (.Files.Glob (print .Values.stage "*")).AsConfig }}"#,
         r#"{{ tpl .Values.outer . }}"#,
         r#"{{ $ | tpl (.Files.Get "plain.conf") }}"#,
     ] {
@@ -81,18 +93,55 @@ fn a_file_is_needed_however_a_template_reads_it() {
     }
 }
 
-fn a_use_that_cannot_be_followed_reads_every_file() {
+fn a_template_that_prints_every_file_needs_them_all() {
     let sandbox = with_stages("$AGE_A");
     for actions in [
         "{{ range $name, $bytes := .Files }}{{ toString $bytes }}{{ end }}",
         "{{ .Files.AsConfig }}",
-        r#"{{ with .Files }}{{ .Get "prod.yaml" }}{{ end }}"#,
-        r#"{{ index .Files "prod.yaml" | toString }}"#,
-        r#"{{ (index . "Files").Get "prod.yaml" }}"#,
-        "{{ (toJson . | fromJson) | values | toJson | contains \"cGFzc3dvcmQ6IHB3LXByb2QK\" }}",
+        "{{ with .Files }}{{ .AsSecrets | sha256sum }}{{ end }}",
     ] {
         write_template(&sandbox, actions);
         assert_same_as_on_plaintext(&sandbox, "");
+    }
+}
+
+fn printing_the_context_needs_every_file_and_is_pointed_out() {
+    let sandbox = with_stages("$AGE_A");
+    for actions in [
+        r#"{{ $root := . }}{{ toYaml $root | contains (b64enc "password: pw-prod\n") }}"#,
+        r#"{{ printf "%s" . | contains "pw-prod" }}"#,
+        r#"{{ tpl "{{ dict `a` . | toJson | contains `cGFzc3dvcmQ6IHB3LXByb2QK` }}" . }}"#,
+    ] {
+        write_template(&sandbox, actions);
+        let outcome = sandbox.sh(&format!("unsops exec -- {TEMPLATE}"));
+        assert!(outcome.stderr.contains("charts/c/templates/t.yaml:6"), "{}", outcome.stderr);
+        assert!(outcome.ok().contains(r#"v: "true""#), "{actions}");
+    }
+}
+
+fn texts_for_tpl_are_followed_up_to_a_limit() {
+    let sandbox = with_stages("$AGE_STRANGER");
+    write_template(
+        &sandbox,
+        r#"{{ range until 200 }}{{ tpl (print . " lookup {{ .Release.Name }}") $ }}{{ end }}"#,
+    );
+    assert_same_as_on_plaintext(&sandbox, "");
+    write_template(&sandbox, r#"{{ tpl (print (randAlpha 20) "{{ . | len }}") $ }}"#);
+    sandbox.sh(&format!("unsops exec -- {TEMPLATE}")).refused(&["templates/t.yaml:6", "random part"]);
+}
+
+fn the_probe_has_the_name_of_the_release() {
+    let sandbox = with_stages("$AGE_STRANGER");
+    write_template(&sandbox, r#"{{ .Files.Get (print (trunc 3 .Release.Name) ".yaml") }}"#);
+    sandbox.sh("mv charts/c charts/dev").ok();
+    // unsops cannot know that `--new` has a value.
+    sandbox.program("helm-new", r#"exec helm $(sed 's/--new true//' <<< "$*")"#);
+    for arguments in
+        ["dev --new true charts/dev", "-g charts/dev", "--new true charts/dev --name-template dev"]
+    {
+        let output =
+            sandbox.sh(&format!("unsops exec -- helm-new install {arguments} --dry-run=client")).ok();
+        assert!(output.contains("pw-dev"), "{arguments}");
     }
 }
 
@@ -143,7 +192,7 @@ fn a_faulty_chart_gets_helms_own_message() {
 fn a_release_is_stopped_if_its_probe_fails() {
     let sandbox = with_stages("$AGE_A");
     write_template(&sandbox, r#"{{ .Files.Get "dev.yaml" }}"#);
-    sandbox.program("helm-flaky", r#"[[ $* != *probe.tgz* ]] && exec helm "$@""#);
+    sandbox.program("helm-flaky", &format!(r#"{IS_PROBE} || exec helm "$@""#));
     sandbox.sh("unsops exec -- helm-flaky template x charts/c").refused(&["cannot tell which"]);
 }
 
@@ -159,7 +208,7 @@ fn a_release_is_stopped_if_it_reads_more_once_its_crds_exist() {
     // As in a first install, only the real run sees the new API.
     sandbox.program(
         "helm-1",
-        r#"[[ $* = template* && $* != *probe.tgz* ]] && set -- "$@" -a example.com/v1; exec helm "$@""#,
+        &format!(r#"[[ $1 = template ]] && ! {IS_PROBE} && set -- "$@" -a example.com/v1; exec helm "$@""#),
     );
     sandbox.sh("unsops exec -- helm-1 template x charts/c").refused(&["cannot tell which", "try again"]);
 }

@@ -5,6 +5,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::commands::context::Context;
 use crate::helm::chart::{self, DecryptedChart, Probe};
 use crate::helm::command_line::{CommandLine, Role, Word};
+use crate::helm::program::Helm;
 use crate::process::HAS_MEMORY_FILES;
 use crate::sops::Opener;
 
@@ -20,17 +21,16 @@ pub fn decrypt(
     opener: Opener<'_>,
     context: &Context,
 ) -> Result<Option<(usize, DecryptedChart)>> {
-    let (Some(helm), Some((position, word))) = (line.helm_program(), find(line)) else { return Ok(None) };
+    let (Some(program), Some((position, word))) = (line.helm_program(), find(line)) else { return Ok(None) };
     let Context { supervisor, loader, .. } = context;
+    let helm = Helm { program, supervisor };
     if line.helm_flags(&["dependency-update"]).last().is_some_and(|flag| flag != "--dependency-update=false")
     {
         let flags = line.helm_flags(&DEPENDENCY_FLAGS);
-        chart::fetch_missing_dependencies(word.path(), helm, &flags, supervisor, loader)?;
+        chart::fetch_missing_dependencies(word.path(), helm, &flags, loader)?;
     }
-    let name = operands(line).into_iter().rfind(|(operand, _)| *operand < position).map(|(_, name)| name);
-    let run_probe = |probe: &Probe<'_>| probe::run(probe, line, name, position, supervisor);
-    let decrypted = chart::decrypt(word.path(), helm, supervisor, loader, opener, &run_probe)?;
-    let decrypted = decrypted.filter(|chart| chart.is_changed);
+    let run_probe = |probe: &Probe<'_>| probe::run(probe, line, release_name(line), position, supervisor);
+    let decrypted = chart::decrypt(word.path(), helm, loader, opener, &run_probe)?;
     if decrypted.is_some() && !HAS_MEMORY_FILES {
         let cause = "Helm can read a decrypted chart only from a memory file, and this system has none";
         return Diagnostic::error(Code::Unsupported, cause)
@@ -55,6 +55,16 @@ fn operands(line: &CommandLine) -> Vec<(usize, &Word)> {
         }
     }
     Vec::new()
+}
+
+/// The operand that names the release, unless another word could do so.
+///
+/// An operand may really be the value of a flag that unsops does not know, as in `--server-side true`.
+fn release_name(line: &CommandLine) -> Option<&Word> {
+    let [(_, name), _chart] = operands(line)[..] else { return None };
+    let is_generated = !line.helm_flags(&["generate-name", "name-template"]).is_empty()
+        || line.helm_words().any(|(_, word)| word.has_short_flag(b'g'));
+    (!is_generated).then_some(name)
 }
 
 /// The chart is the last operand, unless the words after it are the values of flags that unsops does not know.

@@ -109,9 +109,9 @@ impl Inputs {
     }
 
     /// The chart that `word`, at `position` in the command line, names.
-    pub fn of_chart(position: usize, word: &Word, chart: DecryptedChart) -> Self {
+    pub fn of_chart(position: usize, word: &Word, name: String, chart: DecryptedChart) -> Self {
         Self {
-            files: vec![Input { name: word.path().display().to_string(), content: chart.archive }],
+            files: vec![Input { name, content: chart.archive }],
             mentions: vec![Mention {
                 word: position,
                 range: 0..word.value.len(),
@@ -129,7 +129,7 @@ impl Inputs {
             return Ok(());
         }
         served.names.extend(self.files.iter().map(|input| input.name.clone()));
-        let file_name = |name: &str| OsString::from(Path::new(name).file_name().unwrap_or("input".as_ref()));
+        let file_name = |name: &str| OsString::from(Path::new(name).file_name().unwrap_or("chart".as_ref()));
         let files = self.files.into_iter().map(|input| (file_name(&input.name), input.content));
         let files = ServedFiles::new(supervisor, files.collect())?;
         // From the last to the first, so that the ranges of earlier mentions stay right.

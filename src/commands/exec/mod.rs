@@ -57,7 +57,8 @@ pub fn prepare(command: &[OsString], caller: Caller, context: &Context) -> Resul
 
     let opener = Opener { cache: named_key.as_ref().unwrap_or(&context.cache), ..context.opener(None) };
     if let Some((position, chart)) = chart::decrypt(&line, opener, context)? {
-        let chart = Inputs::of_chart(position, &line.words[position], chart);
+        let word = &line.words[position];
+        let chart = Inputs::of_chart(position, word, context.loader.name(word.path()), chart);
         chart.serve(&mut line, &mut served, &context.supervisor)?;
     }
     let mut words = line.words.iter().map(Word::text);

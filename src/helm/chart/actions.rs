@@ -7,9 +7,10 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::Regex;
 
-static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let strings = r#""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|`[^`]*`?"#;
-    Regex::new(&format!(r#"(?s-u)/\*.*?(?:\*/|\z)|{strings}|\}}\}}|:=|[()|=,]|[^\s"'`()|=,:}}]+"#)).ok()
+    Regex::new(&format!(r#"(?s-u)/\*.*?(?:\*/|\z)|{strings}|\}}\}}|:=|[()|=,]|[^\s"'`()|=,:}}]+"#))
+        .expect("a valid pattern")
 });
 
 /// A string, a sign such as `(` or `:=`, or a word such as `if`, `80` or `$.Values.port`.
@@ -20,17 +21,14 @@ pub struct Token<'a> {
     pub start: usize,
 }
 
-impl<'a> Token<'a> {
+impl Token<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
 
-    /// The text between the quotes, if this is a string.
-    pub fn string(&self) -> Option<&'a [u8]> {
-        match self.text {
-            [b'"', inner @ .., b'"'] | [b'`', inner @ .., b'`'] => Some(inner),
-            _ => None,
-        }
+    /// Whether this is a variable, a field or `.`, and not a constant such as `.5` or the name of a function.
+    pub fn is_data(&self) -> bool {
+        matches!(self.text, [b'$' | b'.', ..]) && !matches!(self.text, [b'.', b'0'..=b'9', ..])
     }
 }
 
@@ -40,7 +38,7 @@ pub fn actions(template: &[u8]) -> Vec<Vec<Token<'_>>> {
     while let Some(offset) = memmem::find(&template[at..], b"{{") {
         at += offset + b"{{".len();
         let mut tokens = Vec::new();
-        while let Some(found) = TOKEN.as_ref().and_then(|pattern| pattern.find_at(template, at)) {
+        while let Some(found) = TOKEN.find_at(template, at) {
             at = found.end();
             match found.as_bytes() {
                 b"}}" => break,

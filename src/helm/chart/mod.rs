@@ -25,6 +25,7 @@ use self::folder::Scan;
 pub use self::package::{files as package, read_sole_file};
 pub use self::probe::{Probe, RunProbe};
 use self::probe::{Prober, Reads};
+use super::program::Helm;
 use crate::base::diagnostic::{Code, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
@@ -37,8 +38,6 @@ pub struct DecryptedChart {
     pub archive: SecretBytes,
     /// The files that the archive holds in plaintext.
     pub opened: Vec<Arc<Decrypted>>,
-    /// False if the release needs no encrypted file, so that Helm may as well read the original.
-    pub is_changed: bool,
 }
 
 /// A quick test of one file of a chart, which may be an archive. If it returns false, nothing in it is encrypted.
@@ -62,11 +61,15 @@ pub fn pack(name: &str, files: &[ChartFile]) -> Result<SecretBytes> {
     archive::pack(files).map_err(|error| archive::unreadable(name, &error).into())
 }
 
-/// Decrypts the chart in the folder or archive `chart`. Returns `None` if it holds nothing encrypted.
+/// What to call the archive of the chart `name`. Under `--generate-name`, Helm names the release after it.
+pub fn file_name(name: &str) -> &OsStr {
+    Path::new(name).file_name().unwrap_or("chart".as_ref())
+}
+
+/// Decrypts the chart in the folder or archive `chart`. Returns `None` if Helm can read it as it is.
 pub fn decrypt(
     chart: &Path,
-    helm: &OsStr,
-    supervisor: &Supervisor,
+    helm: Helm<'_>,
     loader: &Loader,
     opener: Opener<'_>,
     run_probe: RunProbe<'_>,
@@ -78,13 +81,13 @@ pub fn decrypt(
     }
     scan.check()?;
     let files = if chart.is_dir() {
-        let mut files = package::files(&chart, &name, helm, supervisor)?;
+        let mut files = package::files(&chart, &name, helm)?;
         scan.restore_originals(&mut files);
         files
     } else {
         unpack(&name, &loader.read(&loader.resolve(&chart)?)?)?
     };
-    decrypt_files(files, &name, supervisor, opener, run_probe)
+    decrypt_files(files, &name, helm.supervisor, opener, run_probe)
 }
 
 /// Does what Helm's `--dependency-update` does, so that [`decrypt`] sees the subcharts that Helm would fetch.
@@ -92,9 +95,8 @@ pub fn decrypt(
 /// `flags` are passed to Helm. A plain chart whose dependencies are all remote is left for Helm to update.
 pub fn fetch_missing_dependencies(
     chart: &Path,
-    helm: &OsStr,
+    helm: Helm<'_>,
     flags: &[OsString],
-    supervisor: &Supervisor,
     loader: &Loader,
 ) -> Result<()> {
     let (chart, name) = (loader.working_dir().join(chart), loader.name(chart));
@@ -104,8 +106,8 @@ pub fn fetch_missing_dependencies(
         return Ok(());
     }
     // Helm updates only if a dependency is missing, and then it also refuses to package the chart.
-    if package::files(&chart, &name, helm, supervisor).is_err() {
-        package::update_dependencies(&chart, &name, helm, flags, supervisor)?;
+    if package::files(&chart, &name, helm).is_err() {
+        package::update_dependencies(&chart, &name, helm, flags)?;
     }
     Ok(())
 }
@@ -118,39 +120,33 @@ pub fn decrypt_files(
     opener: Opener<'_>,
     run_probe: RunProbe<'_>,
 ) -> Result<Option<DecryptedChart>> {
-    // A damaged file counts too. It is refused only if it is needed.
-    let mut closed: BTreeSet<usize> =
+    // These are the positions of the files that are still encrypted. A damaged file is refused only if it is needed.
+    let mut encrypted: BTreeSet<usize> =
         (0..files.len()).filter(|&position| !matches!(files[position].parse(), Ok(None))).collect();
-    if closed.is_empty() {
+    if encrypted.is_empty() {
         return Ok(None);
     }
-    let mut needed =
-        closed.iter().copied().filter(|&position| files[position].role() != Role::Other).collect();
-    let mut prober = Prober::new(name, supervisor, run_probe);
+    let always_loaded = encrypted.iter().copied().filter(|&position| files[position].role() != Role::Other);
+    let mut reads = Reads::Next(always_loaded.collect());
+    let mut prober = Prober::new(name, supervisor, run_probe, opener.warnings);
     let mut opened = Vec::new();
-    loop {
-        opened.extend(open(&mut files, &needed, opener)?);
-        closed = &closed - &needed;
-        let reads = if closed.is_empty() { Reads::NoMore } else { prober.next_reads(&files, &closed)? };
-        let is_changed = match reads {
-            Reads::Next(positions) => {
-                needed = positions;
-                continue;
-            }
-            Reads::NoMore => match prober.guarded(&files, &closed) {
-                Some(guarded) => {
-                    files = guarded;
-                    true
-                }
-                None => !opened.is_empty(),
-            },
-            Reads::Unknown => {
-                files.push(probe::stopper());
-                true
-            }
+    while let Reads::Next(needed) = &reads {
+        opened.extend(open(&mut files, needed, opener)?);
+        encrypted = &encrypted - needed;
+        reads = if encrypted.is_empty() {
+            Reads::NoMore
+        } else {
+            prober.next_reads(&files, &encrypted, !opened.is_empty())?
         };
-        return Ok(Some(DecryptedChart { archive: pack(name, &files)?, opened, is_changed }));
     }
+    if matches!(reads, Reads::Unknown) {
+        files.push(probe::stopper());
+    } else if let Some(rewritten) = prober.stopping_at_reads(&files, &encrypted) {
+        files = rewritten;
+    } else if opened.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(DecryptedChart { archive: pack(name, &files)?, opened }))
 }
 
 /// Replaces the content of the files at `positions` with their plaintext.

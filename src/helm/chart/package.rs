@@ -3,57 +3,40 @@
 //! Helm sees only ciphertext here, so the package may lie on disk and Helm's messages need no mask.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::archive::{Unpacker, unreadable};
 use super::file::ChartFile;
-use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::diagnostic::Result;
 use crate::base::files::{MAX_STREAM_BYTES, read_capped};
-use crate::process::Supervisor;
+use crate::helm::program::{Failure, Helm};
+
+const FIX: &str = "correct what it names";
 
 /// The files that Helm reads in the folder `chart`, which messages call `name`.
-pub fn files(chart: &Path, name: &str, helm: &OsStr, supervisor: &Supervisor) -> Result<Vec<ChartFile>> {
-    let folder = supervisor.temp_folder()?;
-    let arguments =
-        ["package".as_ref(), chart.as_os_str(), "--destination".as_ref(), folder.path().as_os_str()];
-    run(helm, &arguments, name, supervisor)?;
+pub fn files(chart: &Path, name: &str, helm: Helm<'_>) -> Result<Vec<ChartFile>> {
+    let folder = helm.supervisor.temp_folder()?;
+    let failure = Failure { task: "load this chart", fix: FIX, temporary: None };
+    helm.run(
+        helm.command()?.arg("package").arg(chart).arg("--destination").arg(folder.path()),
+        b"",
+        &failure,
+    )
+    .map_err(|faults| faults.in_file(name))?;
     let bytes = read_sole_file(folder.path()).map_err(|error| unreadable(name, &error))?;
     let mut files = Unpacker::default().chart(name, &bytes)?;
     separate_subcharts(&mut files);
     Ok(files)
 }
 
-pub fn update_dependencies(
-    chart: &Path,
-    name: &str,
-    helm: &OsStr,
-    flags: &[OsString],
-    supervisor: &Supervisor,
-) -> Result<()> {
-    let mut arguments = vec!["dependency".as_ref(), "update".as_ref(), chart.as_os_str()];
-    arguments.extend(flags.iter().map(OsString::as_os_str));
-    run(helm, &arguments, name, supervisor)
-}
-
-fn run(helm: &OsStr, arguments: &[&OsStr], name: &str, supervisor: &Supervisor) -> Result<()> {
-    let output =
-        supervisor.command(helm).and_then(|mut command| supervisor.output(command.args(arguments), b""));
-    let output = output.map_err(|error| {
-        Diagnostic::error(Code::System, format!("`{}` cannot be run: {error}", helm.display()))
-            .file(name)
-            .fix("install Helm, or correct its name")
-    })?;
-    if output.status.success() {
-        return Ok(());
-    }
-    let said = String::from_utf8_lossy(output.stderr.expose().trim_ascii_end());
-    Diagnostic::error(Code::Program, format!("Helm cannot load this chart ({}):\n{said}", output.status))
-        .file(name)
-        .fix("correct what it names")
-        .refuse()
+pub fn update_dependencies(chart: &Path, name: &str, helm: Helm<'_>, flags: &[OsString]) -> Result<()> {
+    let failure = Failure { task: "fetch this chart's dependencies", fix: FIX, temporary: None };
+    helm.run(helm.command()?.args(["dependency", "update"]).arg(chart).args(flags), b"", &failure)
+        .map_err(|faults| faults.in_file(name))?;
+    Ok(())
 }
 
 /// Reads the one file that Helm has written to `folder`.

@@ -8,22 +8,25 @@
 //! A probe's last template always fails. So Helm never goes on to print, post-render or install one.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use memchr::memmem;
 use regex::bytes::Regex;
+use sha2::{Digest, Sha256};
 
 use super::file::{ChartFile, Role};
-use super::rewrite::{Aliases, rewrite_all};
+use super::rewrite::rewrite;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
+use crate::base::warnings::Warnings;
 use crate::process::{Output, ServedFiles, Supervisor};
 use crate::yaml::{decode_base64, encode_base64};
 
 const HELPERS: &str = include_str!("probe.tpl");
-/// What follows the helpers in a probe. No report stands whole in a template, since Helm's errors quote those.
+/// What follows the helpers in a probe. Helm's errors quote a template's source, and such a quote must not pass for a
+/// report. So a template puts each report together from pieces.
 const PROBE_ENDING: &str =
     r#"{{ define "unsops.report" }}{{ fail . }}{{ end }}{{ fail (print "unsops-" "end-;") }}"#;
 const CANNOT_TELL: &str = "unsops cannot tell which of the chart's encrypted files this release reads, since its \
@@ -33,14 +36,19 @@ const LAST_TEMPLATE: &str = "templates/!unsops";
 /// A chart without these words renders the same with and without a cluster.
 const CLUSTER_WORDS: [&str; 6] =
     ["Capabilities", "IsInstall", "IsUpgrade", "Revision", "kubeVersion", "lookup"];
-/// Each text of `tpl` that may read files costs one run, and a text with a random part is new in every run.
-const MAX_TEXTS: usize = 32;
+/// An action that only prints a value or a named template, as `{{ .Values.host | quote }}` does. Most texts that are
+/// given to `tpl` have no others, and need no rewriting.
+const SIMPLE_ACTION: &str = r#"\{\{-? *(\$?\.(Values\.[\w.]+|Chart\.\w+|Release\.Name(space)?)|(include|template) "[\w.-]+" [.$])( *\| *\w+( \d+)?)* *-?\}\}"#;
+/// Each other text of `tpl` costs one run of Helm, and a text with a random part is new in every run.
+const MAX_TEXTS: usize = 100;
 
-static REPORT: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new("unsops-(file|text|all|end)-([A-Za-z0-9+/=]*);").ok());
+static TEXT_REPORT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("unsops-text-([A-Za-z0-9+/=]+);").expect("a valid pattern"));
+static FAILED_LINE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(templates/[^\s:]+):(\d+)").expect("a valid pattern"));
 
 /// Runs Helm with the release's name, values and flags, but on the probe.
-pub type RunProbe<'a> = &'a dyn Fn(&Probe<'_>) -> io::Result<Output>;
+pub type RunProbe<'a> = &'a dyn Fn(&Probe<'_>) -> Result<Output>;
 
 pub struct Probe<'a> {
     /// Where Helm can read the probe's archive.
@@ -57,113 +65,148 @@ pub enum Reads {
     Unknown,
 }
 
+/// Its methods take a chart's `files`, and in `encrypted` the positions of those that have not been decrypted.
 pub struct Prober<'a> {
+    /// What messages call the chart.
     name: &'a str,
     supervisor: &'a Supervisor,
     run: RunProbe<'a>,
+    warnings: &'a Warnings,
     /// What the release has passed to `tpl`. Those templates come from values and files, and need rewriting too.
     texts: Vec<SecretBytes>,
 }
 
 impl<'a> Prober<'a> {
-    /// `name` is what messages call the chart.
-    pub fn new(name: &'a str, supervisor: &'a Supervisor, run: RunProbe<'a>) -> Self {
-        Self { name, supervisor, run, texts: Vec::new() }
+    pub fn new(name: &'a str, supervisor: &'a Supervisor, run: RunProbe<'a>, warnings: &'a Warnings) -> Self {
+        Self { name, supervisor, run, warnings, texts: Vec::new() }
     }
 
-    /// Finds the first of the files at the positions `closed` that the release reads.
-    pub fn next_reads(&mut self, files: &[ChartFile], closed: &BTreeSet<usize>) -> Result<Reads> {
-        while self.texts.len() <= MAX_TEXTS {
-            let Some(probe) = self.rewrite(files, closed, PROBE_ENDING) else { return Ok(Reads::NoMore) };
-            let stderr = self.run(super::pack(self.name, &probe)?, self.needs_cluster(files))?;
-            let (mut read, mut new_text) = (BTreeSet::new(), None);
-            for report in REPORT.iter().flat_map(|pattern| pattern.captures_iter(stderr.expose())) {
-                let detail = str::from_utf8(&report[2]).unwrap_or_default();
-                match &report[1] {
-                    b"file" => read.extend(detail.parse().ok().filter(|position| closed.contains(position))),
-                    b"text" => new_text = decode_base64(detail),
-                    b"all" => read.extend(closed),
-                    _ => return Ok(Reads::NoMore),
-                }
+    /// Finds the first of the encrypted files that the release reads. `has_plaintext` says whether `files` hold any.
+    pub fn next_reads(
+        &mut self,
+        files: &[ChartFile],
+        encrypted: &BTreeSet<usize>,
+        has_plaintext: bool,
+    ) -> Result<Reads> {
+        loop {
+            let archive = super::pack(self.name, &self.rewrite(files, encrypted, PROBE_ENDING))?;
+            let is_secret = has_plaintext || !self.texts.is_empty();
+            let output = self.run(archive, is_secret, self.needs_cluster(files))?;
+            let stderr = output.stderr.expose();
+            let Some(text) = reported_text(stderr) else {
+                return Ok(self.reported_reads(stderr, files, encrypted));
+            };
+            if self.texts.len() == MAX_TEXTS {
+                let cause = "unsops cannot tell which of the chart's encrypted files this release reads, since `tpl` \
+                    gets more than 100 different templates, or one with a random part";
+                let fix = "move the encrypted files out of the chart, and pass them as values";
+                return self
+                    .at_failed_line(Diagnostic::error(Code::Limit, cause).fix(fix), stderr, files)
+                    .refuse();
             }
-            match new_text {
-                Some(text) => self.texts.push(text),
-                None if read.is_empty() => return Ok(Reads::Unknown),
-                None => return Ok(Reads::Next(read)),
-            }
+            self.texts.push(text);
         }
-        Ok(Reads::Next(closed.clone()))
+    }
+
+    fn run(&self, archive: SecretBytes, is_secret: bool, needs_cluster: bool) -> Result<Output> {
+        let file_name = super::file_name(self.name);
+        if is_secret {
+            let served = ServedFiles::new(self.supervisor, vec![(file_name.to_owned(), archive)])?;
+            return (self.run)(&Probe { path: &served.paths()[0], needs_cluster });
+        }
+        // An ordinary file also works on systems that have no memory files.
+        let folder = self.supervisor.temp_folder()?;
+        let path = folder.path().join(file_name);
+        folder.change(|| fs::write(&path, archive.expose()))?;
+        (self.run)(&Probe { path: &path, needs_cluster })
+    }
+
+    fn reported_reads(&self, stderr: &[u8], files: &[ChartFile], encrypted: &BTreeSet<usize>) -> Reads {
+        let says = |report: &str| memmem::find(stderr, report.as_bytes()).is_some();
+        if says("unsops-end-;") {
+            return Reads::NoMore;
+        }
+        if says("unsops-context-;") {
+            let cause =
+                "this prints the whole context, which holds every file of the chart, so all are decrypted";
+            let warning = Diagnostic::warning(Code::Unsupported, cause)
+                .fix("print only what is needed, such as `.Values`");
+            self.warnings.add(self.at_failed_line(warning, stderr, files));
+        }
+        let mut read = encrypted.clone();
+        read.retain(|&position| {
+            says(&marker(position)) || says(encode_base64(marker(position).as_bytes()).expose())
+        });
+        if read.is_empty() { Reads::Unknown } else { Reads::Next(read) }
+    }
+
+    /// Names the template and the line at which the probe has stopped.
+    fn at_failed_line(&self, message: Diagnostic, stderr: &[u8], files: &[ChartFile]) -> Diagnostic {
+        if let Some(found) = FAILED_LINE.captures(stderr)
+            && let Some(file) =
+                files.iter().find(|file| file.split_path().1.as_os_str().as_encoded_bytes() == &found[1])
+        {
+            return message.file(&file.name).line(String::from_utf8_lossy(&found[2]).parse().unwrap_or(0));
+        }
+        message.file(self.name)
     }
 
     /// The files for a real run that may take another course than its probes took, or `None` if it cannot.
     ///
     /// Helm installs a chart's CRDs before it renders, so templates can see in the real run what no dry run showed.
     /// Such a chart keeps its rewritten templates, which then stop Helm instead of reading ciphertext.
-    pub fn guarded(&self, files: &[ChartFile], closed: &BTreeSet<usize>) -> Option<Vec<ChartFile>> {
-        if closed.is_empty()
-            || !files.iter().any(|file| file.role() == Role::Crd)
-            || !self.needs_cluster(files)
-        {
+    pub fn stopping_at_reads(
+        &self,
+        files: &[ChartFile],
+        encrypted: &BTreeSet<usize>,
+    ) -> Option<Vec<ChartFile>> {
+        let has_crds = files.iter().any(|file| file.role() == Role::Crd);
+        if encrypted.is_empty() || !has_crds || !self.needs_cluster(files) {
             return None;
         }
-        self.rewrite(files, closed, &format!("{{{{ define `unsops.report` }}}}{}{{{{ end }}}}", failure()))
+        Some(self.rewrite(
+            files,
+            encrypted,
+            &format!("{{{{ define `unsops.report` }}}}{}{{{{ end }}}}", failure()),
+        ))
     }
 
-    /// Returns `None` if no template has a way to read a file. `ending` follows the helpers in the last template.
-    fn rewrite(&self, files: &[ChartFile], closed: &BTreeSet<usize>, ending: &str) -> Option<Vec<ChartFile>> {
-        let templates = self.templates(files);
-        let (rewritten, aliases) = rewrite_all(&templates);
-        if rewritten == templates {
-            return None;
-        }
-        let (mut probe, mut rewritten) = (files.to_vec(), rewritten.into_iter());
+    /// `ending` follows the helpers in the last template.
+    fn rewrite(&self, files: &[ChartFile], encrypted: &BTreeSet<usize>, ending: &str) -> Vec<ChartFile> {
+        let mut probe = files.to_vec();
         for (position, file) in probe.iter_mut().enumerate() {
-            if closed.contains(&position) {
-                file.content = format!("unsops-file-{position};").into_bytes().into();
+            if encrypted.contains(&position) {
+                file.content = marker(position).into_bytes().into();
             } else if file.role() == Role::Template {
-                file.content = rewritten.next().unwrap_or_default().into();
+                file.content = rewrite(file.content.expose()).into();
             }
         }
         let mut table = String::new();
-        for (text, rewritten) in self.texts.iter().zip(rewritten) {
-            table += &format!(
-                " `{}` `{}`",
-                encode_base64(text.expose()).expose(),
-                encode_base64(&rewritten).expose()
-            );
+        for text in &self.texts {
+            let hash = base16ct::lower::encode_string(&Sha256::digest(text.expose()));
+            table += &format!(" `{hash}` `{}`", encode_base64(&rewrite(text.expose())).expose());
         }
-        let helpers = HELPERS.replace("@TEXTS@", &table).replace("@PATTERN@", &text_pattern(&aliases));
+        let helpers = HELPERS.replace("@SIMPLE_ACTION@", SIMPLE_ACTION).replace("@TEXTS@", &table);
         probe.push(last_template(helpers + ending));
-        Some(probe)
-    }
-
-    /// The chart's templates in order, and then the texts.
-    fn templates<'b>(&'b self, files: &'b [ChartFile]) -> Vec<&'b [u8]> {
-        let templates = files.iter().filter(|file| file.role() == Role::Template).map(|file| &file.content);
-        templates.chain(&self.texts).map(SecretBytes::expose).collect()
+        probe
     }
 
     fn needs_cluster(&self, files: &[ChartFile]) -> bool {
-        let mut sources = self.templates(files);
-        sources.extend(
-            files.iter().filter(|file| file.role() == Role::Metadata).map(|file| file.content.expose()),
-        );
-        CLUSTER_WORDS
-            .iter()
-            .any(|word| sources.iter().any(|source| memmem::find(source, word.as_bytes()).is_some()))
+        let files = files.iter().filter(|file| matches!(file.role(), Role::Template | Role::Metadata));
+        let mut sources = files.map(|file| &file.content).chain(&self.texts);
+        sources.any(|source| {
+            CLUSTER_WORDS.iter().any(|word| memmem::find(source.expose(), word.as_bytes()).is_some())
+        })
     }
+}
 
-    /// Returns Helm's stderr, which may hold plaintext.
-    fn run(&self, archive: SecretBytes, needs_cluster: bool) -> Result<SecretBytes> {
-        let served = ServedFiles::new(self.supervisor, vec![("probe.tgz".into(), archive)])?;
-        let probe = Probe { path: &served.paths()[0], needs_cluster };
-        let output = (self.run)(&probe).map_err(|error| {
-            Diagnostic::error(Code::System, format!("Helm cannot be run: {error}"))
-                .file(self.name)
-                .fix("install Helm, or correct its name")
-        })?;
-        Ok(output.stderr)
-    }
+/// What the encrypted file at `position` holds in a probe.
+fn marker(position: usize) -> String {
+    format!("unsops-file-{position};")
+}
+
+fn reported_text(stderr: &[u8]) -> Option<SecretBytes> {
+    decode_base64(str::from_utf8(&TEXT_REPORT.captures(stderr)?[1]).ok()?)
 }
 
 /// A template to add to a chart whose reads are [`Reads::Unknown`].
@@ -179,15 +222,4 @@ fn failure() -> String {
 
 fn last_template(text: String) -> ChartFile {
     ChartFile { path: LAST_TEMPLATE.into(), name: String::new(), content: text.into_bytes().into() }
-}
-
-/// A template's string with the regular expression for the texts that unsops must see before `tpl` runs them.
-fn text_pattern(aliases: &Aliases) -> String {
-    let mut words = vec!["tpl".to_owned()];
-    words.extend(CLUSTER_WORDS.map(str::to_owned));
-    for field in aliases.iter().filter_map(|alias| alias.strip_prefix(b".")) {
-        words.push(regex::escape(&String::from_utf8_lossy(field)));
-    }
-    // A JSON string is a valid string in a template too.
-    serde_json::Value::from(format!(r"(?s)\{{\{{.*\b({})\b.*\}}\}}", words.join("|"))).to_string()
 }

@@ -1,25 +1,32 @@
 {{/* The helpers that the rewritten templates of a probe call. probe.rs adds `unsops.report`, which fails. */}}
 
-{{/* Reports the markers anywhere in a value. */}}
+{{/* Reports the markers anywhere in a value. `.Files.AsSecrets` has put them in base64. */}}
 {{ define "unsops.read" }}
-  {{- with regexFindAll "unsops-file-[0-9]+;" (printf "%s" .) -1 }}{{ include "unsops.report" (join "" .) }}{{ end -}}
+  {{- $text := printf "%s" . }}
+  {{- if or (contains "unsops-file-" $text) (contains (b64enc "unsops-file-") $text) }}
+    {{- $found := regexFindAll (printf "unsops-file-[0-9]+;|%s[[:alnum:]+/=]+" (b64enc "unsops-file-")) $text -1 }}
+    {{- if and (contains "Files:map[" $text) (contains "Release:map[" $text) }}
+      {{- $found = append $found (print "unsops-" "context-;") }}
+    {{- end }}
+    {{- include "unsops.report" (join " " $found) }}
+  {{- end -}}
 {{ end }}
 
-{{ define "unsops.all" }}{{ include "unsops.report" (print "unsops-" "all-;") }}{{ end }}
+{{/* Reports a value that is a file's content itself, and leaves alone one that only holds files. */}}
+{{ define "unsops.test" }}
+  {{- if or (typeIs "[]uint8" .) (typeIs "string" .) }}{{ include "unsops.read" . }}{{ end -}}
+{{ end }}
 
-{{/* Each of these gets `.Files` and an argument, tries the method, and passes the argument on. */}}
-{{ define "unsops.Get" }}{{ include "unsops.read" ((first .).Get (last .)) }}{{ last . }}{{ end }}
-{{ define "unsops.GetBytes" }}{{ include "unsops.Get" . }}{{ end }}
-{{ define "unsops.Lines" }}{{ include "unsops.Get" . }}{{ end }}
-{{ define "unsops.Glob" }}{{ include "unsops.read" ((first .).Glob (last .)) }}{{ last . }}{{ end }}
-
-{{/* Runs the rewritten form of a text that may read files, or reports the text if unsops has not seen it yet. */}}
+{{/* Runs the rewritten form of a text that could reach a file, or reports the text if unsops has not seen it yet. */}}
 {{ define "unsops.tpl" }}
   {{- $text := first . }}
-  {{- if regexMatch @PATTERN@ $text }}
-    {{- $key := b64enc $text }}
-    {{- $text = get (dict @TEXTS@) $key | b64dec }}
-    {{- if not $text }}{{ include "unsops.report" (printf "unsops-text-%s;" $key) }}{{ end }}
+  {{- if contains "{{" $text }}
+    {{- $values_hold_files := contains "unsops-file-" (printf "%s" (index (last .) "Values")) }}
+    {{- if or $values_hold_files (contains "{{" (regexReplaceAll `@SIMPLE_ACTION@` $text "x")) }}
+      {{- $rewritten := get (dict @TEXTS@) (sha256sum $text) }}
+      {{- if not $rewritten }}{{ include "unsops.report" (printf "unsops-text-%s;" (b64enc $text)) }}{{ end }}
+      {{- $text = b64dec $rewritten }}
+    {{- end }}
   {{- end }}
   {{- tpl $text (last .) -}}
 {{ end }}

@@ -126,6 +126,11 @@ impl Word {
         OsString::from_vec([&self.prefix[..], &self.value].concat())
     }
 
+    /// Whether this word has the short flag `letter`, alone or joined with others as in `-gf`.
+    pub fn has_short_flag(&self, letter: u8) -> bool {
+        !self.prefix.starts_with(b"--") && self.prefix.contains(&letter)
+    }
+
     pub fn path(&self) -> &Path {
         Path::new(OsStr::from_bytes(&self.value))
     }

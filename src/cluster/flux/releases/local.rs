@@ -58,7 +58,7 @@ impl Assembler<'_> {
         }
         let copy = ChartCopy { folder: self.helm.supervisor.temp_folder()?, size: TotalSize::default() };
         let (name, folder) = (self.loader.name(&chart), self.fill(copy, chart, path)?);
-        let files = chart::package(folder.path(), &name, self.helm.program, self.helm.supervisor);
+        let files = chart::package(folder.path(), &name, self.helm);
         let without_copy = |fault: Diagnostic| {
             let cause = fault.cause.replace(&*folder.path().to_string_lossy(), &name);
             Diagnostic { cause, ..fault }

@@ -106,18 +106,10 @@ impl<'a> Puller<'a> {
             flags.push("--plain-http".to_owned());
         }
         let variable = if is_oci { "HELM_REGISTRY_CONFIG" } else { "HELM_REPOSITORY_CONFIG" };
-        helm.run(
-            |command| {
-                use_cache(command, &cache).envs(config.map(|config| (variable, config)));
-                command
-                    .args(["pull", "--destination"])
-                    .arg(destination.path())
-                    .args(flags)
-                    .args(["--", &reference])
-            },
-            b"",
-            &Failure { task: &task, fix: FIX, temporary: cache.path() },
-        )?;
+        let mut command = helm.command()?;
+        use_cache(&mut command, &cache).envs(config.map(|config| (variable, config)));
+        command.args(["pull", "--destination"]).arg(destination.path()).args(flags).args(["--", &reference]);
+        helm.run(&mut command, b"", &Failure { task: &task, fix: FIX, temporary: Some(cache.path()) })?;
         chart::read_sole_file(destination.path()).map_err(|error| {
             Diagnostic::error(Code::System, format!("the chart that Helm pulled cannot be read: {error}"))
                 .fix("check that `helm pull` works")
@@ -144,11 +136,9 @@ fn check(Remote { repository, chart, version }: &Remote) -> Result<()> {
 
 fn index(config: &Path, task: &str, helm: Helm<'_>) -> Result<TempFolder> {
     let cache = helm.supervisor.temp_folder()?;
-    helm.run(
-        |command| use_cache(command, &cache).env("HELM_REPOSITORY_CONFIG", config).args(["repo", "update"]),
-        b"",
-        &Failure { task, fix: FIX, temporary: cache.path() },
-    )?;
+    let mut command = helm.command()?;
+    use_cache(&mut command, &cache).env("HELM_REPOSITORY_CONFIG", config).args(["repo", "update"]);
+    helm.run(&mut command, b"", &Failure { task, fix: FIX, temporary: Some(cache.path()) })?;
     Ok(cache)
 }
 

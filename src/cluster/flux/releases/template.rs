@@ -27,31 +27,23 @@ pub fn run(
     warnings: &Warnings,
 ) -> Result<SecretString> {
     let input = yaml::emit(&values.merged, Layout::Kustomize).into_bytes();
-    let add_arguments = |command: &mut Command, chart: &Path| {
+    let command = |chart: &Path| -> Result<Command> {
+        let mut command = helm.command()?;
         command.args(["template", "--values=-", "--skip-tests"]).args(release.spec.install.flags());
         command.arg(format!("--namespace={}", release.target_namespace())).args(&options.flags);
         command.args(["--", &release.release_name()]).arg(chart);
-    };
-    let run_probe = |probe: &Probe<'_>| {
-        let mut command = helm.supervisor.command(helm.program)?;
-        add_arguments(&mut command, probe.path);
-        helm.supervisor.output(&mut command, input.expose())
+        Ok(command)
     };
     let serve = |archive| ServedFiles::new(helm.supervisor, vec![("chart.tgz".into(), archive)]);
+    let run_probe = |probe: &Probe<'_>| helm.output(&mut command(probe.path)?, input.expose());
     let served = with_secrets(chart, &values, *job, warnings, &run_probe)?.map(serve).transpose()?;
     let path = served.as_ref().map_or(&chart.path, |served| &served.paths()[0]);
     let fix = match job.request.mode {
         Mode::Redacted => "correct what it names; if the release renders with keys, redaction is the cause",
         Mode::Plaintext | Mode::Twin => "correct what it names",
     };
-    let output = helm.run(
-        |command| {
-            add_arguments(command, path);
-            command
-        },
-        input.expose(),
-        &Failure { task: "render the chart", fix, temporary: path },
-    )?;
+    let failure = Failure { task: "render the chart", fix, temporary: Some(path) };
+    let output = helm.run(&mut command(path)?, input.expose(), &failure)?;
     let not_text =
         |_| fault::error("the chart's output is not UTF-8").fix("put binary data in base64").into();
     output.into_string().map_err(not_text)
@@ -86,8 +78,11 @@ fn decrypt(
     warnings: &Warnings,
     run_probe: RunProbe<'_>,
 ) -> Result<Option<SecretBytes>> {
-    let decrypted = chart::decrypt_files(files, name, job.tools.supervisor, job.opener(warnings), run_probe)?;
-    let Some(decrypted) = decrypted.filter(|chart| chart.is_changed) else { return Ok(None) };
+    let Some(decrypted) =
+        chart::decrypt_files(files, name, job.tools.supervisor, job.opener(warnings), run_probe)?
+    else {
+        return Ok(None);
+    };
     if !HAS_MEMORY_FILES {
         let cause = "Helm can read a decrypted chart only from a memory file, and this system has none";
         return Diagnostic::error(Code::Unsupported, cause).file(name).fix("render on Linux").refuse();
