@@ -67,7 +67,7 @@ fn no_folder_imports_one_above_it() {
 
 #[test]
 fn no_command_imports_another() {
-    let commands = "argocd_plugin|build|check|diff|exec|filter|flux|function|install";
+    let commands = "argocd_plugin|build|check|cluster|diff|exec|filter|function|install";
     assert_absent(&src("commands"), &format!(r"(commands|super)::({commands})\b"));
 }
 

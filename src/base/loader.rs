@@ -1,6 +1,7 @@
 //! Reads a repository's files. Every such read comes here, to have its links resolved, its place confined and its
 //! size capped.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::{Entry, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -21,10 +22,27 @@ pub struct Loader {
     boundary: Option<PathBuf>,
     /// For a copy of a remote repository: its address, by which messages name its files.
     address: Option<String>,
-    /// For an earlier revision: the folder below which each file lies under its path in the working tree.
-    export: Option<PathBuf>,
+    export: Option<Export>,
+    reads: Arc<Mutex<Reads>>,
     /// Resolving a path costs a system call for each of its folders, and most files share their folders.
     real_folders: Arc<Mutex<HashMap<PathBuf, PathBuf>>>,
+}
+
+/// The copy of an earlier revision that a loader reads.
+#[derive(Clone, Debug)]
+struct Export {
+    /// The folder below which each file lies under its absolute path in the working tree.
+    folder: PathBuf,
+    /// The top folder of the working tree.
+    top: PathBuf,
+}
+
+/// The real paths that a loader and its clones have read.
+#[derive(Clone, Debug, Default)]
+pub struct Reads {
+    pub files: BTreeSet<PathBuf>,
+    /// The folders in which any new manifest would be read too, since no kustomization lists their files.
+    pub listed_folders: BTreeSet<PathBuf>,
 }
 
 impl Loader {
@@ -33,7 +51,14 @@ impl Loader {
             Diagnostic::error(Code::Unreadable, format!("UNSOPS_ROOT cannot be opened: {error}"))
                 .fix("set it to the folder that reads must stay inside")
         })?;
-        Ok(Self { working_dir, boundary, address: None, export: None, real_folders: Arc::default() })
+        Ok(Self {
+            working_dir,
+            boundary,
+            address: None,
+            export: None,
+            reads: Arc::default(),
+            real_folders: Arc::default(),
+        })
     }
 
     /// A loader for the copy at `root` of the repository at `address`. It reads nothing outside that copy.
@@ -43,19 +68,34 @@ impl Loader {
             boundary: Some(root),
             address: Some(address),
             export: None,
+            reads: Arc::default(),
             real_folders: Arc::default(),
         }
     }
 
-    /// A loader that names and confines the files below `folder` as if they were those of the working tree.
-    pub fn for_export(&self, folder: &Path) -> Self {
-        Self { export: Some(folder.to_owned()), ..self.clone() }
+    /// A loader that names and confines the files below `folder` as if they were those of the working tree at `top`.
+    pub fn for_export(&self, folder: &Path, top: &Path) -> Self {
+        Self { export: Some(Export { folder: folder.to_owned(), top: top.to_owned() }), ..self.clone() }
     }
 
     /// The place in the working tree that an absolute path stands for.
     pub fn in_working_tree(&self, path: &Path) -> PathBuf {
-        let inside = self.export.as_ref().and_then(|export| path.strip_prefix(export).ok());
+        let inside = self.export.as_ref().and_then(|export| path.strip_prefix(&export.folder).ok());
         Path::new("/").join(inside.unwrap_or(path))
+    }
+
+    /// Where the earlier revision would have the working tree's absolute `path`, if this loader reads one.
+    pub fn in_export(&self, path: &Path) -> Option<PathBuf> {
+        let export = self.export.as_ref().filter(|export| path.starts_with(&export.top))?;
+        Some(export.folder.components().chain(path.components().skip(1)).collect())
+    }
+
+    pub fn reads(&self) -> Reads {
+        lock(&self.reads).clone()
+    }
+
+    pub fn note_listing(&self, folder: &Path) {
+        lock(&self.reads).listed_folders.insert(folder.to_owned());
     }
 
     pub fn working_dir(&self) -> &Path {
@@ -99,6 +139,7 @@ impl Loader {
 
     /// Reads a path that [`Self::resolve`] returned.
     pub fn read(&self, real: &Path) -> Result<Vec<u8>> {
+        lock(&self.reads).files.insert(real.to_owned());
         read_regular(real).map_err(|error| self.unreadable(real, &error).into())
     }
 

@@ -17,6 +17,10 @@ impl Warnings {
         Self { keeps_details: true, ..Self::default() }
     }
 
+    pub fn is_verbose(&self) -> bool {
+        self.keeps_details
+    }
+
     pub fn add(&self, warnings: impl Into<Report>) {
         let wanted =
             warnings.into().into_iter().filter(|warning| self.keeps_details || warning.code != Code::Detail);

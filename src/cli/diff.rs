@@ -13,8 +13,7 @@ use super::progress::show_rendering;
 use super::render_flags::RenderFlags;
 use super::streams::write_stdout;
 use super::{DIFFERENT, DONE};
-use crate::commands::Context;
-use crate::commands::diff::{self, Rendering};
+use crate::commands::{Context, Request, diff};
 use crate::review::diff::print;
 
 #[derive(Debug, Args)]
@@ -55,14 +54,13 @@ enum Format {
 
 impl DiffArguments {
     pub fn run(self, context: &Context) -> Result<u8> {
-        let rendering = if self.flux {
-            let request = self.cluster.to_request(self.path.clone(), &self.render, context)?;
-            Rendering::Cluster { request, keep_going: self.cluster.keep_going }
+        let (diff, faults) = if self.flux {
+            let request = self.cluster.to_request(self.path, &self.render, context)?;
+            show_rendering(&context.progress, || diff::run(&request, &self.base, context))?
         } else {
-            Rendering::Tree(self.render.to_options(&self.kustomize, context))
+            let request = Request::plain(self.path, self.render.to_options(&self.kustomize, context));
+            show_rendering(&context.progress, || diff::run(&request, &self.base, context))?
         };
-        let (diff, faults) =
-            show_rendering(&context.progress, || diff::run(&self.path, &self.base, &rendering, context))?;
         let output = match self.format {
             Format::Text => print::text(&diff, AutoStream::choice(&io::stdout()) != ColorChoice::Never),
             Format::Markdown => print::markdown(&diff),

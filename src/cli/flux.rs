@@ -1,6 +1,7 @@
 //! Defines the flags that say how to render a Flux cluster, and runs `unsops flux`.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -9,9 +10,13 @@ use super::output_flags::OutputFlags;
 use super::progress::show_rendering;
 use super::render_flags::RenderFlags;
 use super::streams::write_stdout;
-use crate::cluster::flux::{HelmOptions, Name, NamePattern, Request, Strictness};
-use crate::commands::Context;
-use crate::commands::flux::{self, View};
+use crate::base::diagnostic;
+use crate::base::files::{MAX_FILE_BYTES, read_capped};
+use crate::base::loader::Loader;
+use crate::cluster::flux::{Flux, HelmOptions, Strictness, SuppliedFile};
+use crate::cluster::{Name, NamePattern};
+use crate::commands::cluster::{self, View};
+use crate::commands::{Context, Request};
 
 #[derive(Debug, Args)]
 pub struct FluxArguments {
@@ -35,7 +40,7 @@ pub struct ClusterFlags {
     names: Vec<NamePattern>,
     /// Print what did render though some Kustomizations failed, and exit with 1
     #[arg(long)]
-    pub keep_going: bool,
+    keep_going: bool,
     /// Take this source from a folder; may be repeated
     #[arg(long = "source", value_name = "NAMESPACE/NAME=DIR", value_parser = parse_source)]
     sources: Vec<(Name, PathBuf)>,
@@ -55,12 +60,10 @@ impl FluxArguments {
         let view = if self.list { View::List } else { View::Objects };
         let request = self.cluster.to_request(self.path, &self.render, context)?;
         if let Some(out) = self.output.folder(context.mode)? {
-            return Ok(show_rendering(&context.progress, || {
-                flux::write(&request, out, self.cluster.keep_going, context)
-            })?);
+            return Ok(show_rendering(&context.progress, || cluster::write(&request, out, context))?);
         }
-        let (output, faults) = show_rendering(&context.progress, || flux::run(&request, view, context))?;
-        if faults.is_empty() || self.cluster.keep_going {
+        let (output, faults) = show_rendering(&context.progress, || cluster::print(&request, view, context))?;
+        if faults.is_empty() || request.keep_going {
             write_stdout(output.expose().as_bytes())?;
         }
         Ok(faults.or_ok(())?)
@@ -68,22 +71,41 @@ impl FluxArguments {
 }
 
 impl ClusterFlags {
-    pub fn to_request(&self, path: PathBuf, render: &RenderFlags, context: &Context) -> Result<Request> {
-        let supplied = self.supplied.iter().map(|path| flux::read_supplied(path, &context.loader));
+    pub fn to_request(
+        &self,
+        path: PathBuf,
+        render: &RenderFlags,
+        context: &Context,
+    ) -> Result<Request<Flux>> {
+        let supplied = self.supplied.iter().map(|path| read_supplied(path, &context.loader));
         let program = render.helm.helm_command.clone().unwrap_or_else(|| "helm".into());
-        Ok(Request {
-            path,
+        let front_end = Flux {
             sources: self.sources.clone(),
             supplied: supplied.collect::<Result<_, _>>()?,
-            names: self.names.clone(),
             strictness: if self.strict_substitute { Strictness::Error } else { Strictness::Warning },
             helm: self.helm.then(|| HelmOptions { program, flags: render.helm.capabilities("--") }),
-            mode: context.mode,
-            mac: context.mac,
             no_remote_bases: render.no_remote_bases,
+        };
+        Ok(Request {
+            front_end,
+            path,
+            names: self.names.clone(),
+            keep_going: self.keep_going,
             unmask: render.unmask,
         })
     }
+}
+
+/// Reads a file for `--supply`. It may be a pipe, as in `<(kubectl get secret ...)`, which keeps it off the disk.
+fn read_supplied(path: &Path, loader: &Loader) -> diagnostic::Result<SuppliedFile> {
+    if loader.boundary().is_some() && path.is_file() {
+        loader.resolve(path)?;
+    }
+    let bytes = File::open(path).and_then(|file| read_capped(file, MAX_FILE_BYTES));
+    Ok(SuppliedFile {
+        name: loader.name(path),
+        bytes: bytes.map_err(|error| loader.unreadable(path, &error))?.into(),
+    })
 }
 
 fn parse_source(text: &str) -> Result<(Name, PathBuf), &'static str> {

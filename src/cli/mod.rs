@@ -36,7 +36,7 @@ use crate::base::diagnostic::Report;
 use crate::base::loader::Loader;
 use crate::base::warnings::Warnings;
 use crate::commands::install::Install;
-use crate::commands::{Context, build, exec};
+use crate::commands::{Context, Request, build, cluster, exec};
 use crate::process;
 use crate::render::config;
 use crate::sops::Mode;
@@ -132,7 +132,9 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
             with_context(invocation, global_flags, |context| {
                 let options = render.to_options(&flags, context);
                 match output.folder(context.mode)? {
-                    Some(out) => Ok(build::write(&dir, out, &options, context).map(|()| DONE)?),
+                    Some(out) => {
+                        Ok(cluster::write(&Request::plain(dir, options), out, context).map(|()| DONE)?)
+                    }
                     None => print(build::run(&dir, &options, context)?.expose()),
                 }
             })

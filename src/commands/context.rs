@@ -1,9 +1,12 @@
 //! Holds what every command starts from. `cli` makes it once.
 
+use std::path::Path;
+
 use crate::base::environment::Environment;
 use crate::base::loader::Loader;
 use crate::base::progress::Progress;
 use crate::base::warnings::Warnings;
+use crate::cluster::Run;
 use crate::process::Supervisor;
 use crate::render::Renderer;
 use crate::sops::keys::Keyring;
@@ -44,6 +47,26 @@ impl Context {
     /// Opens files with placeholders, which shows all that can be seen without a key.
     pub fn keyless_opener(&self) -> Opener<'_> {
         Opener { mode: Mode::Redacted, ..self.opener(None) }
+    }
+
+    /// The real render of `path` in the working tree.
+    pub fn run<'a>(&'a self, path: &'a Path, renderer: &'a Renderer<'a>, unmask: bool) -> Run<'a> {
+        let Self { environment, supervisor, loader, cache, progress, .. } = self;
+        let (mode, mac) = (self.mode, self.mac);
+        Run {
+            environment,
+            supervisor,
+            progress,
+            loader,
+            path,
+            cache,
+            renderer,
+            mode,
+            mac,
+            unmask,
+            is_twin: false,
+            hides_plain_secrets: false,
+        }
     }
 
     pub fn renderer(&self) -> Renderer<'_> {

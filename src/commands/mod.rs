@@ -3,14 +3,15 @@
 pub mod argocd_plugin;
 pub mod build;
 pub mod check;
+pub mod cluster;
 pub mod diff;
 pub mod exec;
 pub mod filter;
-pub mod flux;
 pub mod function;
 pub mod install;
 
 mod context;
-mod output;
+mod request;
 
 pub use context::Context;
+pub use request::Request;

@@ -3,12 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::secrecy::SecretFields;
 use super::selection;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
-use crate::base::secret::SecretString;
 use crate::krm::Resource;
+use crate::secrecy::object::SecretFields;
 use crate::sops::creation_rules::CreationRules;
 use crate::sops::{self, DecryptCache, Earlier, Encrypted, EncryptedFile, Settings, Syntax};
 use crate::yaml::Node;
@@ -22,16 +21,6 @@ pub struct Encrypter<'a> {
 }
 
 impl Encrypter<'_> {
-    /// The text of the file at `path`, as sops would print it. Returns `None` if the documents can stay plain.
-    pub(super) fn encrypt_to_text(
-        &self,
-        path: &Path,
-        documents: &[(&Node, SecretFields<'_>)],
-        earlier: Option<&Arc<EncryptedFile>>,
-    ) -> Result<Option<SecretString>> {
-        Ok(self.encrypt(path, documents, earlier)?.map(|encrypted| encrypted.text))
-    }
-
     /// Returns `None` if the documents can stay as they are. `earlier` is the file that is at `path` now.
     pub(super) fn encrypt(
         &self,

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
-use crate::base::loader::Loader;
+use crate::base::loader::{Loader, Reads};
 use crate::kustomize::tree::FILE_NAMES;
 use crate::process::Supervisor;
 use crate::sops::Syntax;
@@ -19,6 +19,9 @@ const KUSTOMIZATION: &str = FILE_NAMES[0];
 const SIGNATURE: &str = "# Written by unsops.";
 const ADVICE: &str = "The next run replaces this file, and replaces or removes each marked entry.";
 const MARK: &str = " unsops";
+/// A file is written under this prefix and a few random letters, and then renamed.
+const STAGED: &str = ".unsops-";
+const RANDOM_LETTERS: usize = 6;
 
 /// A folder as it is, and as it is to be.
 pub struct Folder {
@@ -127,6 +130,7 @@ impl Folder {
         let stale: Vec<&String> = self.earlier.iter().filter(|name| !current.contains(name)).collect();
         let (kustomization, mut faults) = (self.path.join(KUSTOMIZATION), Report::default());
         changes.folders.push(self.path.clone());
+        changes.removals.extend(leftovers(&self.path));
         let text = listing(self.entries.iter().chain(stale.iter().copied()));
         if loader.read(&kustomization).ok().as_ref() != Some(&text) {
             changes.writes.push((kustomization.clone(), text));
@@ -147,6 +151,7 @@ impl Folder {
         for path in stale.iter().map(|name| self.path.join(name)) {
             if fs::symlink_metadata(&path).is_ok_and(|found| found.is_dir()) {
                 let Some(subfolder) = faults.collect(Self::read(path.clone(), loader)) else { continue };
+                changes.removals.extend(leftovers(&path));
                 changes.removals.extend(
                     subfolder
                         .earlier
@@ -163,6 +168,40 @@ impl Folder {
         }
         faults.or_ok(())
     }
+}
+
+/// The files that a run had staged in `folder` when it was killed.
+fn leftovers(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<fs::DirEntry> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    entries.retain(|entry| {
+        let name = entry.file_name();
+        let letters = name.to_str().and_then(|name| name.strip_prefix(STAGED)).unwrap_or_default();
+        letters.len() == RANDOM_LETTERS && letters.chars().all(|letter| letter.is_ascii_alphanumeric())
+    });
+    entries.iter().map(fs::DirEntry::path).collect()
+}
+
+/// Refuses an output folder that is among the render's inputs, or would be from the next run on.
+pub fn refuse_if_read(folder: &Path, reads: &Reads, loader: &Loader) -> Result<()> {
+    // Ignore files and `.sops.yaml` do no harm there.
+    let is_input = |file: &PathBuf| {
+        file.parent() == Some(folder)
+            && file.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+    };
+    let mut files_below = reads.files.range(folder.to_owned()..).take_while(|file| file.starts_with(folder));
+    let existing = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(folder);
+    let is_new_in_a_chart = existing != folder
+        && existing.ancestors().any(|above| reads.files.contains(&above.join("Chart.yaml")));
+    if !files_below.any(is_input) && !reads.listed_folders.contains(existing) && !is_new_in_a_chart {
+        return Ok(());
+    }
+    Diagnostic::error(
+        Code::Unsupported,
+        "the render reads this folder, so its output would become its own input",
+    )
+    .file(loader.name(folder))
+    .fix("name another folder with `-o`; or make an empty one, and list it in .sourceignore or .helmignore")
+    .refuse()
 }
 
 /// A name that leads into another folder is left out, so that an edited list cannot have other files removed.
@@ -194,7 +233,8 @@ fn listing<'a>(entries: impl Iterator<Item = &'a String>) -> Vec<u8> {
 fn stage(path: &Path, content: &[u8]) -> io::Result<TempPath> {
     let mut builder = tempfile::Builder::new();
     let mut file = builder
-        .prefix(".unsops-")
+        .prefix(STAGED)
+        .rand_bytes(RANDOM_LETTERS)
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(path.parent().unwrap_or(path))?;
     file.write_all(content)?;

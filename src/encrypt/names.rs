@@ -7,7 +7,7 @@ use crate::krm::Resource;
 use crate::yaml::Node;
 
 /// What a file or folder is called in place of a name that is secret.
-pub(super) const HIDDEN: &str = "hidden";
+pub const HIDDEN: &str = "hidden";
 /// A file system takes 255 bytes. This leaves room for a number and the suffix.
 const MAX_STEM_BYTES: usize = 230;
 

@@ -10,10 +10,11 @@ use super::comments;
 use super::encrypter::Encrypter;
 use super::names::{HIDDEN, Names};
 use super::search::{Search, raw_and_decoded};
-use super::secrecy::{SecretFields, has_secret_identity, secret_key};
+use super::selection::has_secret_identity;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::secret::SecretBytes;
 use crate::krm::Resource;
+use crate::secrecy::object::{SecretFields, secret_key};
 use crate::sops::{
     self, Decrypted, Earlier, EncryptedFile, METADATA_KEY, Settings, Syntax, Token, is_encrypted_comment,
 };

@@ -5,11 +5,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::secrecy::{IDENTITY, SecretFields};
 use crate::krm::Resource;
+use crate::secrecy::object::SecretFields;
 use crate::sops::Rule;
 use crate::yaml::{Node, Step};
 
+/// The keys above each field that tells which resource this is.
+const IDENTITY: [&[&str]; 4] =
+    [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
 /// Encrypting the identity of a resource costs as much as encrypting this many other values.
 const COST_OF_IDENTITY: usize = 1 << 30;
 
@@ -67,4 +70,8 @@ fn leaves<'a>(document: &'a Node, secret: &SecretFields<'a>, rule: &Rule) -> Vec
         }
     });
     leaves
+}
+
+pub fn has_secret_identity(secret: &SecretFields<'_>) -> bool {
+    IDENTITY.iter().any(|keys| secret.contains(&keys.iter().map(|key| Step::Key(key)).collect::<Vec<_>>()))
 }

@@ -2,6 +2,8 @@
 //!
 //! A host is the program that runs unsops as a function: kustomize or kpt.
 
+/// Where `kubectl apply` keeps a copy of the whole object.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// Marks a resource as the config of a function. kustomize still accepts the two older spellings.
 pub const FUNCTIONS: [&str; 3] =
     ["config.kubernetes.io/function", "config.k8s.io/function", "config.kubernetes.io/container"];

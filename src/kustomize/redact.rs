@@ -47,6 +47,12 @@ pub fn manifests(source: &Decrypted, warnings: &Warnings) -> Option<Vec<Node>> {
     Some(manifests)
 }
 
+/// Whether redaction leaves out any manifest of `file`, since the file is encrypted whole or a kind or name is.
+pub fn leaves_out_any(file: &EncryptedFile) -> bool {
+    let mut resources = file.documents.iter().flat_map(resources_in);
+    file.is_envelope() || resources.any(|resource| resource.hidden_identity().is_some())
+}
+
 /// Whether one placeholder stands for the whole file, which is then of no use as a manifest, dotenv or values.
 pub fn hides_structure(source: &Decrypted) -> bool {
     source.has_placeholders() && source.file().is_binary_as(&source.file().name)

@@ -1,6 +1,8 @@
 //! Holds what the steps of one render share.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::config::RenderFolder;
 use super::options::{Kustomize, Options};
@@ -8,9 +10,11 @@ use super::versions::Versions;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::environment::Environment;
 use crate::base::secret::SecretBytes;
-use crate::kustomize::tree::Tree;
+use crate::base::warnings::Warnings;
+use crate::kustomize::redact;
+use crate::kustomize::tree::{Role, Tree};
 use crate::process::Supervisor;
-use crate::sops::{Mac, Opener};
+use crate::sops::{Decrypted, Mac, Opener};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -41,6 +45,44 @@ pub struct Rendered {
     pub output: Result<SecretBytes>,
     /// The warnings, and the lines of `--verbose`. A render that failed has them too.
     pub warnings: Report,
+    /// Whether the render is known to have opened no encrypted file, so that its twin would give the same.
+    pub has_opened_nothing: bool,
+    /// Whether redaction has left out something, such as a Secret whose name is encrypted.
+    pub is_incomplete: bool,
+}
+
+impl Rendered {
+    /// `opened` are the encrypted files that the render of `tree` has opened.
+    pub(super) fn new(
+        output: SecretBytes,
+        tree: &Tree,
+        opened: &[Arc<Decrypted>],
+        warnings: &Warnings,
+    ) -> Self {
+        let files = tree.files.all().iter();
+        let embedded: HashSet<&str> =
+            files.filter(|file| file.roles == [Role::File].into()).map(|file| &*file.name).collect();
+        let is_left_out = |source: &Arc<Decrypted>| {
+            source.has_placeholders()
+                && redact::leaves_out_any(source.file())
+                && !embedded.contains(&*source.file().name)
+        };
+        Self {
+            output: Ok(output),
+            warnings: warnings.report(),
+            has_opened_nothing: opened.is_empty() && !tree.has_secret_settings(),
+            is_incomplete: opened.iter().any(is_left_out),
+        }
+    }
+
+    pub(super) fn failed(faults: Report, warnings: &Warnings) -> Self {
+        Self {
+            output: Err(faults),
+            warnings: warnings.report(),
+            has_opened_nothing: false,
+            is_incomplete: false,
+        }
+    }
 }
 
 /// How far a run of kustomize goes.

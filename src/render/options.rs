@@ -22,11 +22,21 @@ pub struct Options {
     pub no_remote_bases: bool,
     /// Whether kustomize's own message is shown when it fails, though it may hold plaintext.
     pub unmask: bool,
+    /// Whether Secrets whose files are not encrypted get placeholders too, as they do in a twin.
+    pub hides_plain_secrets: bool,
 }
 
 impl Options {
     pub fn new(flags: Flags, mode: Mode, mac: Option<Mac>) -> Self {
-        Self { kustomize: None, flags, mode, mac, no_remote_bases: false, unmask: false }
+        Self {
+            kustomize: None,
+            flags,
+            mode,
+            mac,
+            no_remote_bases: false,
+            unmask: false,
+            hides_plain_secrets: false,
+        }
     }
 }
 

@@ -24,7 +24,6 @@ use crate::kustomize::tree::{
     Depth, EncryptedFiles, Repository, Resolver, Start, Tree, Walker, without_credentials,
 };
 use crate::process::Supervisor;
-use crate::secrecy::twin::{Object, WithTwin};
 use crate::sops::{DecryptCache, Mac, Mode, Opener};
 use crate::yaml::{self, MAX_DEPTH, Node};
 
@@ -64,31 +63,6 @@ impl<'a> Renderer<'a> {
         rendered.output
     }
 
-    /// As [`Self::build`], and then the twin, by the renderer and in the mode that are given for it.
-    pub fn build_with_twin(
-        &self,
-        target: &Path,
-        loader: &Loader,
-        options: &Options,
-        (twin_renderer, twin_mode): (&Self, Mode),
-        warnings: &Warnings,
-    ) -> Result<WithTwin> {
-        let build = |renderer: &Self, options: &Options, warnings: &Warnings| -> Result<Vec<Object>> {
-            let output = renderer.build(target, loader, options, warnings)?;
-            let documents = yaml::parse_with(&files::text(output.expose())?, yaml::Options::AS_GO_READS)?;
-            let objects = documents.into_iter().filter(|document| !document.is_null());
-            Ok(objects.map(|node| Object { owner: None, node: Arc::new(node) }).collect())
-        };
-        let objects = build(self, options, warnings)?;
-        let twin = if twin_mode == Mode::Twin && !self.cache.has_used_a_key() {
-            objects.clone()
-        } else {
-            build(twin_renderer, &Options { mode: twin_mode, ..options.clone() }, &Warnings::default())
-                .unwrap_or_default()
-        };
-        Ok(WithTwin { objects, twin, files: self.cache.opened(options.mode) })
-    }
-
     /// Walks a whole tree, remote bases included.
     pub fn walk(
         &self,
@@ -102,9 +76,12 @@ impl<'a> Renderer<'a> {
 
     pub fn render(&self, tree: &Tree, options: &Options) -> Rendered {
         let warnings = Warnings::verbose();
-        let output = ListedConfigs::read(tree)
-            .and_then(|configs| Ok(self.pass(options, &warnings).render(tree, &configs)?.output.stdout));
-        Rendered { output, warnings: warnings.report() }
+        match ListedConfigs::read(tree)
+            .and_then(|configs| self.pass(options, &warnings).render(tree, &configs))
+        {
+            Ok(finished) => Rendered::new(finished.output.stdout, tree, &finished.opened, &warnings),
+            Err(faults) => Rendered::failed(faults, &warnings),
+        }
     }
 
     /// As [`Self::render`] for each of `trees`, side by side. kustomize's own warnings may be missing.
@@ -200,14 +177,18 @@ impl Pass<'_> {
 
     fn walk(&self, start: Start, loader: &Loader) -> Result<Tree> {
         let load_restrictor = self.options.flags.load_restrictor;
-        Walker {
+        let mut tree = Walker {
             loader,
             opener: self.opener(),
             depth: Depth::Everything,
             load_restrictor,
             resolver: Some(self),
         }
-        .walk(start)
+        .walk(start)?;
+        if self.options.hides_plain_secrets {
+            tree.hide_plain_secrets();
+        }
+        Ok(tree)
     }
 
     fn render(&self, tree: &Tree, configs: &ListedConfigs) -> Result<Finished> {

@@ -1,7 +1,18 @@
-//! Tells what is public and what is secret.
+//! Answers "is this secret?" for every command.
+//!
+//! Secrets travel. Replacements, variables and Helm carry them into any object, cut, hashed or in base64, so no search
+//! finds them all. Instead, the input is rendered a second time with placeholders in place of the secrets. That render
+//! is the *twin*. What the twin has too, in the same place, is public, and all else is secret.
+//!
+//! [`twin`] pairs each object with its twin, and [`object`] splits it into public and secret parts, down to the
+//! [`pieces`] of a text. [`message`] does the same for what another program says, and [`diagnostic`] for our own
+//! messages. Only where no twin can exist does [`mask`]
+//! search for the known values.
 
+pub mod diagnostic;
 pub mod mask;
 pub mod message;
 pub mod object;
 pub mod pieces;
+pub mod suffix;
 pub mod twin;

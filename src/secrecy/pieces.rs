@@ -1,78 +1,22 @@
-//! Cuts a text into the pieces that its twin shows too, and those that are hidden.
+//! Cuts a text into the pieces that its twin shows too, and those that are secret.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use sha2::{Digest as _, Sha256};
 use similar::DiffTag;
 
 use crate::base::pairing;
 use crate::kustomize::generate::{hash_suffixes_in, is_hash_suffix};
 use crate::sops::placeholders_in;
-use crate::yaml::decode_base64;
+use crate::yaml::{Node, decode_base64};
 
-/// Stands for a value in comparisons. It could be tested against guesses, so it is never shown.
-pub type Digest = [u8; 32];
-
-/// A text without a line break, apart from those in its hidden pieces.
-pub struct MaskedLine {
-    pub digest: Digest,
-    pub pieces: Vec<Piece>,
-}
-
-pub enum Piece {
-    Public(String),
-    Hidden(Hidden),
-}
-
-pub struct Hidden {
-    /// `secret`, or `hash` for the suffix of a generated name.
-    pub label: &'static str,
-    pub digest: Digest,
-    /// Without keys, these tell which tokens the piece was made from.
-    pub placeholders: BTreeSet<String>,
-}
-
-/// A stretch of the real text. It has a label if it is hidden.
-type Cut<'a> = (&'a str, Option<&'static str>);
-
-pub const SECRET: &str = "secret";
-const HASH: &str = "hash";
-
-impl MaskedLine {
-    pub fn public(text: String) -> Self {
-        Self { digest: Sha256::digest(&text).into(), pieces: vec![Piece::Public(text)] }
-    }
-
-    pub fn secret(digest: Digest, placeholders: BTreeSet<String>) -> Self {
-        Self { digest, pieces: vec![Piece::Hidden(Hidden { label: SECRET, digest, placeholders })] }
-    }
-
-    pub fn hidden(&self) -> impl Iterator<Item = &Hidden> {
-        self.pieces.iter().filter_map(|piece| match piece {
-            Piece::Hidden(hidden) => Some(hidden),
-            Piece::Public(_) => None,
-        })
-    }
-
-    /// The text, with each hidden piece in angle brackets. `describe` gets its position among the hidden pieces.
-    pub fn show_with(&self, describe: impl Fn(usize, &Hidden) -> String) -> String {
-        let (mut text, mut position) = (String::new(), 0);
-        for piece in &self.pieces {
-            match piece {
-                Piece::Public(public) => text += public,
-                Piece::Hidden(hidden) => {
-                    text += &format!("<{}>", describe(position, hidden));
-                    position += 1;
-                }
-            }
-        }
-        text
-    }
-
-    pub fn show(&self) -> String {
-        self.show_with(|_, hidden| hidden.label.to_owned())
-    }
+/// A stretch of the real text.
+#[derive(Clone, Copy)]
+pub enum Piece<'a> {
+    Public(&'a str),
+    Secret(&'a str),
+    /// The suffix of a generated name. It is secret too, since guesses can be tested against it.
+    Hash(&'a str),
 }
 
 /// The placeholders in a text, or in what it holds in base64.
@@ -84,68 +28,54 @@ pub fn placeholders_within(text: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// The lines of `real`. There is always one more than there are public line breaks.
-pub fn lines(real: &str, twin: &str) -> Vec<MaskedLine> {
-    let mut lines: Vec<Vec<Cut<'_>>> = vec![Vec::new()];
-    for (text, label) in cut(real, twin) {
-        let parts: Vec<&str> = if label.is_some() { vec![text] } else { text.split('\n').collect() };
-        for (index, part) in parts.into_iter().enumerate() {
-            match lines.last_mut() {
-                Some(line) if index == 0 => line.push((part, label)),
-                _ => lines.push(vec![(part, label)]),
-            }
-        }
-    }
-    lines.iter().map(|cuts| line(cuts)).collect()
+pub fn holds_placeholder(text: &str) -> bool {
+    !placeholders_within(text).is_empty()
 }
 
-fn line(cuts: &[Cut<'_>]) -> MaskedLine {
-    let piece = |&(text, label): &Cut<'_>| match label {
-        Some(label) => Piece::Hidden(Hidden {
-            label,
-            digest: Sha256::digest(text).into(),
-            placeholders: placeholders_within(text),
-        }),
-        None => Piece::Public(text.to_owned()),
-    };
-    let whole = cuts.iter().fold(Sha256::new(), |hasher, (text, _)| hasher.chain_update(text));
-    MaskedLine { digest: whole.finalize().into(), pieces: cuts.iter().map(piece).collect() }
+/// The placeholders in the keys and values of `node`.
+pub fn placeholders_below(node: &Node) -> BTreeSet<String> {
+    let mut placeholders = BTreeSet::new();
+    node.visit(&mut |path, node| {
+        let texts = path.last().and_then(|step| step.key()).into_iter().chain(node.text());
+        placeholders.extend(texts.flat_map(placeholders_within));
+    });
+    placeholders
 }
 
-fn cut<'a>(real: &'a str, twin: &str) -> Vec<Cut<'a>> {
-    if placeholders_in(twin).next().is_none() && !placeholders_within(twin).is_empty() {
-        return vec![(real, Some(SECRET))];
+pub(super) fn cut<'a>(real: &'a str, twin: &str) -> Vec<Piece<'a>> {
+    // Base64 mixes the bits of a secret with those of its neighbours, so no part of it can be shown.
+    if placeholders_in(twin).next().is_none() && holds_placeholder(twin) {
+        return vec![Piece::Secret(real)];
     }
-    let has_lines = twin.trim_end().contains('\n');
     match fit(real, twin) {
-        Some(cuts) => cuts,
-        None if has_lines => cut_by_lines(real, twin),
-        None => vec![(real, Some(SECRET))],
+        Some(pieces) => pieces,
+        None if twin.trim_end().contains('\n') => cut_by_lines(real, twin),
+        None => vec![Piece::Secret(real)],
     }
 }
 
 /// Hides each run of lines that differs from the twin's as one piece, so that a secret's lines cannot be counted.
-fn cut_by_lines<'a>(real: &'a str, twin: &str) -> Vec<Cut<'a>> {
+fn cut_by_lines<'a>(real: &'a str, twin: &str) -> Vec<Piece<'a>> {
     let real_lines: Vec<&str> = real.split_inclusive('\n').collect();
     let twin_lines: Vec<&str> = twin.split_inclusive('\n').collect();
-    let (mut cuts, mut rest) = (Vec::new(), real);
+    let (mut pieces, mut rest) = (Vec::new(), real);
     for run in pairing::runs(&real_lines, &twin_lines).iter().filter(|run| run.tag() != DiffTag::Insert) {
         let text;
         (text, rest) = rest.split_at(real_lines[run.old_range()].iter().map(|line| line.len()).sum());
-        cuts.extend(fit(text, &twin_lines[run.new_range()].concat()).unwrap_or_else(|| {
+        pieces.extend(fit(text, &twin_lines[run.new_range()].concat()).unwrap_or_else(|| {
             let (hidden, line_break) = text.split_at(text.strip_suffix('\n').unwrap_or(text).len());
-            vec![(hidden, Some(SECRET)), (line_break, None)]
+            vec![Piece::Secret(hidden), Piece::Public(line_break)]
         }));
     }
-    cuts
+    pieces
 }
 
 /// Takes `twin` as a pattern in which each placeholder, hash suffix, integer and boolean stands for any text.
-fn fit<'a>(real: &'a str, twin: &str) -> Option<Vec<Cut<'a>>> {
+fn fit<'a>(real: &'a str, twin: &str) -> Option<Vec<Piece<'a>>> {
     let holes = holes(twin);
     let first = &twin[..holes.first().map_or(twin.len(), |hole| hole.start)];
     let (start, mut rest) = real.split_at_checked(first.len()).filter(|(start, _)| *start == first)?;
-    let mut cuts = vec![(start, None)];
+    let mut pieces = vec![Piece::Public(start)];
     for (index, hole) in holes.iter().enumerate() {
         let next = holes.get(index + 1);
         let after = &twin[hole.end..next.map_or(twin.len(), |next| next.start)];
@@ -158,16 +88,15 @@ fn fit<'a>(real: &'a str, twin: &str) -> Option<Vec<Cut<'a>>> {
             Some(_) => rest.find(after)?,
         };
         let filling = &rest[..length];
-        let label = match placeholders_in(written).next() {
-            Some(_) => Some(SECRET),
-            None if filling == written => None,
-            None if is_hash_suffix(written) && is_hash_suffix(filling) => Some(HASH),
-            None => Some(SECRET),
-        };
-        cuts.extend([(filling, label), (&rest[length..length + after.len()], None)]);
+        pieces.push(match placeholders_in(written).next() {
+            None if filling == written => Piece::Public(filling),
+            None if is_hash_suffix(written) && is_hash_suffix(filling) => Piece::Hash(filling),
+            _ => Piece::Secret(filling),
+        });
+        pieces.push(Piece::Public(&rest[length..length + after.len()]));
         rest = &rest[length + after.len()..];
     }
-    rest.is_empty().then_some(cuts)
+    rest.is_empty().then_some(pieces)
 }
 
 fn holes(twin: &str) -> Vec<Range<usize>> {
@@ -195,7 +124,12 @@ mod tests {
 
     fn shown(real: &str, twin: &str) -> String {
         let twin = twin.replace('*', "redacted0123456789ab");
-        lines(real, &twin).iter().map(MaskedLine::show).collect::<Vec<_>>().join("\n")
+        let show = |piece| match piece {
+            Piece::Public(text) => text,
+            Piece::Secret(_) => "<secret>",
+            Piece::Hash(_) => "<hash>",
+        };
+        cut(real, &twin).into_iter().map(show).collect()
     }
 
     #[test]

@@ -1,10 +1,11 @@
-//! Finds what stands for a rendered object, or for an item of its lists, in the redacted twin.
+//! Finds what stands for a rendered object, or for an item of its lists, in the twin.
 //!
 //! Only what equals its counterpart in the twin is public. So a wrong guess here hides more, and never less.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::suffix;
 use crate::base::pairing::Rounds;
 use crate::krm::Resource;
 use crate::kustomize::generate::without_hash_suffix;
@@ -15,17 +16,26 @@ use crate::yaml::Node;
 #[derive(Default)]
 pub struct WithTwin {
     pub objects: Vec<Object>,
-    /// If the twin failed, it has no objects.
-    pub twin: Vec<Object>,
+    /// The objects of the units whose twins did not fail.
+    pub twins: Vec<Object>,
     /// The encrypted files that the render opened.
-    pub files: Vec<Arc<Decrypted>>,
+    pub sources: Arc<[Arc<Decrypted>]>,
+    /// The units whose names are secret.
+    pub secret_units: HashSet<String>,
 }
 
 #[derive(Clone)]
 pub struct Object {
-    /// The Flux Kustomization that applies the object, if any.
-    pub owner: Option<String>,
+    /// The name of the unit that applies the object. A twin has the name of the real unit here.
+    pub unit: Option<String>,
     pub node: Arc<Node>,
+}
+
+impl WithTwin {
+    pub fn new(objects: Vec<Object>, mut twins: Vec<Object>, sources: Arc<[Arc<Decrypted>]>) -> Self {
+        suffix::make_public(&mut twins, &objects);
+        Self { objects, twins, sources, secret_units: HashSet::new() }
+    }
 }
 
 /// Pairs the objects that have the same kind and name. Names that differ only in a hash suffix are the same name.
@@ -36,15 +46,15 @@ pub fn by_identity<'a>(first: &'a [Object], second: &'a [Object]) -> Rounds<'a, 
         (group, id.kind, id.namespace, without_hash_suffix(id.name))
     };
     Rounds::new(first, second)
-        .by(|object| (&object.owner, id(object)))
-        .by(|object| (&object.owner, stem(object)))
+        .by(|object| (&object.unit, id(object)))
+        .by(|object| (&object.unit, stem(object)))
         .by(id)
         .by(stem)
 }
 
 /// The twin of each of `objects`. One whose name holds a secret has a twin of another name, but of the same kind.
 pub fn of_objects<'a>(objects: &'a [Object], twins: &'a [Object]) -> Vec<Option<&'a Node>> {
-    let pairs = by_identity(twins, objects).by(|object| (&object.owner, object.node.kind())).finish();
+    let pairs = by_identity(twins, objects).by(|object| (&object.unit, object.node.kind())).finish();
     pairs.into_iter().take(objects.len()).map(|(twin, _)| Some(&*twin?.node)).collect()
 }
 

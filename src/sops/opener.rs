@@ -51,6 +51,11 @@ impl DecryptCache {
         Self::empty(Arc::clone(&self.keyring), variation)
     }
 
+    /// The cache for the twin of a render that uses this one.
+    pub fn for_twin(&self) -> Self {
+        self.fork(self.variation.as_ref().map(Variation::for_twin))
+    }
+
     fn empty(keyring: Arc<Keyring>, variation: Option<Variation>) -> Self {
         Self {
             keyring,

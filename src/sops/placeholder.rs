@@ -24,8 +24,12 @@ pub struct Variation {
 }
 
 impl Variation {
-    pub fn new(old_tokens: &Arc<HashSet<String>>, is_twin: bool) -> Self {
-        Self { old_tokens: Arc::clone(old_tokens), is_twin }
+    pub fn new(old_tokens: HashSet<String>) -> Self {
+        Self { old_tokens: Arc::new(old_tokens), is_twin: false }
+    }
+
+    pub(super) fn for_twin(&self) -> Self {
+        Self { is_twin: true, ..self.clone() }
     }
 }
 

@@ -1,159 +1,116 @@
-//! Renders two revisions of a cluster side by side, and of each only the Kustomizations that may differ.
+//! Chooses the Kustomizations that may differ between two revisions.
 //!
 //! A Kustomization gives the same objects in both if its spec, its files and its variables are the same. Variables
 //! come from other Kustomizations, so each round of rendering can bring up more that may differ.
 
 use std::collections::HashSet;
 
-use super::cluster::{Rendering, Shared, no_such_name};
-use super::outcome::Outcome;
-use super::reconcile::Builds;
+use super::job::{Flux, Job};
 use super::reconcile::hierarchy::{Hierarchy, Member};
 use super::reconcile::inventory::Inventories;
-use super::releases::Charts;
-use super::render::{knows_secrets, outcome};
-use super::request::Job;
-use super::sources::Sources;
-use super::spec::name::{Name, NamePattern, Reference};
-use crate::base::diagnostic::{Report, Result};
+use super::releases::Logins;
+use super::rendering::Rendering;
+use super::revision::Revision;
+use super::spec::reference::Reference;
 use crate::base::parallel;
-use crate::sops::Mode;
+use crate::cluster::{Name, NamePattern, Selection};
 
-/// The requests of both jobs must name no Kustomization.
-pub struct Revision<'a> {
-    pub real: Job<'a>,
-    pub twin: Job<'a>,
-}
-
-/// What is known of one revision after a round.
-struct Known<'a> {
+/// One revision, as far as it has been rendered.
+struct Side<'a> {
     hierarchy: Hierarchy,
     inventories: &'a Inventories<'a>,
 }
 
-/// Returns an outcome for each revision, with its twin. A revision that lacks the cluster is left out of `revisions`.
-///
-/// With `names`, those Kustomizations are rendered whether they differ or not, and no others are marked as named.
-pub fn render_changes(revisions: &[Revision<'_>], names: &[NamePattern]) -> Result<Vec<Result<Outcome>>> {
-    let sources: Vec<Sources<'_>> =
-        revisions.iter().map(|own| Sources::new(own.real.request, own.real.tools)).collect::<Result<_>>()?;
-    let jobs = || revisions.iter().map(|revision| revision.real).zip(&sources);
-    let caches: Vec<_> = jobs()
-        .map(|(job, sources)| (Inventories::new(sources, job), Charts::new(sources, job.tools)))
-        .collect();
+/// Also limits the logins of `changed` to those of `base`, since only the base revision has been reviewed.
+pub fn choose(
+    flux: &Flux,
+    base: Option<&Revision<'_>>,
+    changed: Option<&Revision<'_>>,
+    names: &[NamePattern],
+) -> HashSet<Name> {
+    let (mut chosen, mut trusted_logins) = (HashSet::new(), Logins::default());
     let mut renderings = Vec::new();
-    for ((job, sources), (inventories, charts)) in jobs().zip(&caches) {
-        renderings.push(Rendering::start(job, Shared { sources, inventories, charts }, Builds::new()));
+    for revision in base.into_iter().chain(changed) {
+        let job = Job { flux, run: revision.run, helm: flux.helm.as_ref() };
+        renderings.push(Rendering::start(job, revision, Selection::Only(HashSet::new())).ok());
     }
-
-    let mut chosen = HashSet::new();
-    loop {
-        let known;
-        (renderings, known) = parallel::map_owned(renderings, |rendering| match settle(rendering, &chosen) {
-            Ok((rendering, known)) => (Ok(rendering), Some(known)),
-            Err(faults) => (Err(faults), None),
-        })
-        .into_iter()
-        .unzip::<_, _, Vec<_>, Vec<_>>();
-        let Some(known) = known.into_iter().collect::<Option<Vec<_>>>() else { break };
-        let next = next_to_render(
-            &known,
-            &chosen,
-            names,
-            revisions.iter().any(|own| own.real.request.helm.is_some()),
-        );
+    // A revision that fails here fails again in its render, which reports the fault.
+    while let Some(sides) = settle(&mut renderings, &chosen) {
+        let mut next = next_to_render(&sides, &chosen, names, flux.helm.is_some());
+        if let [old, new] = &sides[..]
+            && flux.helm.is_some()
+        {
+            trusted_logins = Logins::of(&old.hierarchy.objects);
+            // The base revision may have the same login in a Kustomization that it had no reason to render.
+            next.extend(
+                trusted_logins.owners_of_others(&new.hierarchy.objects).filter(|name| !chosen.contains(name)),
+            );
+        }
         if next.is_empty() {
             break;
         }
         chosen.extend(next);
     }
-
-    let is_unmatched = |pattern: &&NamePattern| !chosen.iter().any(|name| pattern.matches(name));
-    let unmatched: Report = names.iter().filter(is_unmatched).map(no_such_name).collect();
-    let mut outcomes =
-        parallel::map_owned(renderings.into_iter().zip(revisions).collect(), |(rendering, revision)| {
-            finish(rendering?, revision, &chosen)
-        });
-    for outcome in outcomes.iter_mut().flatten() {
-        outcome.faults.add(unmatched.clone());
-        for entry in &mut outcome.entries {
-            entry.is_named &= names.is_empty() || names.iter().any(|pattern| pattern.matches(&entry.name));
-        }
+    if let Some(changed) = changed {
+        changed.trusted_logins.get_or_init(|| trusted_logins);
     }
-    Ok(outcomes)
+    chosen
 }
 
-fn settle<'a>(
-    rendering: Result<Rendering<'a>>,
-    chosen: &HashSet<Name>,
-) -> Result<(Rendering<'a>, Known<'a>)> {
-    let mut rendering = rendering?.of_only(chosen);
-    let known = Known { hierarchy: rendering.settle()?, inventories: rendering.shared.inventories };
-    Ok((rendering, known))
+/// Renders the `chosen` Kustomizations of each revision, side by side.
+fn settle<'a>(renderings: &mut [Option<Rendering<'a>>], chosen: &HashSet<Name>) -> Option<Vec<Side<'a>>> {
+    let sides = parallel::map_owned(renderings.iter_mut().collect(), |rendering| {
+        let rendering = rendering.as_mut()?;
+        rendering.reconciler.selection.restrict_to(chosen.clone());
+        Some(Side { hierarchy: rendering.settle().ok()?, inventories: &rendering.revision.inventories })
+    });
+    sides.into_iter().collect()
 }
 
-fn finish<'a>(rendering: Rendering<'a>, revision: &Revision<'a>, chosen: &HashSet<Name>) -> Result<Outcome> {
-    let (shared, cluster) = (rendering.shared, rendering.finish()?);
-    if revision.real.request.mode == Mode::Plaintext && !knows_secrets(revision.real) {
-        return Ok(outcome(cluster, None, revision.real, shared.inventories).with_itself_as_twin());
-    }
-    let twin = Rendering::start(revision.twin, shared, cluster.builds_for_twin());
-    let twin = twin.and_then(|twin| twin.of_only(chosen).finish()).ok();
-    Ok(outcome(cluster, twin, revision.real, shared.inventories))
-}
-
-/// The Kustomizations that have to be rendered next.
 fn next_to_render(
-    known: &[Known<'_>],
+    sides: &[Side<'_>],
     chosen: &HashSet<Name>,
     names: &[NamePattern],
     runs_helm: bool,
 ) -> Vec<Name> {
-    let differing = match known {
+    let differing = match sides {
         [old, new] => differing_objects(&old.hierarchy, &new.hierarchy, chosen),
         _ => HashSet::new(),
     };
-    let may_differ = |member: &Member| {
-        let [old, new] = known else { return true };
-        let (Some(old_member), Some(new_member)) = (old.member(member.name()), new.member(member.name()))
-        else {
-            return true;
-        };
-        let (Some(old), Some(new)) =
-            (old.inventories.of_member(old_member), new.inventories.of_member(new_member))
-        else {
-            return true;
-        };
-        !old_member.kustomization.has_same_spec(&new_member.kustomization)
-            || !old.contents.has_same_files(&new.contents)
-            || member.kustomization.inputs().any(|(input, _)| differing.contains(&input))
-            || (runs_helm && new.contents.may_have_changed_release(&member.kustomization, &differing))
-    };
     let mut next = Vec::new();
-    for own in known {
+    for side in sides {
         let others: Vec<&Member> =
-            own.hierarchy.members.iter().filter(|member| !chosen.contains(member.name())).collect();
-        let verdicts = parallel::map(&others, parallel::cores(), |member| {
-            member.parent.is_none()
-                || own
-                    .inventories
-                    .of_member(member)
-                    .is_none_or(|inventory| inventory.contents.may_hold_children())
-                || if names.is_empty() {
-                    may_differ(member)
-                } else {
-                    names.iter().any(|pattern| pattern.matches(member.name()))
-                }
+            side.hierarchy.members.iter().filter(|member| !chosen.contains(member.name())).collect();
+        let due = parallel::map(&others, parallel::cores(), |member| {
+            let inventory = side.inventories.of_member(member);
+            let is_due = member.parent.is_none()
+                || inventory.is_none_or(|inventory| inventory.contents.may_hold_children())
+                || names.iter().any(|pattern| pattern.matches(member.name()))
+                || (names.is_empty() && is_unchanged(member, sides, &differing, runs_helm) != Some(true));
+            is_due.then(|| member.name().clone())
         });
-        next.extend(
-            others
-                .iter()
-                .zip(verdicts)
-                .filter(|(_, is_due)| *is_due)
-                .map(|(member, _)| member.name().clone()),
-        );
+        next.extend(due.into_iter().flatten());
     }
     next
+}
+
+/// `None` if either revision lacks the Kustomization or its files.
+fn is_unchanged(
+    member: &Member,
+    sides: &[Side<'_>],
+    differing: &HashSet<Reference>,
+    runs_helm: bool,
+) -> Option<bool> {
+    let [old, new] = sides else { return None };
+    let (old_member, new_member) = (old.member(member.name())?, new.member(member.name())?);
+    let (old_files, new_files) =
+        (old.inventories.of_member(old_member)?, new.inventories.of_member(new_member)?);
+    Some(
+        old_member.kustomization.has_same_spec(&new_member.kustomization)
+            && old_files.contents.has_same_files(&new_files.contents)
+            && !member.kustomization.inputs().any(|(input, _)| differing.contains(&input))
+            && !(runs_helm && new_files.contents.may_have_changed_release(&member.kustomization, differing)),
+    )
 }
 
 /// The Secrets, ConfigMaps and sources that differ.
@@ -162,12 +119,12 @@ fn next_to_render(
 /// difference.
 fn differing_objects(old: &Hierarchy, new: &Hierarchy, chosen: &HashSet<Name>) -> HashSet<Reference> {
     let mut differing = HashSet::new();
-    for (own, other) in [(&old.objects, &new.objects), (&new.objects, &old.objects)] {
-        for object in own.all() {
+    for (objects, others) in [(&old.objects, &new.objects), (&new.objects, &old.objects)] {
+        for object in objects.all() {
             let reference = Reference::to(object);
-            let differs = match other.get(&reference) {
+            let differs = match others.get(&reference) {
                 Some(counterpart) => !counterpart.has_same_data(object),
-                None => own.owner(&reference).is_none_or(|owner| chosen.contains(owner)),
+                None => objects.owner(&reference).is_none_or(|owner| chosen.contains(owner)),
             };
             if differs {
                 differing.insert(reference);
@@ -177,7 +134,7 @@ fn differing_objects(old: &Hierarchy, new: &Hierarchy, chosen: &HashSet<Name>) -
     differing
 }
 
-impl Known<'_> {
+impl Side<'_> {
     fn member(&self, name: &Name) -> Option<&Member> {
         self.hierarchy.members.get(self.hierarchy.position(name)?)
     }

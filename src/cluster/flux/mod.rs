@@ -1,28 +1,56 @@
 //! Renders a cluster as Flux would: every Kustomization below a path, and on request every HelmRelease.
 //!
-//! One Kustomization goes through [`generator`], [`build`] and [`post_build`]. Its output may hold further
-//! Kustomizations, and the variables of others, so [`reconcile`] repeats those steps until nothing changes.
-//!
-//! A message may hold a secret. So the cluster is rendered again with placeholders, which gives its *twin*, and
-//! [`public`] shows only the text that appears there too.
+//! Each folder is one step. A Kustomization is read ([`spec`]), its source is found ([`sources`]), kustomize runs
+//! ([`build`]), and variables are put in ([`post_build`]). The output may hold further Kustomizations, and the variables
+//! of others, so [`reconcile`] repeats those steps until nothing changes. The [`releases`] come last.
 
 mod build;
 mod changes;
-mod cluster;
 mod fault;
-mod messages;
-mod outcome;
+mod job;
 mod post_build;
-mod public;
 mod reconcile;
 mod releases;
-mod render;
-mod request;
+mod rendering;
+mod revision;
 mod sources;
 mod spec;
+mod units;
 
-pub use changes::{Revision, render_changes};
-pub use outcome::{Entry, Outcome, Status};
-pub use render::{TwinExtent, render};
-pub use request::{HelmOptions, Job, Request, Strictness, SuppliedFile, Tools};
-pub use spec::name::{Name, NamePattern};
+pub use job::{Flux, HelmOptions, Strictness, SuppliedFile};
+
+use self::job::Job;
+use self::rendering::Rendering;
+use self::revision::Revision;
+use super::{Cluster, FrontEnd, NamePattern, Run, Scope, Selection};
+use crate::base::diagnostic::Result;
+
+impl FrontEnd for Flux {
+    const UNIT: &'static str = spec::kustomization::KIND;
+    const ADDED_KEYS: &'static [&'static str] = &[
+        "kustomize.toolkit.fluxcd.io/name",
+        "kustomize.toolkit.fluxcd.io/namespace",
+        "helm.toolkit.fluxcd.io/name",
+        "helm.toolkit.fluxcd.io/namespace",
+    ];
+
+    type Revision<'a> = Revision<'a>;
+
+    fn prepare<'a>(&'a self, run: Run<'a>) -> Result<Revision<'a>> {
+        Revision::new(self, run)
+    }
+
+    fn render(&self, revision: &Revision<'_>, run: Run<'_>, scope: &Scope) -> Result<Cluster> {
+        let helm = self.helm.as_ref().filter(|_| scope.needs_charts);
+        Rendering::start(Job { flux: self, run, helm }, revision, scope.selection.clone())?.finish()
+    }
+
+    fn compare(
+        &self,
+        base: Option<&Revision<'_>>,
+        changed: Option<&Revision<'_>>,
+        names: &[NamePattern],
+    ) -> Selection {
+        Selection::Only(changes::choose(self, base, changed, names))
+    }
+}

@@ -9,7 +9,9 @@ mod suffix;
 pub use behavior::absorb;
 pub use kustomize::{Behavior, Generator, GeneratorOptions, Kind, env_value};
 pub use secret_from::SecretFrom;
-pub use suffix::{hash_suffixes_in, is_hash_suffix, without_hash_suffix};
+pub use suffix::{
+    has_hash_of_its_values, hash_suffix, hash_suffixes_in, is_hash_suffix, without_hash_suffix,
+};
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;

@@ -29,6 +29,7 @@ pub const NEVER_SOURCES: [&str; 13] = [
 /// Every YAML file below `folder`, in order. A folder that has a kustomization counts as one resource.
 pub fn resources(folder: &Path, loader: &Loader) -> Result<Vec<String>> {
     let mut resources = Vec::new();
+    loader.note_listing(folder);
     listing::list(folder, IgnoreFiles::Flux, loader, &mut |entry| {
         if NEVER_SOURCES.iter().any(|name| entry.file_name() == *name) {
             return Folder::Skip;
@@ -37,6 +38,7 @@ pub fn resources(folder: &Path, loader: &Loader) -> Result<Vec<String>> {
         let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
         let is_resource = if path.is_dir() { has_kustomization(&path) } else { is_yaml };
         if !is_resource {
+            loader.note_listing(&path);
             return Folder::Enter;
         }
         resources.push(format!("./{}", path.strip_prefix(folder).unwrap_or(&path).display()));

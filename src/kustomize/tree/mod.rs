@@ -10,6 +10,7 @@ mod function;
 mod implicit;
 mod inputs;
 mod model;
+mod plain_secrets;
 mod remote;
 mod sources;
 mod walk;

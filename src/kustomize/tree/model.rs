@@ -1,4 +1,4 @@
-//! Describes what a walk found. A [`Tree`] never changes once the walk has made it.
+//! Describes what a walk found. A [`Tree`] never changes once its render has begun.
 
 use std::path::{Path, PathBuf};
 
@@ -32,6 +32,8 @@ pub struct Tree {
     pub has_skipped_remotes: bool,
     /// Whether a `SopsSecret` is decrypted like any other resource, as Flux does. A walk leaves this off.
     pub opens_sops_secrets: bool,
+    /// Whether [`Self::hide_plain_secrets`] has changed any file.
+    pub has_hidden_plain_secrets: bool,
     /// Where in `layers` the top kustomization is.
     pub(super) top: usize,
 }

@@ -38,7 +38,9 @@ pub fn run(job: &Job<'_>, trees: &[&Tree]) -> Option<Vec<Rendered>> {
         if !keeps_to_its_namespace(own, job.tree) || scan::may_hold_ciphertext(own.as_bytes()) {
             return None;
         }
-        rendered.push(Rendered { output: Ok(own.as_bytes().into()), warnings: job.opener.warnings.report() });
+        // The cache has these files by now, so this decrypts nothing.
+        let opened = job.opener.open_all(&EncryptedFiles::find(job.tree).ok()?.all()).ok()?;
+        rendered.push(Rendered::new(own.as_bytes().into(), job.tree, &opened, job.opener.warnings));
     }
     rest.is_empty().then_some(rendered)
 }

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use super::hunks;
 use super::lines::{self, Reencrypted};
+use super::masked::Masked;
 use super::model::{Change, Entry, Line, Subject};
 use crate::base::pairing::{Pair, Rounds};
-use crate::krm::{Resource, resources_in};
-use crate::secrecy::object::{Masked, Masker, placeholders_below};
-use crate::secrecy::pieces::placeholders_within;
+use crate::krm::Resource;
+use crate::kustomize::redact;
+use crate::secrecy::object::Judge;
+use crate::secrecy::pieces::{placeholders_below, placeholders_within};
 use crate::secrecy::twin::WithTwin;
 use crate::sops::{Decrypted, EncryptedFile, Mode, Token};
 use crate::yaml::{Node, field_name};
@@ -38,12 +40,6 @@ pub fn pair_files<'a, T>(
         fields
     };
     Rounds::new(old, new).by(|item| &file(item).name).by_any(|item| file(item).tokens()).by(fields).finish()
-}
-
-/// Whether redaction leaves out any manifest of the file, since its kind or name is encrypted.
-pub fn is_left_out(file: &EncryptedFile) -> bool {
-    file.is_envelope()
-        || file.documents.iter().flat_map(resources_in).any(|own| own.hidden_identity().is_some())
 }
 
 pub fn reencrypted(pairs: &[FilePair<'_>]) -> Reencrypted {
@@ -98,19 +94,20 @@ pub fn compare(
 /// `traced` holds the placeholders that can be seen in the output.
 fn has_untraced_change((old, new): FilePair<'_>, traced: &HashSet<String>) -> bool {
     let mut sources = old.into_iter().chain(new);
-    let hides_manifest = |source: &Arc<Decrypted>| !source.file().is_envelope() && is_left_out(source.file());
+    let hides_manifest =
+        |source: &Arc<Decrypted>| !source.file().is_envelope() && redact::leaves_out_any(source.file());
     if sources.clone().any(hides_manifest) {
         return true;
     }
     let [old_tokens, new_tokens]: [HashSet<&str>; 2] =
         [old, new].map(|source| source.into_iter().flat_map(|source| source.file().tokens()).collect());
     sources.any(|source| {
-        source.values().iter().any(|own| {
-            let is_in_both = old_tokens.contains(&*own.token) && new_tokens.contains(&*own.token);
-            let is_comment = Token::parse(&own.token).is_some_and(|token| token.is_comment());
+        source.values().iter().any(|opened| {
+            let is_in_both = old_tokens.contains(&*opened.token) && new_tokens.contains(&*opened.token);
+            let is_comment = Token::parse(&opened.token).is_some_and(|token| token.is_comment());
             !is_in_both
                 && !is_comment
-                && !placeholders_within(own.value.text()).iter().any(|word| traced.contains(word))
+                && !placeholders_within(opened.value.text()).iter().any(|word| traced.contains(word))
         })
     })
 }
@@ -122,7 +119,7 @@ fn masked(source: &Decrypted) -> Masked {
             [only] => only.clone(),
             several => Node::list(several.to_vec()),
         });
-    Masker { stored_keys: HashSet::new(), has_plaintext: false }.mask(&redacted, Some(&stored))
+    Masked::of(&Judge::of_redacted().split(&redacted, Some(&stored)))
 }
 
 /// A line for each field that was encrypted, and now has a value in clear.

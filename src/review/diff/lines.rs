@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::masked::{Hidden, Masked, MaskedLine, SECRET, Shape};
 use super::model::{Change, Line};
 use crate::base::pairing::{self, Pair};
-use crate::secrecy::object::{Masked, Shape};
-use crate::secrecy::pieces::{Hidden, MaskedLine, SECRET};
 
 /// What stands for all the keys of a map that are secret themselves.
 const SECRET_KEYS: &str = "<secret keys>";

@@ -3,8 +3,10 @@
 pub struct Diff {
     /// The commit that the working tree was compared with.
     pub base: String,
+    /// What a unit is called, such as "Kustomization".
+    pub unit_kind: &'static str,
     pub entries: Vec<Entry>,
-    /// Whether some Kustomizations are left out, because they failed.
+    /// Whether some units are left out, because they failed.
     pub is_partial: bool,
 }
 
@@ -21,7 +23,7 @@ pub struct Subject {
     pub kind: Option<String>,
     pub namespace: Option<String>,
     pub name: Option<String>,
-    pub kustomization: Option<String>,
+    pub unit: Option<String>,
     pub file: Option<String>,
 }
 

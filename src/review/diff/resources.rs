@@ -1,35 +1,42 @@
 //! Pairs each object with its twin and with its counterpart in the other revision, and compares those that differ.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::hunks;
 use super::lines::{self, Reencrypted};
+use super::masked::Masked;
 use super::model::{Entry, Subject};
-use super::{files, hunks};
 use crate::base::warnings::Warnings;
 use crate::krm::{Resource, annotation, resources_in};
-use crate::kustomize::plaintext;
-use crate::secrecy::object::{Masked, Masker};
+use crate::kustomize::{plaintext, redact};
+use crate::secrecy::object::Judge;
 use crate::secrecy::twin::{self, Object, WithTwin, by_identity};
-use crate::sops::Mode;
 use crate::yaml::Node;
 
-pub fn compare(old: &WithTwin, new: &WithTwin, mode: Mode, reencrypted: &Reencrypted) -> Vec<Entry> {
-    let [old_objects, new_objects] =
-        [old, new].map(|side| side.objects.iter().map(unmarked).collect::<Vec<_>>());
-    let (old_view, new_view) = (View::of(old, &old_objects, mode), View::of(new, &new_objects, mode));
+/// Unless the objects hold plaintext, they hold placeholders.
+pub fn compare(
+    old: &WithTwin,
+    new: &WithTwin,
+    holds_plaintext: bool,
+    reencrypted: &Reencrypted,
+) -> Vec<Entry> {
+    let old_objects: Vec<Object> = old.objects.iter().map(unmarked).collect();
+    let new_objects: Vec<Object> = new.objects.iter().map(unmarked).collect();
+    let old_view = View::of(old, &old_objects, holds_plaintext);
+    let new_view = View::of(new, &new_objects, holds_plaintext);
     let mut entries = Vec::new();
     for (old, new) in by_identity(&old_objects, &new_objects).finish() {
         if old.zip(new).is_some_and(|(old, new)| old.node.has_same_data(&new.node)) {
             continue;
         }
-        let [old, new] = [(old, &old_view), (new, &new_view)].map(|(object, view)| Some(view.mask(object?)));
-        let pair = (old.as_ref().map(|(masked, _)| masked), new.as_ref().map(|(masked, _)| masked));
-        let (lines, presence) = (lines::compare(pair, reencrypted), (old.is_some(), new.is_some()));
+        let presence = (old.is_some(), new.is_some());
+        let (old, old_subject) = old.map(|object| old_view.mask(object)).unzip();
+        let (new, new_subject) = new.map(|object| new_view.mask(object)).unzip();
         // A name that is secret in either revision stays hidden.
-        let subjects = new.into_iter().chain(old).map(|(_, subject)| subject);
-        let subject = subjects.min_by_key(|subject| subject.name.is_some()).unwrap_or_default();
-        entries.extend(hunks::entry(subject, presence, &lines));
+        let subject = new_subject.into_iter().chain(old_subject).min_by_key(|subject| subject.name.is_some());
+        let lines = lines::compare((old.as_ref(), new.as_ref()), reencrypted);
+        entries.extend(hunks::entry(subject.unwrap_or_default(), presence, &lines));
     }
     entries
 }
@@ -45,49 +52,42 @@ fn unmarked(object: &Object) -> Object {
 
 /// All that it takes to mask the objects of one side.
 struct View<'a> {
-    masker: Masker<'a>,
+    side: &'a WithTwin,
+    judge: Judge<'a>,
     twins: HashMap<*const Object, Option<&'a Node>>,
-    public_owners: HashSet<&'a String>,
     /// The decrypted manifests that the twin leaves out, each with the name of its file.
     left_out: Vec<(&'a str, Node)>,
 }
 
 impl<'a> View<'a> {
-    fn of(side: &'a WithTwin, objects: &'a [Object], mode: Mode) -> Self {
+    fn of(side: &'a WithTwin, objects: &'a [Object], holds_plaintext: bool) -> Self {
         let twins =
-            objects.iter().map(std::ptr::from_ref).zip(twin::of_objects(objects, &side.twin)).collect();
-        let (mut stored_keys, mut left_out) = (HashSet::new(), Vec::new());
+            objects.iter().map(std::ptr::from_ref).zip(twin::of_objects(objects, &side.twins)).collect();
+        let mut left_out = Vec::new();
         for source in
-            side.files.iter().filter(|source| mode == Mode::Plaintext && files::is_left_out(source.file()))
+            side.sources.iter().filter(|source| holds_plaintext && redact::leaves_out_any(source.file()))
         {
-            for resource in source.file().documents.iter().flat_map(resources_in) {
-                resource.visit(&mut |path, _| {
-                    stored_keys.insert(path.iter().filter_map(|step| step.key()).collect());
-                });
-            }
             let manifests = plaintext::manifests(source, &Warnings::default()).unwrap_or_default();
             left_out.extend(
-                manifests.iter().flat_map(resources_in).map(|own| (&*source.file().name, own.clone())),
+                manifests
+                    .iter()
+                    .flat_map(resources_in)
+                    .map(|manifest| (&*source.file().name, manifest.clone())),
             );
         }
-        let public_owners = side.twin.iter().filter_map(|twin| twin.owner.as_ref()).collect();
-        Self {
-            masker: Masker { stored_keys, has_plaintext: mode == Mode::Plaintext },
-            twins,
-            public_owners,
-            left_out,
-        }
+        let judge = if holds_plaintext { Judge::of_plaintext(&side.sources) } else { Judge::of_redacted() };
+        Self { side, judge, twins, left_out }
     }
 
     fn mask(&self, object: &'a Object) -> (Masked, Subject) {
         let twin = self.twins.get(&std::ptr::from_ref(object)).copied().flatten();
-        let masked = self.masker.mask(&object.node, twin);
+        let masked = Masked::of(&self.judge.split(&object.node, twin));
         let text = |keys: &[&str]| keys.iter().try_fold(&masked, |node, key| node.get(key))?.text();
         let subject = Subject {
             kind: text(&["kind"]),
             namespace: text(&["metadata", "namespace"]),
             name: text(&["metadata", "name"]),
-            kustomization: object.owner.clone().filter(|owner| self.public_owners.contains(owner)),
+            unit: object.unit.clone().filter(|unit| !self.side.secret_units.contains(unit)),
             file: if twin.is_none() { self.file_of(&object.node) } else { None },
         };
         (masked, subject)
@@ -101,8 +101,8 @@ impl<'a> View<'a> {
             let mut same = 0;
             manifest.visit(&mut |path, node| {
                 let keys: Option<Vec<&str>> = path.iter().map(|step| step.key()).collect();
-                let own = keys.and_then(|keys| object.at(&keys));
-                same += usize::from(node.text().is_some() && own.and_then(Node::text) == node.text());
+                let in_object = keys.and_then(|keys| object.at(&keys));
+                same += usize::from(node.text().is_some() && in_object.and_then(Node::text) == node.text());
             });
             same
         };

@@ -111,9 +111,15 @@ impl Generator<'_> {
 
     fn list_resources(&self, folder: &Path) -> Result<Node> {
         let choose = |folder: &Path| match self.artifact.kustomizations_in(folder)[..] {
-            [] => Folder::Enter,
+            [] => {
+                if !self.artifact.ignores(folder) {
+                    self.loader.note_listing(folder);
+                }
+                Folder::Enter
+            }
             _ => Folder::Skip,
         };
+        self.loader.note_listing(folder);
         let mut resources = Vec::new();
         for path in self.artifact.list(folder, self.loader, &choose)? {
             if path.is_dir()

@@ -5,25 +5,26 @@ pub mod incompatibilities;
 
 mod undecryptable;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use self::generator::Generator;
 use super::fault;
-use super::request::Job;
+use super::job::Job;
 use super::sources::artifact::Artifact;
 use super::sources::{Location, Sources};
 use super::spec::kustomization::Kustomization;
-use super::spec::name::Name;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
-use crate::base::parallel;
+use crate::base::parallel::{self, lock};
 use crate::base::secret::SecretString;
 use crate::base::warnings::Warnings;
+use crate::cluster::Name;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::plaintext;
 use crate::kustomize::tree::{Function, Origin, Tree};
 use crate::render::Rendered;
-use crate::sops::Opener;
+use crate::sops::{EncryptedFile, Opener};
 
 pub struct Build {
     kustomization: Arc<Kustomization>,
@@ -37,15 +38,21 @@ pub struct Built {
     pub text: SecretString,
     /// The names of the files that were decrypted.
     pub encrypted_files: Vec<String>,
+    /// Whether redaction left out something, such as a Secret whose name is encrypted.
+    pub is_incomplete: bool,
+    has_opened_nothing: bool,
 }
 
-impl Build {
+/// The real builds of one revision. A later render takes those that it would only repeat.
+#[derive(Default)]
+pub struct BuildCache(Mutex<HashMap<Name, Vec<Arc<Build>>>>);
+
+/// A Kustomization, and where its source is.
+pub type Wanted<'a> = (&'a Arc<Kustomization>, &'a Location);
+
+impl BuildCache {
     /// Builds each of `wanted`. They go to the renderer together, so that it can save runs of kustomize.
-    pub fn run_all(
-        wanted: &[(&Arc<Kustomization>, &Location)],
-        sources: &Sources<'_>,
-        job: Job<'_>,
-    ) -> Vec<Self> {
+    pub fn build_all(&self, wanted: &[Wanted<'_>], sources: &Sources<'_>, job: Job<'_>) -> Vec<Arc<Build>> {
         let walks = parallel::map(wanted, parallel::cores(), |(kustomization, location)| {
             let warnings = Warnings::verbose();
             let walked =
@@ -53,31 +60,51 @@ impl Build {
             (walked, warnings)
         });
         let (mut builds, mut ready) = (Vec::new(), Vec::new());
-        for (wanted, (walked, warnings)) in wanted.iter().zip(walks) {
+        for (&wanted, (walked, warnings)) in wanted.iter().zip(walks) {
             match walked {
-                Ok(walked) => ready.push((wanted, walked, warnings)),
-                Err(faults) => builds.push(Self::new(*wanted, Err(faults), &warnings)),
+                Ok(walked) => match self.earlier(wanted, &walked.tree, job) {
+                    Some(build) => builds.push(build),
+                    None => ready.push((wanted, walked, warnings)),
+                },
+                Err(faults) => builds.push(Build::new(wanted, Err(faults), &warnings)),
             }
         }
         let trees: Vec<&Tree> = ready.iter().map(|(_, walked, _)| &walked.tree).collect();
-        let renders = job.tools.renderer.render_all(&trees, &job.render_options(), job.tools.progress);
+        let renders = job.run.renderer.render_all(&trees, &job.render_options(), job.run.progress);
         for ((wanted, walked, warnings), rendered) in ready.into_iter().zip(renders) {
-            builds.push(Self::new(*wanted, finish(&walked, rendered, job.opener(&warnings)), &warnings));
+            let build = Build::new(wanted, finish(&walked, rendered, job.run.opener(&warnings)), &warnings);
+            if !job.run.is_twin {
+                lock(&self.0).entry(build.name().clone()).or_default().push(Arc::clone(&build));
+            }
+            builds.push(build);
         }
         builds
     }
 
-    fn new(
-        (kustomization, location): (&Arc<Kustomization>, &Location),
-        output: Result<Built>,
-        warnings: &Warnings,
-    ) -> Self {
-        Self {
+    /// A twin gets a real build only if it has come to the same spec by itself, and that build holds no secret.
+    fn earlier(
+        &self,
+        (kustomization, location): Wanted<'_>,
+        tree: &Tree,
+        job: Job<'_>,
+    ) -> Option<Arc<Build>> {
+        let builds = lock(&self.0);
+        let build =
+            builds.get(&kustomization.name)?.iter().find(|build| build.is_for(kustomization, location))?;
+        let is_public = build.output.as_ref().is_ok_and(|built| built.has_opened_nothing)
+            && !tree.has_hidden_plain_secrets;
+        (is_public || !job.run.is_twin).then(|| Arc::clone(build))
+    }
+}
+
+impl Build {
+    fn new((kustomization, location): Wanted<'_>, output: Result<Built>, warnings: &Warnings) -> Arc<Self> {
+        Arc::new(Self {
             kustomization: Arc::clone(kustomization),
             location: location.clone(),
             output,
             warnings: warnings.report(),
-        }
+        })
     }
 
     pub fn name(&self) -> &Name {
@@ -86,19 +113,6 @@ impl Build {
 
     pub fn is_for(&self, kustomization: &Kustomization, location: &Location) -> bool {
         self.location == *location && self.kustomization.has_same_build(kustomization)
-    }
-
-    /// Whether the twin would get the same.
-    ///
-    /// A config or a folder of configs can open files that the tree does not list. But each file that is opened,
-    /// wherever that is, gives a line for `--verbose`.
-    pub fn has_opened_nothing(&self) -> bool {
-        self.output.is_ok() && self.warnings.iter().all(|warning| warning.code != Code::Detail)
-    }
-
-    /// Whether redaction left out something, such as a Secret whose name is encrypted.
-    pub fn is_incomplete(&self) -> bool {
-        self.warnings.iter().any(|warning| warning.code == Code::Redacted)
     }
 }
 
@@ -114,9 +128,9 @@ fn walk(
     job: Job<'_>,
     warnings: &Warnings,
 ) -> Result<Walked> {
-    let (loader, opener) = (job.tools.loader, job.opener(warnings));
+    let (loader, opener) = (job.run.loader, job.run.opener(warnings));
     let start = Generator { artifact: &artifact, loader, opener }.generate(kustomization)?;
-    let mut tree = job.tools.renderer.walk(start, loader, &job.render_options(), warnings)?;
+    let mut tree = job.run.renderer.walk(start, loader, &job.render_options(), warnings)?;
     tree.opens_sops_secrets = kustomization.decrypts();
     Report::both(check_files(&tree, &artifact, loader), check_programs(&tree))?;
     Ok(Walked { artifact, tree })
@@ -133,7 +147,12 @@ fn finish(Walked { artifact, tree }: &Walked, rendered: Rendered, opener: Opener
             .fix("check that `kustomize version` works")
     })?;
     let encrypted_files = incompatibilities::warn(tree, &text, opener)?;
-    Ok(Built { text, encrypted_files })
+    // The walk got the top kustomization with the spec merged in, and so does not know whether its file is encrypted.
+    let mut tops = artifact.kustomizations_in(&tree.top().folder).into_iter();
+    let has_plain_top =
+        tops.all(|path| tree.loader.read(&path).is_ok_and(|bytes| !EncryptedFile::may_be_one(&bytes)));
+    let has_opened_nothing = rendered.has_opened_nothing && has_plain_top;
+    Ok(Built { text, encrypted_files, is_incomplete: rendered.is_incomplete, has_opened_nothing })
 }
 
 /// Refuses the files that are on this machine, but that Flux would not find.
@@ -170,9 +189,9 @@ fn check_listed_files(tree: &Tree, artifact: &Artifact) -> Result<()> {
     }
     for file in top.fields.resources.iter().filter_map(|entry| tree.files.find(&top.folder, entry)) {
         let file = &tree.files[file];
-        let documents = plaintext::parse_manifests(&file.bytes).map_err(|own| own.in_file(&file.name));
+        let documents = plaintext::parse_manifests(&file.bytes).map_err(|faults| faults.in_file(&file.name));
         let documents = faults.collect(documents).unwrap_or_default();
-        if let Some(stray) = documents.iter().flat_map(resources_in).find(|own| own.kind().is_empty()) {
+        if let Some(stray) = documents.iter().flat_map(resources_in).find(|object| object.kind().is_empty()) {
             let cause = "this is no Kubernetes object, and Flux applies every YAML file below a path without a kustomization";
             let fix = "add a kustomization.yaml that lists the manifests, or name this file in .sourceignore; \
                        any pattern there turns off Flux's defaults, such as .sops.yaml";

@@ -10,14 +10,14 @@ use std::sync::Arc;
 use self::variables::Variables;
 use super::build::Build;
 use super::fault;
-use super::request::{Request, Strictness};
+use super::job::{Job, Strictness};
 use super::spec::kustomization::{GROUP, Kustomization};
 use super::spec::metadata;
-use super::spec::name::Name;
 use super::spec::objects::Objects;
 use crate::base::diagnostic::{Diagnostic, Report, Result};
 use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
+use crate::cluster::Name;
 use crate::krm::{Resource, annotation, resources_in};
 use crate::sops::Mode;
 use crate::yaml::{self, Integers, Node, Options, Scalar};
@@ -44,17 +44,14 @@ pub struct Output {
     pub children: Vec<Arc<Kustomization>>,
     /// Those of the objects that [`Objects`] holds.
     pub read_by_others: Vec<Arc<Node>>,
+    /// `Kind/name` of each object as kustomize printed it.
+    pub titles: Vec<String>,
 }
 
 impl PostBuild {
-    pub fn run(
-        kustomization: &Arc<Kustomization>,
-        build: &Arc<Build>,
-        inputs: Inputs,
-        request: &Request,
-    ) -> Self {
+    pub fn run(kustomization: &Arc<Kustomization>, build: &Arc<Build>, inputs: Inputs, job: Job<'_>) -> Self {
         let warnings = Warnings::default();
-        let output = Steps { kustomization, request, warnings: &warnings }.run(build, &inputs);
+        let output = Steps { kustomization, job, warnings: &warnings }.run(build, &inputs);
         let (kustomization, build) = (Arc::clone(kustomization), Arc::clone(build));
         Self { kustomization, build, inputs, output, warnings: warnings.report() }
     }
@@ -65,15 +62,15 @@ impl PostBuild {
 
     pub fn has_inputs(&self, inputs: &Inputs) -> bool {
         self.inputs.iter().zip(inputs).all(|pair| match pair {
-            (Some(own), Some(other)) => Arc::ptr_eq(own, other) || own.has_same_data(other),
-            (own, other) => own.is_none() && other.is_none(),
+            (Some(used), Some(now)) => Arc::ptr_eq(used, now) || used.has_same_data(now),
+            (used, now) => used.is_none() && now.is_none(),
         })
     }
 }
 
 struct Steps<'a> {
     kustomization: &'a Kustomization,
-    request: &'a Request,
+    job: Job<'a>,
     warnings: &'a Warnings,
 }
 
@@ -84,7 +81,7 @@ impl Steps<'_> {
         let mut entries = spec.post_build.substitute_from.iter().zip(inputs);
         // Without a required object, unset variables are to be expected.
         let is_guess = entries.any(|(entry, input)| input.is_none() && !entry.optional);
-        let strictness = if is_guess { Strictness::Warning } else { self.request.strictness };
+        let strictness = if is_guess { Strictness::Warning } else { self.job.flux.strictness };
         let variables = Variables::of(&spec.post_build, inputs.iter().flatten(), strictness)?;
 
         let (mut output, mut faults, mut ids) = (Output::default(), Report::default(), HashSet::new());
@@ -92,6 +89,7 @@ impl Steps<'_> {
             let Some(built) = yaml::parse_with(piece, Options::AS_GO_READS)?.pop() else { continue };
             // Messages call an object what it is called in git, since its name may hold a secret variable.
             let title = built.title();
+            output.titles.extend(title.clone());
             let warnings = Warnings::default();
             let outcome = self.substitute(built, piece, variables.as_ref(), &warnings).and_then(|document| {
                 for mut object in read_back(document, &warnings) {
@@ -118,7 +116,7 @@ impl Steps<'_> {
             });
             let about_object = |diagnostic: Diagnostic| diagnostic.resource(title.clone());
             self.warnings.add(warnings.report().map(about_object));
-            faults.collect(outcome.map_err(|own| own.map(about_object)));
+            faults.collect(outcome.map_err(|faults| faults.map(about_object)));
         }
         faults.or_ok(output)
     }
@@ -138,7 +136,7 @@ impl Steps<'_> {
         };
         let mut substituted = variables.substitute(text)?;
         warnings.add(substituted.warnings);
-        if substituted.has_placeholders && self.request.mode != Mode::Plaintext {
+        if substituted.has_placeholders && self.job.run.mode != Mode::Plaintext {
             substituted.object.annotate(annotation::REDACTED, "true");
         }
         Ok(substituted.object)

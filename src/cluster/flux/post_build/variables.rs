@@ -8,7 +8,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::secret::SecretBytes;
 use crate::base::wording::{all_named, named, wording};
 use crate::cluster::flux::fault;
-use crate::cluster::flux::request::Strictness;
+use crate::cluster::flux::job::Strictness;
 use crate::cluster::flux::spec::kustomization::PostBuildSpec;
 use crate::cluster::flux::spec::objects;
 use crate::sops::placeholders_in;

@@ -10,7 +10,7 @@ use crate::base::files;
 use crate::cluster::flux::releases;
 use crate::cluster::flux::sources::artifact::Artifact;
 use crate::cluster::flux::spec::kustomization::{GROUP, Kustomization};
-use crate::cluster::flux::spec::name::Reference;
+use crate::cluster::flux::spec::reference::Reference;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::generate::without_hash_suffix;
 use crate::kustomize::plaintext;
@@ -25,7 +25,7 @@ const WORDS_OF_UNKNOWN_INPUT: [&str; 6] =
 /// The default stands for files that could not be read.
 #[derive(Default)]
 pub struct Contents {
-    /// Of the name and the bytes of each file.
+    /// SHA-256 over every file's name and bytes.
     digest: Option<[u8; 32]>,
     lacks_children: bool,
     /// All the files in one text, if they mention a HelmRelease.

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::roots::Roots;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::wording::{named, wording};
+use crate::cluster::Name;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::post_build::Output;
 use crate::cluster::flux::sources::{GIT_REPOSITORY, Location, Sources};
 use crate::cluster::flux::spec::kustomization::Kustomization;
-use crate::cluster::flux::spec::name::{Name, Reference};
 use crate::cluster::flux::spec::objects::Objects;
+use crate::cluster::flux::spec::reference::{Reference, flux_system};
 use crate::yaml::MAX_DEPTH;
 
 const MAX_KUSTOMIZATIONS: usize = 10_000;
@@ -30,6 +31,8 @@ pub struct Member {
     /// The position of the member that applies this one.
     pub parent: Option<usize>,
     pub depth: usize,
+    /// Its position among the Kustomizations that its parent applies.
+    pub ordinal: usize,
     /// Where its source is, if that is on this machine.
     pub location: Option<Location>,
     pub warnings: Report,
@@ -50,8 +53,8 @@ impl Hierarchy {
     ) -> Result<Self> {
         let hierarchy = Self { objects: supplied.clone(), ..Self::default() };
         let mut walk = Walk { hierarchy, roots, output_of };
-        for root in roots.all() {
-            walk.visit(root, None)?;
+        for (ordinal, root) in roots.all().enumerate() {
+            walk.visit(root, None, ordinal)?;
         }
         let mut hierarchy = walk.hierarchy;
         let first_root = roots.all().next().map(|root| &root.name);
@@ -86,7 +89,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, written: &Arc<Kustomization>, parent: Option<usize>) -> Result<()> {
+    fn visit(&mut self, written: &Arc<Kustomization>, parent: Option<usize>, ordinal: usize) -> Result<()> {
         let kustomization = self.roots.current(written);
         if let Some(position) = self.hierarchy.position(&kustomization.name) {
             self.warn_of_duplicate(position, kustomization, parent);
@@ -101,10 +104,10 @@ impl Walk<'_> {
         }
         if kustomization.is_stand_in {
             // Flux Operator makes a root that is in no file, and its source may be of any of these kinds.
-            let source = |kind: &str| Reference { kind: kind.to_owned(), name: Name::flux_system() };
+            let source = |kind: &str| Reference { kind: kind.to_owned(), name: flux_system() };
             sources_of_roots.extend([GIT_REPOSITORY, "OCIRepository", "Bucket"].map(source));
         } else if parent.is_none_or(|parent| {
-            members[parent].kustomization.is_stand_in && self.roots.is_on_folder(kustomization)
+            members[parent].kustomization.is_stand_in && self.roots.points_at_cluster_folder(kustomization)
         }) {
             sources_of_roots.extend(kustomization.source());
         }
@@ -114,20 +117,23 @@ impl Walk<'_> {
             kustomization: Arc::clone(kustomization),
             parent,
             depth,
+            ordinal,
             location: None,
             warnings,
         });
 
         let Some(output) = (self.output_of)(&kustomization.name) else { return Ok(()) };
         // The first Kustomization to apply an object owns it. So a real root is visited before its stand-in counts.
-        let is_real_root =
-            |child: &&Arc<Kustomization>| kustomization.is_stand_in && self.roots.is_on_folder(child);
-        let (real_roots, others): (Vec<_>, Vec<_>) = output.children.iter().partition(is_real_root);
-        real_roots.into_iter().try_for_each(|child| self.visit(child, Some(position)))?;
+        let children = output.children.iter().zip(0..);
+        let (real_roots, others): (Vec<_>, Vec<_>) = children
+            .partition(|(child, _)| kustomization.is_stand_in && self.roots.points_at_cluster_folder(child));
+        for (child, ordinal) in real_roots {
+            self.visit(child, Some(position), ordinal)?;
+        }
         for object in &output.read_by_others {
             self.hierarchy.objects.add(object, Some(&kustomization.name));
         }
-        others.into_iter().try_for_each(|child| self.visit(child, Some(position)))
+        others.into_iter().try_for_each(|(child, ordinal)| self.visit(child, Some(position), ordinal))
     }
 
     fn warn_of_duplicate(&mut self, position: usize, duplicate: &Kustomization, parent: Option<usize>) {

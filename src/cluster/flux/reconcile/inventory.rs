@@ -11,12 +11,12 @@ use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::parallel::{self, OnceMap};
 use crate::base::warnings::Warnings;
+use crate::cluster::Name;
 use crate::cluster::flux::build::generator::Generator;
 use crate::cluster::flux::post_build::envsubst::leading_name;
-use crate::cluster::flux::request::Job;
 use crate::cluster::flux::sources::{Location, Sources};
 use crate::cluster::flux::spec::kustomization::Kustomization;
-use crate::cluster::flux::spec::name::Name;
+use crate::cluster::{Place, Run};
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::plaintext;
 use crate::kustomize::tree::{Depth, Origin, Role, SourceFile, Tree, Walker};
@@ -50,12 +50,6 @@ pub struct Inventory {
     /// Whether the output can hold no object but those listed.
     is_exact: bool,
     pub contents: Contents,
-}
-
-#[derive(Clone)]
-pub struct Place {
-    pub file: String,
-    pub line: u32,
 }
 
 impl Inventory {
@@ -136,14 +130,14 @@ pub fn variable_of(rest: &str) -> &str {
 
 /// Takes each inventory once, and only when it is asked for.
 pub struct Inventories<'a> {
-    sources: &'a Sources<'a>,
-    job: Job<'a>,
+    sources: Arc<Sources<'a>>,
+    run: Run<'a>,
     taken: OnceMap<(Location, String, Vec<String>), Arc<Inventory>>,
 }
 
 impl<'a> Inventories<'a> {
-    pub fn new(sources: &'a Sources<'a>, job: Job<'a>) -> Self {
-        Self { sources, job, taken: OnceMap::default() }
+    pub fn new(sources: Arc<Sources<'a>>, run: Run<'a>) -> Self {
+        Self { sources, run, taken: OnceMap::default() }
     }
 
     pub fn of_member(&self, member: &Member) -> Option<Arc<Inventory>> {
@@ -182,8 +176,8 @@ impl<'a> Inventories<'a> {
     }
 
     fn take(&self, kustomization: &Kustomization, location: &Location) -> Result<Inventory> {
-        let (loader, warnings) = (self.job.tools.loader, Warnings::default());
-        let opener = Opener { mode: Mode::Redacted, ..self.job.opener(&warnings) };
+        let (loader, warnings) = (self.run.loader, Warnings::default());
+        let opener = Opener { mode: Mode::Redacted, ..self.run.opener(&warnings) };
         let artifact = &*self.sources.artifact(location)?;
         let start = Generator { artifact, loader, opener }.generate(kustomization)?;
         let tree = Walker::local(loader, opener, Depth::Everything).walk(start)?;

@@ -16,33 +16,30 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use self::hierarchy::{Hierarchy, Member};
-use self::inventory::Inventories;
 use self::roots::Roots;
-use self::selection::Selection;
+use self::selection::Chosen;
+use self::supplied::Supplied;
 use super::build::Build;
 use super::fault;
+use super::job::Job;
 use super::post_build::{Inputs, Output, PostBuild};
-use super::request::Job;
-use super::sources::Sources;
-use super::spec::name::{Name, Reference};
-use super::spec::objects::Objects;
+use super::revision::Revision;
+use super::spec::reference::Reference;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::parallel;
+use crate::cluster::{Name, Selection};
 
 /// How often one Kustomization is rendered. A root that contains itself usually takes two or three times.
 const MAX_RENDERS: usize = 25;
 
-pub type Builds = HashMap<Name, Arc<Build>>;
-
 #[derive(Clone)]
 pub struct Reconciler<'a> {
     job: Job<'a>,
-    sources: &'a Sources<'a>,
-    inventories: &'a Inventories<'a>,
-    supplied: Objects,
+    revision: &'a Revision<'a>,
+    supplied: Supplied,
     roots: Roots,
-    pub selection: Selection<'a>,
-    pub builds: Builds,
+    pub selection: Chosen,
+    pub builds: HashMap<Name, Arc<Build>>,
     post_builds: HashMap<Name, Arc<PostBuild>>,
     renders: HashMap<Name, usize>,
     /// The optional objects for which nothing waits any longer.
@@ -54,7 +51,7 @@ pub struct Reconciler<'a> {
 /// Where a Kustomization stands once no round can do more.
 pub enum State<'a> {
     NotNeeded,
-    /// Its source is not on this machine.
+    /// The Kustomization's source has no local copy.
     Skipped,
     Failed(Report),
     /// It has been built, and lacks these objects for its variables.
@@ -63,23 +60,20 @@ pub enum State<'a> {
 }
 
 impl<'a> Reconciler<'a> {
-    /// Each of `builds` is used if it fits the spec that its Kustomization turns out to have.
     pub fn new(
         job: Job<'a>,
-        sources: &'a Sources<'a>,
-        inventories: &'a Inventories<'a>,
-        (roots, supplied): (Roots, Objects),
-        builds: Builds,
+        revision: &'a Revision<'a>,
+        roots: Roots,
+        supplied: Supplied,
+        selection: Selection,
     ) -> Self {
-        let selection = Selection::new(job.request);
         Self {
             job,
-            sources,
-            inventories,
+            revision,
             supplied,
             roots,
-            selection,
-            builds,
+            selection: Chosen::new(selection, job.helm.is_some()),
+            builds: HashMap::new(),
             post_builds: HashMap::new(),
             renders: HashMap::new(),
             given_up: HashSet::new(),
@@ -87,10 +81,20 @@ impl<'a> Reconciler<'a> {
         }
     }
 
+    /// Whether redaction has left out any object, which might be one that a Kustomization waits for.
+    pub fn is_incomplete(&self) -> bool {
+        let mut outputs = self.builds.values().flat_map(|build| &build.output);
+        self.roots.is_incomplete || self.supplied.is_incomplete || outputs.any(|built| built.is_incomplete)
+    }
+
     pub fn settle(&mut self) -> Result<Hierarchy> {
         loop {
-            let hierarchy =
-                Hierarchy::of(&self.roots, &self.supplied, &|name| self.output_of(name), self.sources)?;
+            let hierarchy = Hierarchy::of(
+                &self.roots,
+                &self.supplied.objects,
+                &|name| self.output_of(name),
+                &self.revision.sources,
+            )?;
             // Each step is tried only once those before it have nothing left to do.
             let has_changed = self.run_round(&hierarchy)
                 || self.widen_selection(&hierarchy)
@@ -154,7 +158,7 @@ impl<'a> Reconciler<'a> {
         self.build(&due);
         let post_builds = parallel::map(&due, parallel::cores(), |member| {
             let (build, inputs) = (self.current_build(member)?, self.inputs(member, hierarchy).ok()?);
-            Some(PostBuild::run(&member.kustomization, build, inputs, self.job.request))
+            Some(PostBuild::run(&member.kustomization, build, inputs, self.job))
         });
         for (member, post_build) in due.iter().zip(post_builds) {
             *self.renders.entry(member.name().clone()).or_default() += 1;
@@ -189,8 +193,8 @@ impl<'a> Reconciler<'a> {
         let unbuilt = due.iter().filter(|member| self.current_build(member).is_none());
         let wanted: Vec<_> =
             unbuilt.filter_map(|member| Some((&member.kustomization, member.location.as_ref()?))).collect();
-        for build in Build::run_all(&wanted, self.sources, self.job) {
-            self.builds.insert(build.name().clone(), Arc::new(build));
+        for build in self.revision.builds.build_all(&wanted, &self.revision.sources, self.job) {
+            self.builds.insert(build.name().clone(), build);
         }
     }
 
@@ -220,7 +224,8 @@ impl<'a> Reconciler<'a> {
     }
 
     fn widen_selection(&mut self, hierarchy: &Hierarchy) -> bool {
-        let further = self.selection.further(hierarchy, &|name| self.output_of(name), self.inventories);
+        let further =
+            self.selection.further(hierarchy, &|name| self.output_of(name), &self.revision.inventories);
         self.selection.add(further)
     }
 
@@ -234,8 +239,9 @@ impl<'a> Reconciler<'a> {
                 State::Waiting(awaited) => {
                     let entries =
                         member.kustomization.inputs().filter(|(reference, _)| awaited.contains(reference));
-                    let (own, required): (Vec<_>, Vec<_>) = entries.partition(|(_, entry)| entry.optional);
-                    optional.extend(own.into_iter().map(|(reference, _)| reference));
+                    let (optional_entries, required): (Vec<_>, Vec<_>) =
+                        entries.partition(|(_, entry)| entry.optional);
+                    optional.extend(optional_entries.into_iter().map(|(reference, _)| reference));
                     if required.is_empty() {
                         waiting.push(member);
                     } else {
@@ -250,7 +256,7 @@ impl<'a> Reconciler<'a> {
         if optional.is_empty() {
             return false;
         }
-        let [waiting, blocked] = [waiting, blocked].map(|members| self.inventories.holders(members));
+        let [waiting, blocked] = [waiting, blocked].map(|members| self.revision.inventories.holders(members));
         optional.retain(|reference| !blocked.contains_key(&reference.title()));
         if optional.iter().any(|reference| !waiting.contains_key(&reference.title())) {
             optional.retain(|reference| !waiting.contains_key(&reference.title()));

@@ -7,36 +7,40 @@ use super::inventory::Inventories;
 use crate::base::parallel;
 use crate::cluster::flux::post_build::Output;
 use crate::cluster::flux::releases;
-use crate::cluster::flux::request::Request;
 use crate::cluster::flux::spec::kustomization::KIND;
-use crate::cluster::flux::spec::name::{Name, NamePattern, Reference};
+use crate::cluster::flux::spec::reference::Reference;
+use crate::cluster::{Name, NamePattern, Selection};
 
 type Outputs<'a> = &'a dyn Fn(&Name) -> Option<&'a Output>;
 
 #[derive(Clone)]
-pub struct Selection<'a> {
-    request: &'a Request,
-    patterns_by_name: HashMap<&'a str, Vec<&'a NamePattern>>,
-    /// If these are given, they are the named Kustomizations, and it is no fault if one does not exist.
-    pub only: Option<HashSet<Name>>,
+pub struct Chosen {
+    selection: Selection,
+    patterns_by_name: HashMap<String, Vec<NamePattern>>,
+    runs_helm: bool,
     /// The Kustomizations that are rendered because they may hold something that is needed.
     added: HashSet<Name>,
 }
 
-impl<'a> Selection<'a> {
-    pub fn new(request: &'a Request) -> Self {
+impl Chosen {
+    pub fn new(selection: Selection, runs_helm: bool) -> Self {
         let mut patterns_by_name = HashMap::<_, Vec<_>>::new();
-        for pattern in &request.names {
-            patterns_by_name.entry(pattern.name.as_str()).or_default().push(pattern);
+        for pattern in selection.patterns() {
+            patterns_by_name.entry(pattern.name.clone()).or_default().push(pattern.clone());
         }
-        Self { request, patterns_by_name, only: None, added: HashSet::new() }
+        Self { selection, patterns_by_name, runs_helm, added: HashSet::new() }
+    }
+
+    /// Goes on with `names` as the selected Kustomizations.
+    pub fn restrict_to(&mut self, names: HashSet<Name>) {
+        self.selection = Selection::Only(names);
     }
 
     /// Whether the user wants this Kustomization's objects.
     pub fn is_named(&self, name: &Name) -> bool {
-        match &self.only {
-            Some(names) => names.contains(name),
-            None => self.request.names.is_empty() || self.is_named_expressly(name),
+        match &self.selection {
+            Selection::Only(names) => names.contains(name),
+            Selection::Matching(patterns) => patterns.is_empty() || self.is_named_expressly(name),
         }
     }
 
@@ -55,10 +59,10 @@ impl<'a> Selection<'a> {
         has_any
     }
 
-    pub fn unmatched(&self, hierarchy: &Hierarchy) -> Vec<&'a NamePattern> {
+    pub fn unmatched(&self, hierarchy: &Hierarchy) -> Vec<&NamePattern> {
         let matched: HashSet<_> =
             hierarchy.members.iter().flat_map(|member| self.patterns_for(member.name())).collect();
-        self.request.names.iter().filter(|pattern| !matched.contains(pattern)).collect()
+        self.selection.patterns().iter().filter(|pattern| !matched.contains(pattern)).collect()
     }
 
     /// The Kustomizations to try next: those whose files define an object that is still missing, or failing that,
@@ -90,7 +94,11 @@ impl<'a> Selection<'a> {
             pattern.namespace.as_ref().is_none_or(|namespace| hierarchy.position(&name(namespace)).is_none())
         };
         wanted.extend(
-            self.request.names.iter().filter(is_open).map(|pattern| format!("{KIND}/{}", pattern.name)),
+            self.selection
+                .patterns()
+                .iter()
+                .filter(is_open)
+                .map(|pattern| format!("{KIND}/{}", pattern.name)),
         );
 
         let holders = inventories.holders(others.clone());
@@ -99,8 +107,9 @@ impl<'a> Selection<'a> {
         if !listed.is_empty() || !lacks_something {
             return listed;
         }
-        let may_hold_more =
-            |member: &&Member| inventories.of_member(member).is_some_and(|own| own.may_hold_more());
+        let may_hold_more = |member: &&Member| {
+            inventories.of_member(member).is_some_and(|inventory| inventory.may_hold_more())
+        };
         let verdicts = parallel::map(&others, parallel::cores(), may_hold_more);
         others.iter().zip(verdicts).filter(|(_, may)| *may).map(|(member, _)| member.name().clone()).collect()
     }
@@ -129,7 +138,7 @@ impl<'a> Selection<'a> {
         if member.location.is_none() {
             needs.extend(member.kustomization.source());
         }
-        if self.request.helm.is_some()
+        if self.runs_helm
             && self.is_named(member.name())
             && let Some(output) = output_of(member.name())
         {
@@ -138,8 +147,8 @@ impl<'a> Selection<'a> {
         needs
     }
 
-    fn patterns_for(&self, name: &Name) -> impl Iterator<Item = &'a NamePattern> {
-        let namesakes = self.patterns_by_name.get(name.name.as_str()).into_iter().flatten();
-        namesakes.copied().filter(|pattern| pattern.matches(name))
+    fn patterns_for(&self, name: &Name) -> impl Iterator<Item = &NamePattern> {
+        let namesakes = self.patterns_by_name.get(&name.name).into_iter().flatten();
+        namesakes.filter(|pattern| pattern.matches(name))
     }
 }

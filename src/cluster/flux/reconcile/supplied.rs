@@ -3,56 +3,72 @@
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
-use crate::base::warnings::Warnings;
-use crate::cluster::flux::request::{Job, SuppliedFile};
-use crate::cluster::flux::spec::name::Reference;
+use crate::cluster::flux::job::SuppliedFile;
 use crate::cluster::flux::spec::objects::Objects;
+use crate::cluster::flux::spec::reference::Reference;
 use crate::krm::{Resource, resources_in};
-use crate::kustomize::plaintext;
-use crate::sops::{EncryptedFile, Mode, placeholder_word};
+use crate::kustomize::{plaintext, redact};
+use crate::sops::{EncryptedFile, Mode, Opener, placeholder_word};
 use crate::yaml::{self, Integers, Node};
 
-/// The objects in the file called `name`, which may be encrypted.
-pub fn objects(name: &str, bytes: &[u8], job: Job<'_>, warnings: &Warnings) -> Result<Vec<Node>> {
-    let read = || {
-        let mut documents = match EncryptedFile::parse(name, bytes)? {
-            Some(encrypted) => {
-                plaintext::manifests(&*job.opener(warnings).open(&Arc::new(encrypted))?, warnings)?
-            }
+pub struct Manifests {
+    pub objects: Vec<Node>,
+    /// Whether redaction has left out an object, because its kind or name is encrypted.
+    pub is_incomplete: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Supplied {
+    pub objects: Objects,
+    pub is_incomplete: bool,
+}
+
+impl Manifests {
+    /// Reads the file called `name`, which may be encrypted.
+    pub fn read(name: &str, bytes: &[u8], opener: Opener<'_>) -> Result<Self> {
+        let encrypted = EncryptedFile::parse(name, bytes)?.map(Arc::new);
+        let mut documents = match &encrypted {
+            Some(encrypted) => plaintext::manifests(&*opener.open(encrypted)?, opener.warnings)?,
             None => plaintext::parse_manifests(bytes)?,
         };
         documents.iter_mut().try_for_each(|document| yaml::through_json(document, Integers::Exact))?;
-        Ok(documents.iter().flat_map(resources_in).cloned().collect())
-    };
-    read().map_err(|faults: Report| faults.in_file(name))
+        Ok(Self {
+            objects: documents.iter().flat_map(resources_in).cloned().collect(),
+            is_incomplete: opener.mode != Mode::Plaintext
+                && encrypted.is_some_and(|file| redact::leaves_out_any(&file)),
+        })
+    }
 }
 
-/// Of two supplied objects with one name, the later counts.
-pub fn supplied(job: Job<'_>, warnings: &Warnings) -> Result<Objects> {
-    let (mut supplied, mut faults) = (Objects::default(), Report::default());
-    for SuppliedFile { name, bytes } in job.request.supplied.iter().rev() {
-        let Some(mut objects) = faults.collect(objects(name, bytes.expose(), job, warnings)) else {
-            continue;
-        };
-        objects.retain(Objects::is_read_by_others);
-        // Redaction leaves out an object whose name is encrypted, and has warned of that.
-        if objects.is_empty() && !warnings.report().iter().any(|warning| warning.code == Code::Redacted) {
-            let fault =
-                Diagnostic::error(Code::Config, "`--supply` names this, and it holds no Secret or ConfigMap");
-            faults.add(
-                fault
-                    .file(name)
-                    .fix("give whole manifests, as `kubectl get secret NAME -o yaml` prints them"),
-            );
-        }
-        for mut object in objects.into_iter().rev() {
-            if job.request.mode != Mode::Plaintext && object.kind() == "Secret" {
-                hide_values(&mut object);
+impl Supplied {
+    /// Of two supplied objects with one name, the later counts.
+    pub fn read(files: &[SuppliedFile], opener: Opener<'_>) -> Result<Self> {
+        let (mut supplied, mut faults) = (Self::default(), Report::default());
+        for SuppliedFile { name, bytes } in files.iter().rev() {
+            let read = Manifests::read(name, bytes.expose(), opener).map_err(|faults| faults.in_file(name));
+            let Some(Manifests { mut objects, is_incomplete }) = faults.collect(read) else { continue };
+            supplied.is_incomplete |= is_incomplete;
+            objects.retain(Objects::is_read_by_others);
+            if objects.is_empty() && !is_incomplete {
+                let fault = Diagnostic::error(
+                    Code::Config,
+                    "`--supply` names this, and it holds no Secret or ConfigMap",
+                );
+                faults.add(
+                    fault
+                        .file(name)
+                        .fix("give whole manifests, as `kubectl get secret NAME -o yaml` prints them"),
+                );
             }
-            supplied.add(&Arc::new(object), None);
+            for mut object in objects.into_iter().rev() {
+                if opener.mode != Mode::Plaintext && object.kind() == "Secret" {
+                    hide_values(&mut object);
+                }
+                supplied.objects.add(&Arc::new(object), None);
+            }
         }
+        faults.or_ok(supplied)
     }
-    faults.or_ok(supplied)
 }
 
 /// A supplied Secret is secret even if its file is plain, so it is redacted like an encrypted one.

@@ -7,8 +7,9 @@ use super::inventory::Inventories;
 use super::{Reconciler, State};
 use crate::base::diagnostic::{Diagnostic, Report};
 use crate::base::wording::{Wording, all_named, named, wording};
+use crate::cluster::Name;
 use crate::cluster::flux::fault;
-use crate::cluster::flux::spec::name::{Name, Reference};
+use crate::cluster::flux::spec::reference::Reference;
 
 /// The faults of each Kustomization that lacks an object for its variables.
 pub fn faults(

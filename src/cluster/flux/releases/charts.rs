@@ -12,8 +12,8 @@ use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::parallel::OnceMap;
 use crate::base::wording::{named, wording};
+use crate::cluster::Run;
 use crate::cluster::flux::fault;
-use crate::cluster::flux::request::Tools;
 use crate::cluster::flux::sources::{Sources, unmapped};
 use crate::helm::chart::{self, ChartFile};
 use crate::helm::program::Helm;
@@ -24,8 +24,8 @@ use crate::yaml::{self, Layout, Node};
 const DEFAULT_VALUES: &str = "values.yaml";
 
 pub struct Charts<'a> {
-    pub sources: &'a Sources<'a>,
-    tools: Tools<'a>,
+    pub sources: Arc<Sources<'a>>,
+    run: Run<'a>,
     puller: Puller<'a>,
     made: OnceMap<Recipe, Result<Arc<Chart>>>,
 }
@@ -42,8 +42,8 @@ pub struct Chart {
 }
 
 impl<'a> Charts<'a> {
-    pub fn new(sources: &'a Sources<'a>, tools: Tools<'a>) -> Self {
-        Self { sources, tools, puller: Puller::new(tools.environment), made: OnceMap::default() }
+    pub fn new(sources: Arc<Sources<'a>>, run: Run<'a>) -> Self {
+        Self { sources, run, puller: Puller::new(run.environment), made: OnceMap::default() }
     }
 
     /// `repository_at` gives the repository for the address of a dependency.
@@ -62,7 +62,7 @@ impl<'a> Charts<'a> {
         repository_at: &dyn Fn(&str) -> Repository,
         helm: Helm<'_>,
     ) -> Result<Chart> {
-        let loader = self.tools.loader;
+        let loader = self.run.loader;
         let (name, archive) = match &recipe.origin {
             Origin::Local(location, path) => {
                 let artifact = &self.sources.artifact(location)?;

@@ -5,6 +5,7 @@
 
 mod charts;
 mod local;
+mod logins;
 mod origin;
 mod post_render;
 mod pull;
@@ -15,17 +16,20 @@ mod values;
 use std::sync::Arc;
 
 pub use self::charts::Charts;
+pub use self::logins::Logins;
 use self::origin::{Lookup, Origin};
 pub use self::release::KIND;
 use self::release::Release;
 use self::values::Values;
+use super::job::{HelmOptions, Job};
 use super::reconcile::hierarchy::Hierarchy;
-use super::request::{HelmOptions, Job};
-use super::spec::name::Reference;
+use super::revision::Revision;
 use super::spec::objects::Objects;
+use super::spec::reference::Reference;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::parallel;
 use crate::base::warnings::Warnings;
+use crate::cluster::Skipped;
 use crate::helm::program::Helm;
 use crate::krm::Resource;
 use crate::yaml::Node;
@@ -34,7 +38,7 @@ pub struct Releases<'a> {
     pub options: &'a HelmOptions,
     pub job: Job<'a>,
     pub hierarchy: &'a Hierarchy,
-    pub charts: &'a Charts<'a>,
+    pub revision: &'a Revision<'a>,
 }
 
 /// What came of one HelmRelease.
@@ -44,12 +48,6 @@ pub struct Released {
     /// These may hold secrets.
     pub messages: Report,
     pub skipped: Option<Skipped>,
-}
-
-/// A HelmRelease whose chart lies in a source that is not on this machine.
-pub struct Skipped {
-    pub release: Reference,
-    pub source: Reference,
 }
 
 /// The objects that the HelmReleases among `output` read, as far as `objects` tell.
@@ -64,10 +62,10 @@ impl Releases<'_> {
     pub fn render_all(&self, outputs: &[&[Arc<Node>]]) -> Vec<(usize, Released)> {
         let mut releases = Vec::new();
         for (position, objects) in outputs.iter().enumerate() {
-            let own = objects.iter().filter(|object| Release::is_one(object));
-            releases.extend(own.map(|object| (position, object)));
+            let found = objects.iter().filter(|object| Release::is_one(object));
+            releases.extend(found.map(|object| (position, object)));
         }
-        let progress = self.job.tools.progress;
+        let progress = self.job.run.progress;
         progress.expect(releases.len());
         parallel::map(&releases, parallel::cores(), |(position, object)| {
             let warnings = Warnings::verbose();
@@ -82,15 +80,17 @@ impl Releases<'_> {
 
     fn render(&self, object: &Node, warnings: &Warnings) -> Result<Released> {
         let release = Release::read(object)?;
-        let lookup = Lookup { hierarchy: self.hierarchy, sources: self.charts.sources };
+        let Revision { sources, charts, trusted_logins, .. } = self.revision;
+        let lookup =
+            Lookup { hierarchy: self.hierarchy, sources, trusted_logins: trusted_logins.get(), warnings };
         let recipe = lookup.recipe(&release)?;
         if let Origin::Elsewhere(source) = recipe.origin {
-            let skipped = Skipped { release: Reference::to(object), source };
+            let skipped = Skipped { release: Reference::to(object).to_string(), source: source.to_string() };
             return Ok(Released { skipped: Some(skipped), ..Released::default() });
         }
-        let helm = Helm { program: &self.options.program, supervisor: self.job.tools.supervisor };
+        let helm = Helm { program: &self.options.program, supervisor: self.job.run.supervisor };
         let (chart, values) = Report::both(
-            self.charts.get(&recipe, &|address| lookup.repository_at(address, &release.name), helm),
+            charts.get(&recipe, &|address| lookup.repository_at(address, &release.name), helm),
             Values::of(&release, &self.hierarchy.objects, warnings),
         )?;
         let text = template::run(&release, &chart, values, self, helm, warnings)?;

@@ -3,15 +3,19 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use super::logins::Logins;
 use super::release::{ChartSpec, HelmChart, Release};
 use crate::base::diagnostic::Result;
+use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
+use crate::cluster::Name;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::reconcile::hierarchy::Hierarchy;
 use crate::cluster::flux::sources::{Location, Sources};
 use crate::cluster::flux::spec::kustomization::DataKind;
-use crate::cluster::flux::spec::name::{Name, Reference};
 use crate::cluster::flux::spec::objects::Objects;
+use crate::cluster::flux::spec::reference::Reference;
+use crate::kustomize::tree::without_credentials;
 use crate::yaml::{self, Node};
 
 const HELM_CHART: &str = "HelmChart";
@@ -71,7 +75,8 @@ impl Hash for Repository {
 
 /// The objects that lead to the chart of `release`. Each is known only once the one before it is in `objects`.
 pub fn needs(release: &Release<'_>, objects: &Objects) -> Vec<Reference> {
-    let mut needs = Vec::from_iter(release.spec.chart_ref.as_ref().map(|own| own.resolve(&release.name)));
+    let mut needs =
+        Vec::from_iter(release.spec.chart_ref.as_ref().map(|written| written.resolve(&release.name)));
     if let Ok((source, _)) = source_of(release, objects) {
         needs.extend(objects.get(&source).and_then(|object| login_of(object)));
         needs.push(source);
@@ -83,6 +88,9 @@ pub fn needs(release: &Release<'_>, objects: &Objects) -> Vec<Reference> {
 pub struct Lookup<'a> {
     pub hierarchy: &'a Hierarchy,
     pub sources: &'a Sources<'a>,
+    /// `None` unless this is a change under review.
+    pub trusted_logins: Option<&'a Logins>,
+    pub warnings: &'a Warnings,
 }
 
 impl Lookup<'_> {
@@ -145,6 +153,14 @@ impl Lookup<'_> {
 
     fn repository(&self, object: &Node) -> Repository {
         let is_set = |name| object.text_at(&["spec", name]) == Some("true");
+        if self.trusted_logins.is_some_and(|trusted| !trusted.allow(object)) {
+            let cause = "{} is asked without its login, since the base revision does not send that login to this address";
+            let fix =
+                "if the pull fails, merge the repository first, or give a copy of the chart with `--source`";
+            self.warnings.add(fault::warning(wording(cause, [named(Reference::to(object))])).fix(fix));
+            let address = without_credentials(address_of(object));
+            return Repository { address, is_plain_http: is_set("insecure"), ..Repository::default() };
+        }
         Repository {
             address: address_of(object).to_owned(),
             is_plain_http: is_set("insecure"),

@@ -6,7 +6,7 @@ use crate::base::secret::SecretString;
 use crate::base::warnings::Warnings;
 use crate::cluster::flux::build::generator;
 use crate::cluster::flux::fault;
-use crate::cluster::flux::request::Job;
+use crate::cluster::flux::job::Job;
 use crate::cluster::flux::spec::metadata;
 use crate::krm::{Resource, annotation, resources_in};
 use crate::sops::{Mode, placeholders_in};
@@ -38,7 +38,7 @@ pub fn run(
         let mut kustomization = Node::map([("patches", Node::list(patches)), ("images", Node::list(images))]);
         generator::keep_order(&mut kustomization);
         let resources = yaml::emit_stream(&templated, Layout::Kustomize).into_bytes();
-        let output = job.tools.renderer.transform(resources, kustomization);
+        let output = job.run.renderer.transform(resources, kustomization);
         let output = output.map_err(|faults| faults.map(|fault| fault.field("spec.postRenderers")))?;
         templated = read(&String::from_utf8_lossy(output.expose()))?;
     }
@@ -49,8 +49,7 @@ pub fn run(
     objects.append(&mut templated);
     for object in &mut objects {
         metadata::add_owner(object, GROUP, &release.name);
-        if job.request.mode != Mode::Plaintext && object.any_scalar(&mut |scalar| is_redacted(scalar.text()))
-        {
+        if job.run.mode != Mode::Plaintext && object.any_scalar(&mut |scalar| is_redacted(scalar.text())) {
             object.annotate(annotation::REDACTED, "true");
         }
         object.sort_keys();

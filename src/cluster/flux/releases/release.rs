@@ -4,9 +4,10 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::base::diagnostic::Result;
+use crate::cluster::Name;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::kustomization::{CommonMetadata, DataKind};
-use crate::cluster::flux::spec::name::{Name, Reference, WrittenReference};
+use crate::cluster::flux::spec::reference::{Reference, WrittenReference};
 use crate::krm::Resource;
 use crate::yaml::{self, Node};
 

@@ -11,7 +11,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::{SecretBytes, SecretString};
 use crate::base::warnings::Warnings;
 use crate::cluster::flux::fault;
-use crate::cluster::flux::request::Job;
+use crate::cluster::flux::job::Job;
 use crate::helm::chart::{self, ChartFile, Probe, RunProbe};
 use crate::helm::program::{Failure, Helm};
 use crate::process::{HAS_MEMORY_FILES, ServedFiles};
@@ -38,7 +38,7 @@ pub fn run(
     let run_probe = |probe: &Probe<'_>| helm.output(&mut command(probe.path)?, input.expose());
     let served = with_secrets(chart, &values, *job, warnings, &run_probe)?.map(serve).transpose()?;
     let path = served.as_ref().map_or(&chart.path, |served| &served.paths()[0]);
-    let fix = match job.request.mode {
+    let fix = match job.run.mode {
         Mode::Redacted => "correct what it names; if the release renders with keys, redaction is the cause",
         Mode::Plaintext | Mode::Twin => "correct what it names",
     };
@@ -79,7 +79,7 @@ fn decrypt(
     run_probe: RunProbe<'_>,
 ) -> Result<Option<SecretBytes>> {
     let Some(decrypted) =
-        chart::decrypt_files(files, name, job.tools.supervisor, job.opener(warnings), run_probe)?
+        chart::decrypt_files(files, name, job.run.supervisor, job.run.opener(warnings), run_probe)?
     else {
         return Ok(None);
     };

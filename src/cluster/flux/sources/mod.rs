@@ -8,17 +8,18 @@ use std::sync::{Arc, OnceLock};
 
 use self::artifact::Artifact;
 use super::fault;
-use super::request::{Request, Tools};
-use super::spec::name::{Name, Reference};
 use super::spec::objects::Objects;
+use super::spec::reference::{Reference, flux_system};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::parallel::OnceMap;
 use crate::base::wording::{named, wording};
+use crate::cluster::Name;
+use crate::cluster::Run;
 
 pub const GIT_REPOSITORY: &str = "GitRepository";
 
 pub struct Sources<'a> {
-    tools: Tools<'a>,
+    run: Run<'a>,
     /// The top folder of the repository in which the request's path lies.
     pub checkout: PathBuf,
     mapped: HashMap<Name, PathBuf>,
@@ -36,20 +37,25 @@ pub struct Location {
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(request: &Request, tools: Tools<'a>) -> Result<Self> {
+    pub fn new(mapped_folders: &[(Name, PathBuf)], run: Run<'a>) -> Result<Self> {
         let mut mapped = HashMap::new();
-        for (name, folder) in &request.sources {
-            if !tools.loader.working_dir().join(folder).is_dir() {
+        for (name, folder) in mapped_folders {
+            if !run.loader.working_dir().join(folder).is_dir() {
                 return Diagnostic::error(Code::Unreadable, "`--source` names this, and it is not a folder")
-                    .file(tools.loader.name(folder))
+                    .file(run.loader.name(folder))
                     .fix(format!("name the folder that holds a copy of {name}"))
                     .refuse();
             }
-            mapped.insert(name.clone(), tools.loader.resolve(folder)?);
+            let real = run.loader.resolve(folder)?;
+            // A folder that is committed to this repository has an earlier revision too.
+            mapped.insert(
+                name.clone(),
+                run.loader.in_export(&real).filter(|earlier| earlier.is_dir()).unwrap_or(real),
+            );
         }
-        let path = tools.loader.resolve(&request.path)?;
-        let checkout = find_checkout(&path, mapped.get(&Name::flux_system()), tools.loader.working_dir());
-        Ok(Self { tools, checkout, mapped, remotes: OnceLock::new(), artifacts: OnceMap::default() })
+        let path = run.loader.resolve(run.path)?;
+        let checkout = find_checkout(&path, mapped.get(&flux_system()), run.loader.working_dir());
+        Ok(Self { run, checkout, mapped, remotes: OnceLock::new(), artifacts: OnceMap::default() })
     }
 
     /// Where `source` is, if it is on this machine. `of_roots` are the sources of the root Kustomizations.
@@ -74,16 +80,16 @@ impl<'a> Sources<'a> {
     }
 
     pub fn artifact(&self, location: &Location) -> Result<Arc<Artifact>> {
-        let make = || Artifact::new(location.root.clone(), &location.ignore, self.tools.loader).map(Arc::new);
+        let make = || Artifact::new(location.root.clone(), &location.ignore, self.run.loader).map(Arc::new);
         self.artifacts.get_or_init(location.clone(), make)
     }
 
     fn remotes(&self) -> &[String] {
         self.remotes.get_or_init(|| {
-            let supervisor = self.tools.supervisor;
+            let supervisor = self.run.supervisor;
             let output = supervisor.command("git").and_then(|mut git| {
                 git.args(["config", "--local", "--get-regexp", r"^remote\..*\.url$"]);
-                supervisor.output(git.current_dir(self.tools.loader.in_working_tree(&self.checkout)), &[])
+                supervisor.output(git.current_dir(self.run.loader.in_working_tree(&self.checkout)), &[])
             });
             // Without git, or outside a repository, there are no remotes.
             let listing = output.map(|output| output.stdout).unwrap_or_default();

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::name::{Name, Reference, WrittenReference};
+use super::reference::{Reference, WrittenReference, flux_system};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::secret::SecretString;
 use crate::base::wording::{named, wording};
+use crate::cluster::Name;
 use crate::cluster::flux::fault;
 use crate::krm::Resource;
 use crate::yaml::{self, Node};
@@ -128,7 +129,7 @@ impl Kustomization {
     }
 
     pub fn stand_in(path: &str) -> Self {
-        let name = Name::flux_system();
+        let name = flux_system();
         let source =
             Node::map([("kind", Node::string("GitRepository")), ("name", Node::string(&*name.name))]);
         let spec = Node::map([("path", Node::string(path)), ("sourceRef", source)]);

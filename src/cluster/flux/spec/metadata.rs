@@ -1,9 +1,9 @@
 //! Adds the labels and annotations that Flux's controllers put on every object.
 
 use super::kustomization::CommonMetadata;
-use super::name::Name;
 use crate::base::diagnostic::Report;
 use crate::base::wording::{named, wording};
+use crate::cluster::Name;
 use crate::cluster::flux::fault;
 use crate::yaml::{Entry, Node, Scalar};
 

@@ -2,5 +2,5 @@
 
 pub mod kustomization;
 pub mod metadata;
-pub mod name;
 pub mod objects;
+pub mod reference;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::name::{Name, Reference};
+use super::reference::Reference;
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::secret::SecretBytes;
 use crate::base::wording::{all_named, named, wording};
+use crate::cluster::Name;
 use crate::cluster::flux::fault;
 use crate::krm::Resource;
 use crate::sops::is_placeholder;
@@ -14,11 +15,11 @@ use crate::yaml::{Node, decode_base64};
 
 #[derive(Clone, Default)]
 pub struct Objects {
-    by_reference: HashMap<Reference, Known>,
+    by_reference: HashMap<Reference, Applied>,
 }
 
 #[derive(Clone)]
-struct Known {
+struct Applied {
     object: Arc<Node>,
     /// The Kustomization that applies the object. A supplied object has none.
     owner: Option<Name>,
@@ -34,16 +35,16 @@ impl Objects {
 
     /// Of two objects with one name, the first stays.
     pub fn add(&mut self, object: &Arc<Node>, owner: Option<&Name>) {
-        let known = || Known { object: Arc::clone(object), owner: owner.cloned() };
-        self.by_reference.entry(Reference::to(object)).or_insert_with(known);
+        let applied = || Applied { object: Arc::clone(object), owner: owner.cloned() };
+        self.by_reference.entry(Reference::to(object)).or_insert_with(applied);
     }
 
     pub fn get(&self, reference: &Reference) -> Option<&Arc<Node>> {
-        self.find(reference).map(|known| &known.object)
+        self.find(reference).map(|applied| &applied.object)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Node> {
-        self.by_reference.values().map(|known| &*known.object)
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Node>> {
+        self.by_reference.values().map(|applied| &applied.object)
     }
 
     pub fn owner(&self, reference: &Reference) -> Option<&Name> {
@@ -71,11 +72,11 @@ impl Objects {
     }
 
     /// A supplied object without a namespace is found in every namespace.
-    fn find(&self, reference: &Reference) -> Option<&Known> {
+    fn find(&self, reference: &Reference) -> Option<&Applied> {
         let name = Name { namespace: String::new(), ..reference.name.clone() };
         let anywhere = self.by_reference.get(&Reference { kind: reference.kind.clone(), name });
         let mut candidates = [self.by_reference.get(reference), anywhere].into_iter().flatten();
-        candidates.find(|known| known.owner.is_none()).or_else(|| self.by_reference.get(reference))
+        candidates.find(|applied| applied.owner.is_none()).or_else(|| self.by_reference.get(reference))
     }
 }
 

@@ -9,18 +9,18 @@ use crate::base::text::printable_json;
 use crate::review::diff::model::{Change, Diff, Entry, Subject};
 
 pub fn json(diff: &Diff) -> String {
-    let changes: Value = diff.entries.iter().map(entry).collect();
+    let changes: Value = diff.entries.iter().map(|change| entry(change, diff.unit_kind)).collect();
     printable_json(&json!({ "base": diff.base, "partial": diff.is_partial, "changes": changes }))
 }
 
-fn entry(entry: &Entry) -> Value {
-    let Subject { kind, namespace, name, kustomization, file } = &entry.subject;
+fn entry(entry: &Entry, unit_kind: &str) -> Value {
+    let Subject { kind, namespace, name, unit, file } = &entry.subject;
     json!({
         "change": code(entry.change),
         "kind": kind,
         "namespace": namespace,
         "name": name,
-        "kustomization": kustomization,
+        unit_kind.to_lowercase(): unit,
         "file": file,
         "fields": fields(entry),
         "lines": body(entry).into_iter().map(|(_, line)| line).collect::<Value>(),

@@ -1,6 +1,6 @@
 //! Prints a diff as a comment for a pull request: a table, and a folded section for each entry.
 
-use super::{PARTIAL, body, summary};
+use super::{body, partial, summary};
 use crate::review::diff::model::{Diff, Entry};
 
 /// GitHub takes 65,536 characters. This leaves room for the closing note, and for a few lines of the user's own.
@@ -14,12 +14,12 @@ const SEE_ALL: &str = "`unsops diff` shows all.";
 pub fn markdown(diff: &Diff) -> String {
     let mut text = format!("### Against {:.7}: {}\n", diff.base, summary(diff));
     if diff.is_partial {
-        text += &format!("\n**{PARTIAL}**\n");
+        text += &format!("\n**{}**\n", partial(diff));
     }
     if diff.entries.is_empty() {
         return text;
     }
-    text += &table(&diff.entries);
+    text += &table(&diff.entries, diff.unit_kind);
 
     let room = MAX_BYTES.saturating_sub(text.len());
     let whole: Vec<String> = diff.entries.iter().map(|entry| section(entry, usize::MAX)).collect();
@@ -36,10 +36,10 @@ pub fn markdown(diff: &Diff) -> String {
     }
 }
 
-fn table(entries: &[Entry]) -> String {
-    let has_owners = entries.iter().any(|entry| entry.subject.kustomization.is_some());
+fn table(entries: &[Entry], unit_kind: &str) -> String {
+    let has_owners = entries.iter().any(|entry| entry.subject.unit.is_some());
     let row = |entry: &Entry| {
-        let owner = match &entry.subject.kustomization {
+        let owner = match &entry.subject.unit {
             Some(owner) => format!(" `{}` |", name(owner)),
             None if has_owners => " |".to_owned(),
             None => String::new(),
@@ -47,7 +47,7 @@ fn table(entries: &[Entry]) -> String {
         format!("| `{}` |{owner} {} |\n", name(&entry.subject.title()), entry.change.words())
     };
     let header = if has_owners {
-        "| what | Kustomization | change |\n|---|---|---|"
+        &format!("| what | {unit_kind} | change |\n|---|---|---|")
     } else {
         "| what | change |\n|---|---|"
     };

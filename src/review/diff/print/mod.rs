@@ -11,7 +11,9 @@ pub use text::text;
 use super::model::{Change, Diff, Entry};
 use crate::base::text::printable;
 
-const PARTIAL: &str = "Some Kustomizations did not render, and are left out.";
+fn partial(diff: &Diff) -> String {
+    format!("Some {}s did not render, and are left out.", diff.unit_kind)
+}
 
 /// The lines of an entry's hunks, each with its change.
 fn body(entry: &Entry) -> Vec<(Option<Change>, String)> {

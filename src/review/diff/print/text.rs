@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{PARTIAL, body, summary};
+use super::{body, partial, summary};
 use crate::base::text::printable;
 use crate::review::diff::model::{Change, Diff};
 
@@ -14,7 +14,7 @@ pub fn text(diff: &Diff, is_coloured: bool) -> String {
         text += &format!("{style}{line}{style:#}\n");
     };
     for entry in &diff.entries {
-        let owner = entry.subject.kustomization.as_ref().map(|owner| format!(" (Kustomization {owner})"));
+        let owner = entry.subject.unit.as_ref().map(|unit| format!(" ({} {unit})", diff.unit_kind));
         let heading =
             format!("=== {}{}: {}", entry.subject.title(), owner.unwrap_or_default(), entry.change.words());
         push(Style::new().bold(), &printable(&heading));
@@ -32,7 +32,7 @@ pub fn text(diff: &Diff, is_coloured: bool) -> String {
         push(Style::new(), &summary(diff));
     }
     if diff.is_partial {
-        push(Style::new().bold(), PARTIAL);
+        push(Style::new().bold(), &partial(diff));
     }
     text
 }

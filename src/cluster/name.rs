@@ -1,9 +1,7 @@
-//! Names the objects of a cluster, and the references by which Flux's objects point to one another.
+//! Names the units and objects of a cluster.
 
 use std::fmt;
 use std::str::FromStr;
-
-use serde::Deserialize;
 
 use crate::krm::Resource;
 use crate::yaml::Node;
@@ -19,11 +17,6 @@ impl Name {
     pub fn of(object: &Node) -> Self {
         let namespace = object.text_at(&["metadata", "namespace"]).unwrap_or_default();
         Self { namespace: namespace.to_owned(), name: object.name().to_owned() }
-    }
-
-    /// The name that `flux bootstrap` gives both the first Kustomization and its source.
-    pub fn flux_system() -> Self {
-        Self { namespace: "flux-system".to_owned(), name: "flux-system".to_owned() }
     }
 }
 
@@ -71,50 +64,6 @@ impl fmt::Display for NamePattern {
         match &self.namespace {
             Some(namespace) => write!(f, "{namespace}/{}", self.name),
             None => f.write_str(&self.name),
-        }
-    }
-}
-
-/// An object, by its kind and name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Reference {
-    pub kind: String,
-    pub name: Name,
-}
-
-impl Reference {
-    pub fn to(object: &Node) -> Self {
-        Self { kind: object.kind().to_owned(), name: Name::of(object) }
-    }
-
-    /// `Kind/name`, as messages and inventories write it.
-    pub fn title(&self) -> String {
-        format!("{}/{}", self.kind, self.name.name)
-    }
-}
-
-impl fmt::Display for Reference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.kind, self.name)
-    }
-}
-
-/// A reference as a spec writes it.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct WrittenReference {
-    pub kind: String,
-    pub name: String,
-    pub namespace: String,
-}
-
-impl WrittenReference {
-    /// Without a namespace of its own, a reference stays in that of the object that holds it.
-    pub fn resolve(&self, holder: &Name) -> Reference {
-        let namespace = if self.namespace.is_empty() { &holder.namespace } else { &self.namespace };
-        Reference {
-            kind: self.kind.clone(),
-            name: Name { namespace: namespace.clone(), name: self.name.clone() },
         }
     }
 }

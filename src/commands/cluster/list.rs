@@ -1,0 +1,44 @@
+//! Draws the tree of units for `--list`.
+
+use crate::base::secret::SecretString;
+use crate::base::text::printable;
+use crate::cluster::{Name, Status, Unit};
+
+pub fn draw(units: &[Unit]) -> SecretString {
+    // The lines are drawn from the last one up, since a branch looks different if a sibling follows it.
+    let (mut rows, mut sibling_follows) = (Vec::new(), Vec::new());
+    for unit in units.iter().rev() {
+        sibling_follows.resize(unit.depth + 1, false);
+        let branch = (1..=unit.depth).map(|level| match (level == unit.depth, sibling_follows[level]) {
+            (true, true) => "├── ",
+            (true, false) => "└── ",
+            (false, true) => "│   ",
+            (false, false) => "    ",
+        });
+        let name = branch.collect::<String>()
+            + &printable(&unit.name.as_ref().map(Name::to_string).unwrap_or_default());
+        let path = if unit.path.is_empty() { "./".to_owned() } else { printable(&unit.path) };
+        rows.push([name, path, summary(unit)]);
+        sibling_follows[unit.depth] = true;
+    }
+    let [name_width, path_width] =
+        [0, 1].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(80));
+    let lines = rows
+        .iter()
+        .rev()
+        .map(|[name, path, summary]| format!("{name:name_width$}  {path:path_width$}  {summary}\n"));
+    lines.collect::<String>().into()
+}
+
+fn summary(unit: &Unit) -> String {
+    let mut summary = match &unit.status {
+        Status::Rendered(objects) if objects.len() == 1 => "1 object".to_owned(),
+        Status::Rendered(objects) => format!("{} objects", objects.len()),
+        Status::Skipped(source) => format!("skipped, from {}", printable(source)),
+        Status::Failed => "failed".to_owned(),
+    };
+    if unit.failed_releases > 0 {
+        summary += &format!(", {} of its HelmReleases failed", unit.failed_releases);
+    }
+    if unit.is_suspended { summary + ", suspended" } else { summary }
+}

@@ -1,0 +1,128 @@
+//! Writes a render to the output folder. Each named unit gets a subfolder.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::loader::{Loader, Reads};
+use crate::base::{files, parallel};
+use crate::cluster::{FrontEnd, Outcome, Unit};
+use crate::commands::Context;
+use crate::encrypt::folder::{Folder, refuse_if_read};
+use crate::encrypt::names::{HIDDEN, Names};
+use crate::encrypt::{Encrypter, known_keys, plan};
+use crate::kustomize::generate::hash_suffix;
+use crate::secrecy::object::Judge;
+use crate::secrecy::twin::{self, WithTwin};
+use crate::sops::Mode;
+use crate::sops::creation_rules::CreationRules;
+
+/// If the render `is_complete`, the folders of the units that it lacks are removed.
+pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, context: &Context) -> Result<()> {
+    let reads = context.loader.reads();
+    // The user has named this folder, so UNSOPS_ROOT does not bind it.
+    let start = context.loader.working_dir();
+    let loader = &Loader::new(start.to_owned(), None)?;
+    let rules = &CreationRules::new(&context.loader, &context.environment)?;
+    let encrypter = Encrypter { rules, cache: &context.cache, loader, start };
+
+    let subfolder_names = subfolder_names(outcome, context.mode);
+    let (mut written, mut kept) = (Vec::new(), HashSet::new());
+    for (position, (unit, name)) in outcome.units.iter().zip(&subfolder_names).enumerate() {
+        if !unit.is_whole() {
+            kept.extend(name.as_deref());
+        } else if unit.is_selected {
+            written.push((name, outcome.objects(&[position])));
+        }
+    }
+    let judge = judge::<F>(outcome, &written, &reads, context);
+    let out = real_path(&start.join(out));
+    let open =
+        |path: PathBuf| refuse_if_read(&path, &reads, loader).and_then(|()| Folder::read(path, loader));
+    let mut top = open(out.clone())?;
+    let folders = parallel::map(&written, parallel::cores(), |(name, rendered)| {
+        let mut folder = open(name.as_ref().map_or(out.clone(), |name| out.join(name)))?;
+        match &judge {
+            Some(judge) => plan::add_encrypted(&mut folder, rendered, judge, &encrypter)?,
+            None => plan::add_redacted(&mut folder, &rendered.objects),
+        }
+        Ok(folder)
+    });
+    let mut faults = Report::default();
+    for ((name, _), folder) in written.iter().zip(folders) {
+        match (name, faults.collect(folder)) {
+            (Some(name), Some(subfolder)) => top.add_subfolder(name.clone(), subfolder),
+            (None, Some(folder)) => top = folder,
+            (_, None) => {}
+        }
+    }
+    faults.without_repeats().or_ok(())?;
+    top.retain_earlier(|name| !is_complete || kept.contains(name));
+    top.write(loader, &context.supervisor)
+}
+
+/// `None` under redaction, where nothing is encrypted.
+fn judge<'a, F: FrontEnd>(
+    outcome: &'a Outcome,
+    written: &[(&Option<String>, WithTwin)],
+    reads: &Reads,
+    context: &Context,
+) -> Option<Judge<'a>> {
+    if context.mode != Mode::Plaintext {
+        return None;
+    }
+    let mut judge = Judge::of_plaintext(&outcome.sources);
+    if written
+        .iter()
+        .any(|(_, rendered)| twin::of_objects(&rendered.objects, &rendered.twins).iter().any(Option::is_none))
+    {
+        let twins = written.iter().flat_map(|(_, rendered)| &rendered.twins).map(|twin| &*twin.node);
+        judge.known_keys = known_keys::gather(reads, &context.loader, twins);
+        judge.known_keys.extend(F::ADDED_KEYS.iter().map(|&key| key.to_owned()));
+    }
+    for (position, unit) in
+        outcome.units.iter().enumerate().filter(|(_, unit)| unit.is_selected && unit.is_whole())
+    {
+        let twin = outcome.twin_of(position);
+        let cause = match twin {
+            Some(twin) if twin.is_whole() => continue,
+            Some(twin) if twin.failed_releases > 0 => {
+                "a release's resources are encrypted whole, because its render with placeholders failed"
+            }
+            _ => "every resource is encrypted whole, because the render with placeholders failed",
+        };
+        let public_name = unit.name.as_ref().filter(|_| twin.is_some_and(|twin| twin.name == unit.name));
+        let warning = Diagnostic::warning(Code::Redacted, cause)
+            .resource(public_name.map(|name| format!("{} {name}", F::UNIT)));
+        context.warnings.add(warning.fix("if the same render fails with `--redact`, its message says why"));
+    }
+    Some(judge)
+}
+
+/// The subfolder of each unit, which stays the same whichever other units are rendered. A unit with no name has none.
+fn subfolder_names(outcome: &Outcome, mode: Mode) -> Vec<Option<String>> {
+    let (mut names, mut subfolders) = (Names::default(), Vec::<Option<String>>::new());
+    for (position, (unit, parent)) in outcome.units.iter().zip(outcome.parents()).enumerate() {
+        let stem = unit.name.as_ref().map(|name| match outcome.twin_of(position) {
+            _ if mode != Mode::Plaintext => name.to_string(),
+            Some(Unit { name: Some(in_twin), .. }) if in_twin == name => name.to_string(),
+            Some(Unit { name: Some(in_twin), .. }) => hidden_name(&in_twin.to_string()),
+            _ => {
+                let parent = parent.and_then(|parent| subfolders[parent].as_deref()).unwrap_or_default();
+                hidden_name(&format!("{parent} {}", unit.ordinal))
+            }
+        });
+        subfolders.push(stem.map(|stem| names.unique(&stem, "")));
+    }
+    subfolders
+}
+
+fn hidden_name(public_label: &str) -> String {
+    format!("{HIDDEN}-{}", hash_suffix(public_label))
+}
+
+/// `path`, with the links resolved in as much of it as exists.
+fn real_path(path: &Path) -> PathBuf {
+    let resolve = |part: &Path| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?));
+    files::clean(&path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned()))
+}

@@ -1,0 +1,69 @@
+//! Gathers the map keys that anyone with the repository can read.
+//!
+//! An object has no twin if its name is encrypted, or if the twin has failed. All its values are then encrypted, but
+//! its keys cannot be, so each needs another proof that it is public.
+
+use std::collections::HashSet;
+
+use crate::base::files;
+use crate::base::loader::{Loader, Reads};
+use crate::krm::annotation;
+use crate::yaml::Node;
+
+/// The keys that kustomize's generators and transformers add by themselves.
+const ADDED_BY_KUSTOMIZE: [&str; 16] = [
+    "apiVersion",
+    "kind",
+    "metadata",
+    "name",
+    "namespace",
+    "labels",
+    "annotations",
+    "type",
+    "data",
+    "binaryData",
+    "immutable",
+    "spec",
+    "template",
+    "selector",
+    "matchLabels",
+    "app.kubernetes.io/managed-by",
+];
+
+/// The keys in the files that a render has read, and those of the `twins` that it does have.
+pub fn gather<'a>(reads: &Reads, loader: &Loader, twins: impl Iterator<Item = &'a Node>) -> HashSet<String> {
+    let mut keys: HashSet<String> =
+        ADDED_BY_KUSTOMIZE.into_iter().chain(annotation::BUILD_METADATA).map(str::to_owned).collect();
+    for path in &reads.files {
+        // A generator makes a key of a file's name.
+        keys.extend(path.file_name().map(|name| name.to_string_lossy().into_owned()));
+        let bytes = loader.read(path).unwrap_or_default();
+        keys.extend(keys_in(&files::decode(&bytes).unwrap_or_default()).map(str::to_owned));
+    }
+    for twin in twins {
+        twin.visit(&mut |path, _| keys.extend(path.last().and_then(|step| step.key()).map(str::to_owned)));
+    }
+    keys
+}
+
+/// Each word before a `:` or a `=`. This needs no parser, so it also serves for a chart's templates.
+fn keys_in(text: &str) -> impl Iterator<Item = &str> {
+    let assignments = text.split_inclusive([':', '=']).filter_map(|part| part.strip_suffix([':', '=']));
+    assignments.filter_map(|before| {
+        before
+            .trim_end_matches(['"', '\''])
+            .rsplit(|c: char| c.is_whitespace() || "\"'{[,".contains(c))
+            .next()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_found_in_yaml_json_dotenv_and_templates() {
+        let text = "a/b.c: value\n- {\"d\": 1, 'e': [x]}\nF_G=word\n  h: {{ .Values.i }}";
+        assert_eq!(keys_in(text).collect::<Vec<_>>(), ["a/b.c", "d", "e", "F_G", "h"]);
+    }
+}
