@@ -84,3 +84,9 @@ fn nothing_below_the_commands_prints() {
         assert_absent(&src(folder), r"io::std(out|err)\(|\be?print(ln)?!");
     }
 }
+
+#[test]
+fn git_is_started_in_one_place() {
+    let found = matches(&src(""), &Regex::new(r#"(command|Command::new)\("git"\)"#).unwrap());
+    assert!(matches!(&found[..], [only] if only.contains("git/program.rs")), "{found:#?}");
+}

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
+use super::program;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::MAX_FILE_BYTES;
 use crate::base::secret::SecretBytes;
@@ -59,22 +60,13 @@ impl<'a> Repository<'a> {
 
     /// The newest commit that `revision` and `HEAD` have in common.
     pub fn merge_base(&self, revision: &str) -> Result<String> {
-        let commit_of = |revision: &str| {
-            self.line(&[
-                "rev-parse",
-                "--verify",
-                "--quiet",
-                "--end-of-options",
-                &format!("{revision}^{{commit}}"),
-            ])
-        };
-        let Some(head) = commit_of("HEAD")? else {
+        let Some(head) = self.commit_of("HEAD")? else {
             return fault("this repository has no commit yet").fix("commit the files first").refuse();
         };
         if revision == "HEAD" {
             return Ok(head);
         }
-        let commit = commit_of(revision)?;
+        let commit = self.commit_of(revision)?;
         if let Some(commit) = &commit
             && let Some(base) = self.line(&["merge-base", commit, &head])?
         {
@@ -88,6 +80,16 @@ impl<'a> Repository<'a> {
             return fault(format!("{cause} in this shallow clone")).fix(FETCH_HISTORY).refuse();
         }
         fault(cause).fix(fix).refuse()
+    }
+
+    fn commit_of(&self, revision: &str) -> Result<Option<String>> {
+        self.line(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
     }
 
     /// The files that git tracks though an ignore file matches them, each by its absolute path.
@@ -143,20 +145,8 @@ impl<'a> Repository<'a> {
             .map(|output| String::from_utf8_lossy(output.expose()).trim().to_owned()))
     }
 
-    /// Fails if git cannot be started. The inner result holds git's output, or else its message.
     fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Result<SecretBytes, String>> {
-        let output = self.supervisor.command("git").and_then(|mut git| {
-            // A hook gets these variables, and they would lead git away from the folder that it is asked about.
-            git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-            // In a partial clone, git would fetch what is missing and store it.
-            git.env("GIT_NO_LAZY_FETCH", "1").current_dir(&self.top).args(arguments);
-            self.supervisor.output(&mut git, input)
-        });
-        let output = output.map_err(|error| {
-            Diagnostic::error(Code::System, format!("git cannot be run: {error}")).fix("install git")
-        })?;
-        let said = String::from_utf8_lossy(output.stderr.expose()).trim().to_owned();
-        Ok(if output.status.success() { Ok(output.stdout) } else { Err(said) })
+        program::run(&self.top, arguments, input, self.supervisor)
     }
 }
 

@@ -331,11 +331,11 @@ impl Pass<'_> {
 
 impl Resolver for Pass<'_> {
     fn checkout(&self, repository: &Repository) -> Result<PathBuf> {
-        self.allow_remote(repository.name())?.checkout(repository)
+        self.allow_remote(repository.name())?.checkouts.checkout(repository)
     }
 
     fn check_out_submodules(&self, repository: &Repository) -> Result<()> {
-        self.allow_remote(repository.name())?.check_out_submodules(repository)
+        self.allow_remote(repository.name())?.checkouts.check_out_submodules(repository)
     }
 
     fn download(&self, address: &str) -> Result<Vec<u8>> {

@@ -1,10 +1,11 @@
 //! Remote bases and files. They go through the same walk and mirror as local ones.
 
 use crate::support::mock::Mock;
-use crate::support::{FUNCTION, Sandbox, VALUES_ONLY, function_config, secret};
+use crate::support::{FUNCTION, Sandbox, VALUES_ONLY, function_config, secret, snapshot};
 
 tests! {
     a_remote_base_renders_as_its_plaintext_does: ["sops", "kustomize", "git"],
+    a_fetch_in_a_git_hook_leaves_the_users_repository_alone: ["sops", "kustomize", "git"],
     a_remote_base_has_its_macs_verified: ["sops", "kustomize", "git"],
     our_configs_work_in_a_remote_base: ["sops", "kustomize", "git"],
     a_remote_base_cannot_ride_on_our_plugin_flag: ["sops", "kustomize", "git"],
@@ -42,6 +43,23 @@ fn a_remote_base_renders_as_its_plaintext_does() {
         .ok();
     assert!(ours.contains("io/origin:") && ours.contains("other: pw-db"), "{ours}");
     assert_eq!(ours, sandbox.sh("kustomize build").ok());
+}
+
+fn a_fetch_in_a_git_hook_leaves_the_users_repository_alone() {
+    let sandbox = patched_base("");
+    let base = commit(&sandbox, "base").replace("/remote//", "/moved//");
+    sandbox.write("app/kustomization.yaml", format!("resources: ['{base}']"));
+    sandbox.sh("cd app; git init -q; git add .; git commit -qm app").ok();
+    let before = snapshot(&sandbox.dir.join("app"));
+    let of_hook = "GIT_DIR=$git GIT_WORK_TREE=$git/.. GIT_INDEX_FILE=$git/index GIT_COMMON_DIR=$git \
+                   GIT_OBJECT_DIRECTORY=$git/objects GIT_QUARANTINE_PATH=$git/objects GIT_NAMESPACE=other";
+    // Only this setting leads git to the repository, so the user's settings must still reach git.
+    let of_user = "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=url.file://$top/remote.insteadOf \
+                   GIT_CONFIG_VALUE_0=file://$top/moved";
+    let top = sandbox.dir.display();
+    let built = sandbox.sh(&format!("top='{top}'; git=$top/app/.git; {of_hook} {of_user} unsops build app"));
+    assert!(built.ok().contains("other: pw-db"));
+    assert_eq!(snapshot(&sandbox.dir.join("app")), before);
 }
 
 fn a_remote_base_has_its_macs_verified() {

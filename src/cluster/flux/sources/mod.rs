@@ -15,6 +15,7 @@ use crate::base::parallel::OnceMap;
 use crate::base::wording::{named, wording};
 use crate::cluster::Name;
 use crate::cluster::Run;
+use crate::git::address::{remote_addresses, repository_address};
 
 pub const GIT_REPOSITORY: &str = "GitRepository";
 
@@ -86,19 +87,7 @@ impl<'a> Sources<'a> {
 
     fn remotes(&self) -> &[String] {
         self.remotes.get_or_init(|| {
-            let supervisor = self.run.supervisor;
-            let output = supervisor.command("git").and_then(|mut git| {
-                git.args(["config", "--local", "--get-regexp", r"^remote\..*\.url$"]);
-                supervisor.output(git.current_dir(self.run.loader.in_working_tree(&self.checkout)), &[])
-            });
-            // Without git, or outside a repository, there are no remotes.
-            let listing = output.map(|output| output.stdout).unwrap_or_default();
-            let lines = String::from_utf8_lossy(listing.expose());
-            lines
-                .lines()
-                .filter_map(|line| line.split_once(' '))
-                .map(|(_, url)| repository_address(url))
-                .collect()
+            remote_addresses(&self.run.loader.in_working_tree(&self.checkout), self.run.supervisor)
         })
     }
 }
@@ -115,31 +104,4 @@ fn find_checkout(path: &Path, mapped: Option<&PathBuf>, working_dir: &Path) -> P
     let own_folder = path.ancestors().find(|folder| folder.is_dir());
     let candidates = [mapped.map(PathBuf::as_path), top_of_git, Some(working_dir), own_folder];
     candidates.into_iter().flatten().find(|folder| path.starts_with(folder)).unwrap_or(path).to_owned()
-}
-
-/// `host/path`, which is the same whether a repository is reached by HTTPS or by SSH.
-fn repository_address(url: &str) -> String {
-    let (host, path) = match url.split_once("://") {
-        Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
-        None => url.split_once(':').unwrap_or(("", url)),
-    };
-    let host = host.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
-    format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_an_address_is_the_same() {
-        for url in [
-            "https://git.example/Org/repo",
-            "https://me:token@git.example/org/repo.git/",
-            "ssh://git@git.example:2222/org/repo.git",
-            "git@git.example:org/repo.git",
-        ] {
-            assert_eq!(repository_address(url), "git.example/org/repo");
-        }
-    }
 }
