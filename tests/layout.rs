@@ -1,9 +1,10 @@
 //! Holds the code to the layout that docs/code-map.md describes.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 /// The folders of `src`, from the bottom up.
 const FOLDERS: [&str; 15] = [
@@ -28,17 +29,45 @@ fn src(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(path)
 }
 
-/// Each place at or below `path` where `pattern` matches, as `FILE: MATCH`. Unit tests are not searched.
-fn matches(path: &Path, pattern: &Regex) -> Vec<String> {
-    if path.is_dir() {
-        return fs::read_dir(path)
-            .unwrap()
-            .flat_map(|entry| matches(&entry.unwrap().path(), pattern))
-            .collect();
+/// Each Rust file at or below `path`, with its code. Unit tests are left out.
+fn sources(path: &Path) -> Vec<(PathBuf, String)> {
+    let mut sources = Vec::new();
+    for entry in ignore::WalkBuilder::new(path).standard_filters(false).build().map(Result::unwrap) {
+        if entry.path().extension().is_some_and(|extension| extension == "rs") {
+            let text = fs::read_to_string(entry.path()).unwrap();
+            sources.push((entry.into_path(), text.split("#[cfg(test)]").next().unwrap().to_owned()));
+        }
     }
-    let text = fs::read_to_string(path).unwrap();
-    let code = text.split("#[cfg(test)]").next().unwrap();
-    pattern.find_iter(code).map(|found| format!("{}: {}", path.display(), found.as_str())).collect()
+    sources
+}
+
+/// Each place at or below `path` where `pattern` matches, as `FILE: MATCH`.
+fn matches(path: &Path, pattern: &Regex) -> Vec<String> {
+    let mut places = Vec::new();
+    for (file, code) in sources(path) {
+        places
+            .extend(pattern.find_iter(&code).map(|found| format!("{}: {}", file.display(), found.as_str())));
+    }
+    places
+}
+
+/// The module of a file as a path, such as `sops/keys` for `src/sops/keys/mod.rs`.
+fn module_of(file: &Path) -> PathBuf {
+    let module = file.strip_prefix(src("")).unwrap().with_extension("");
+    if module.ends_with("mod") { module.parent().unwrap().to_owned() } else { module }
+}
+
+/// Each item that the `code` of `module` names through `crate::` or `super::`, as a path like that of a module.
+fn imports(module: &Path, code: &str) -> Vec<PathBuf> {
+    let mut imports = Vec::new();
+    for found in regex!(r"\b(crate|super)((?:::\w+)*)::(\w+|\{[^;]*\})").captures_iter(code) {
+        let start = if &found[1] == "super" { module.parent().unwrap() } else { Path::new("") };
+        let prefix = start.join(found[2].trim_start_matches(':').replace("::", "/"));
+        for item in regex!(r"[\w:]+").find_iter(&found[3]) {
+            imports.push(prefix.join(item.as_str().replace("::", "/")));
+        }
+    }
+    imports
 }
 
 #[track_caller]
@@ -63,6 +92,28 @@ fn no_folder_imports_one_above_it() {
         // Either of these could reach another folder without naming it in the way that is searched for.
         assert_absent(&src(folder), r"crate::\{|super::super\b");
     }
+}
+
+/// A `mod.rs` and the files below it may import each other, since they are parts of one module.
+#[test]
+fn no_two_files_import_each_other() {
+    let sources = sources(&src(""));
+    let modules: BTreeSet<PathBuf> = sources.iter().map(|(file, _)| module_of(file)).collect();
+    let mut edges = BTreeSet::new();
+    for (file, code) in &sources {
+        let module = module_of(file);
+        for item in imports(&module, code) {
+            if let Some(imported) = item.ancestors().find(|path| modules.contains(*path))
+                && !module.starts_with(imported)
+            {
+                edges.insert((module.clone(), imported.to_owned()));
+            }
+        }
+    }
+    assert!(edges.contains(&("sops/encrypt".into(), "sops/seal".into())), "imports are not being found");
+    let circles: Vec<_> =
+        edges.iter().filter(|(a, b)| a < b && edges.contains(&(b.clone(), a.clone()))).collect();
+    assert!(circles.is_empty(), "{circles:#?}");
 }
 
 #[test]

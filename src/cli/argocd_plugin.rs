@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Error;
 use clap::error::ErrorKind;
 
-use super::render_flags::HelmFlags;
+use super::helm_flags::HelmFlags;
 use crate::base::secret::SecretBytes;
 use crate::commands::{Context, argocd_plugin};
 use crate::kustomize::tree::LoadRestrictor;

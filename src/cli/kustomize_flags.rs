@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Args, ValueEnum};
 
-use super::render_flags::HelmFlags;
+use super::helm_flags::HelmFlags;
 use crate::kustomize::tree;
 use crate::render::Flags;
 

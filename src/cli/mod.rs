@@ -7,6 +7,7 @@ mod diff;
 mod findings;
 mod flux;
 mod function;
+mod helm_flags;
 mod inner;
 mod invocation;
 mod kustomize_flags;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
+use super::helm_flags::HelmFlags;
 use super::kustomize_flags::KustomizeFlags;
-use super::render_flags::HelmFlags;
 use crate::commands::function::{HostBuild, Parent};
 use crate::render::Kustomize;
 
