@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::diagnostic::{Code, Diagnostic, Result};
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -56,16 +58,20 @@ pub fn clean(path: &Path) -> PathBuf {
     cleaned
 }
 
-/// Decodes UTF-8, or UTF-16 that starts with a byte order mark.
-///
-/// The mark of UTF-8 is kept, since in dotenv it can be part of the first key.
+/// Decodes UTF-8, or UTF-16 that starts with a byte order mark. The text comes without the mark.
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    match encoding_rs::Encoding::for_bom(bytes) {
-        Some((encoding, mark)) if encoding != encoding_rs::UTF_8 => {
-            encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])
-        }
-        _ => str::from_utf8(bytes).ok().map(Cow::Borrowed),
-    }
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark_length..])
+}
+
+/// As [`decode`], but UTF-8 keeps its byte order mark. This is for text that must be passed on byte for byte.
+pub fn decode_verbatim(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    str::from_utf8(bytes).ok().map(Cow::Borrowed).or_else(|| decode(bytes))
+}
+
+/// Decodes UTF-8 alone, and replaces the bytes that do not fit. The text comes without a byte order mark.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode_with_bom_removal(bytes).0
 }
 
 /// As [`decode`], for bytes that must be text.
@@ -78,6 +84,16 @@ pub fn text(bytes: &[u8]) -> Result<Cow<'_, str>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_byte_order_mark_is_kept_only_on_request() {
+        for bytes in [&b"a"[..], b"\xef\xbb\xbfa", b"\xff\xfea\0", b"\xfe\xff\0a"] {
+            assert_eq!(decode(bytes).unwrap(), "a");
+        }
+        assert_eq!(decode_lossy(b"\xef\xbb\xbfa\xff"), "a\u{fffd}");
+        assert_eq!(decode_verbatim(b"\xef\xbb\xbfa").unwrap(), "\u{feff}a");
+        assert_eq!(decode_verbatim(b"\xff\xfea\0").unwrap(), "a");
+    }
 
     #[test]
     fn a_stream_may_be_exactly_as_long_as_the_limit() {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::diagnostic::Result;
+use super::files;
 use super::loader::Loader;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,7 +93,7 @@ impl Listing<'_> {
             if self.loader.may_read(folder) && path.exists() {
                 let bytes = self.loader.read(&self.loader.resolve(&path)?)?;
                 let mut builder = GitignoreBuilder::new(folder);
-                for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
+                for line in files::decode_lossy(&bytes).lines() {
                     // Like git, this skips a pattern that is not valid.
                     let _ = builder.add_line(None, line);
                 }

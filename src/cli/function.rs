@@ -40,7 +40,9 @@ pub fn stdin_to_stdout(invocation: &Invocation, context: &Context) -> anyhow::Re
     documents.retain(|document| !document.is_null());
     let Some(list) = documents.pop_if(|last| ResourceList::is_one(last)) else {
         return write_stdout(
-            filter::run(&files::text(input.expose())?, documents, context)?.expose().as_bytes(),
+            filter::run(&files::decode_verbatim(input.expose()).unwrap_or_default(), documents, context)?
+                .expose()
+                .as_bytes(),
         );
     };
     if !documents.is_empty() {

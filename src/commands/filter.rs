@@ -84,7 +84,7 @@ pub fn run(text: &str, mut documents: Vec<Node>, context: &Context) -> Result<Se
 
 /// Opens `text` if it is an intact JSON file. If it is not, substitution tries each value and reports the faults.
 fn open_json_file(text: &str, opener: Opener<'_>) -> Option<Arc<Decrypted>> {
-    if Syntax::of_content(text) != Syntax::Json {
+    if Syntax::of_content(&files::decode(text.as_bytes())?) != Syntax::Json {
         return None;
     }
     let file = EncryptedFile::parse_except("stdin", text.as_bytes(), &Node::is_opted_out).ok()??;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::files;
 use crate::base::loader::{Loader, Reads};
 use crate::kustomize::tree::FILE_NAMES;
 use crate::process::Supervisor;
@@ -54,8 +55,8 @@ impl Folder {
         for file in
             FILE_NAMES.map(|name| path.join(name)).iter().filter(|file| file.symlink_metadata().is_ok())
         {
-            let text = String::from_utf8_lossy(&loader.read(file)?).into_owned();
-            let is_signed = text.trim_start_matches('\u{feff}').starts_with(SIGNATURE);
+            let text = files::decode_lossy(&loader.read(file)?).into_owned();
+            let is_signed = text.starts_with(SIGNATURE);
             match Syntax::Yaml.parse(&text).as_deref() {
                 Ok([.., root]) if is_signed && file.ends_with(KUSTOMIZATION) => {
                     earlier = marked_entries(root)

@@ -129,12 +129,11 @@ fn has_safe_comments(node: &Node, position: Position) -> bool {
 /// that sops writes, but may not on a comment that was typed into the encrypted file.
 fn check_stored_comments(file: &EncryptedFile) -> Result<(), Doubt> {
     let text = files::decode(&file.bytes).unwrap_or_default();
-    let text = text.trim_start_matches('\u{feff}');
     if !text.contains('#') {
         return Ok(());
     }
     let mut layout =
-        Layout { lines: text.lines().collect(), comments: yaml::comment_lines(text).into_iter() };
+        Layout { lines: text.lines().collect(), comments: yaml::comment_lines(&text).into_iter() };
     for document in &file.documents {
         layout.check_children(document)?;
     }

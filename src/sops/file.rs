@@ -49,6 +49,9 @@ impl EncryptedFile {
         }
         let Some(text) = files::decode(bytes) else { return Ok(None) };
         let syntax = Syntax::of_content(&text);
+        // In dotenv a byte order mark can belong to the first key, so that parser must see it.
+        let text =
+            if syntax == Syntax::Dotenv { files::decode_verbatim(bytes).unwrap_or(text) } else { text };
         let explain = |faults: Report| merge_conflict(&text).map_or(faults, Report::from).in_file(name);
         let documents = match (syntax.parse(&text), ciphertext_in(&text).next()) {
             (Ok(documents), _) => documents,

@@ -137,7 +137,6 @@ impl Use {
     /// The first line at which the file puts plaintext into the Secret. `text` is `None` if the file is not text.
     pub fn first_plain_line(&self, text: Option<&str>) -> Option<u32> {
         let Some(text) = text else { return Some(1) };
-        let text = text.trim_start_matches('\u{feff}');
         if allowed::is_commented(text) {
             return None;
         }

@@ -30,7 +30,6 @@ pub enum Syntax {
 impl Syntax {
     /// Detects the syntax of an encrypted file from its content, since its extension may say otherwise.
     pub fn of_content(text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}');
         if is_json_object(text) {
             Self::Json
         } else if text.lines().any(is_dotenv_metadata) {
@@ -65,16 +64,14 @@ impl Syntax {
 
     /// Parses the documents in `text`. In every syntax, the metadata ends up nested under `sops`.
     pub fn parse(self, text: &str) -> Result<Vec<Node>> {
-        let without_bom = text.trim_start_matches('\u{feff}');
         match self {
             Self::Yaml => yaml::parse_with(
-                without_bom,
+                text,
                 Options { comments: yaml::CommentHandling::KeepAsSops, repeated_keys: false },
             ),
-            Self::Json => json::parse(without_bom),
-            // In dotenv a byte order mark can belong to the first key, so that parser decides.
+            Self::Json => json::parse(text),
             Self::Dotenv => Ok(vec![dotenv::parse(text)?]),
-            Self::Ini => Ok(vec![ini::parse(without_bom)?]),
+            Self::Ini => Ok(vec![ini::parse(text)?]),
         }
     }
 

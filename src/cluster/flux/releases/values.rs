@@ -42,7 +42,7 @@ impl Values {
     }
 
     fn add(&mut self, entry: &ValuesFrom, bytes: &[u8], source: &Wording, warnings: &Warnings) -> Result<()> {
-        let text = files::decode(bytes).ok_or_else(|| {
+        let text = files::decode_verbatim(bytes).ok_or_else(|| {
             fault::error(wording("{} is not text", [source.clone()]))
                 .fix("put the value in the object in base64")
         })?;

@@ -119,8 +119,7 @@ impl Identities {
     /// Adds the identities of an unencrypted age key file, and returns a summary such as "2 identities".
     fn add_identity_list(&mut self, content: &SecretBytes) -> String {
         let text = files::decode(content.expose()).unwrap_or_default();
-        let lines =
-            text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim_start().starts_with('#'));
+        let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
         let mut count = 0;
         let mut has_other_text = false;
         for word in lines.flat_map(str::split_whitespace) {

@@ -7,7 +7,7 @@ use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
 use aws_types::os_shim_internal::{Env, Fs};
 
 use crate::base::environment::Environment;
-use crate::base::files::{MAX_FILE_BYTES, read_capped};
+use crate::base::files::{MAX_FILE_BYTES, decode_lossy, read_capped};
 use crate::base::http::{block_on, root_cause};
 use crate::sops::keys::Failure;
 
@@ -32,7 +32,7 @@ impl Profiles {
                 path.and_then(|path| File::open(path).ok()).map(|file| read_capped(file, MAX_FILE_BYTES));
             let bytes =
                 bytes.transpose().map_err(|error| format!("AWS's {name} file cannot be read: {error}"))?;
-            let text = as_go_reads(&String::from_utf8_lossy(&bytes.unwrap_or_default()));
+            let text = as_go_reads(&decode_lossy(&bytes.unwrap_or_default()));
             parts.push((name, load(name, &EnvConfigFiles::builder().with_contents(kind, &text).build())?));
             files = files.with_contents(kind, text);
         }
@@ -81,7 +81,7 @@ fn load(name: &str, files: &EnvConfigFiles) -> Result<ProfileSet, Failure> {
 /// It takes an indented key for an ordinary one, unless that follows a key without a value.
 fn as_go_reads(text: &str) -> String {
     let (mut lines, mut is_in_section, mut is_in_group) = (Vec::new(), false, false);
-    for line in text.trim_start_matches('\u{feff}').lines() {
+    for line in text.lines() {
         let content = line.trim();
         let setting = content.split_once(['=', ':']).filter(|_| !content.starts_with(['#', ';', '[']));
         lines.push(match setting {
