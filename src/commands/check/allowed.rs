@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use crate::krm::Resource;
 use crate::kustomize::scan;
@@ -29,18 +28,6 @@ const KINDS_WITHOUT_PLAINTEXT: [&str; 6] = [
     "PushSecret",
     "SealedSecret",
 ];
-
-static COMMENT_LINE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(^|[\s\u{feff}])# *unsops:allow-plaintext\b").ok());
-/// A variable of Flux without a default, a variable of kustomize, the action of a template without a string in it, or
-/// an address in a password manager.
-static REFERENCE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"\$\{\w+[^\w}]*\}|\$\(\w+\)|\{\{[^"'`{}]*\}\}|^(op|ref\+\w+)://.*$"#).ok());
-static PUBLIC_BLOCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let labels = "CERTIFICATE|PUBLIC KEY|RSA PUBLIC KEY|PGP PUBLIC KEY BLOCK|PGP MESSAGE|AGE ENCRYPTED FILE";
-    Regex::new(&format!(r"\u{{feff}}?-----BEGIN ({labels})-----[A-Za-z0-9+/=\s]*-----END ({labels})-----"))
-        .ok()
-});
 
 pub fn is_prose_or_code(path: &Path) -> bool {
     path.extension().is_some_and(|suffix| PROSE_AND_CODE.iter().any(|known| suffix == *known))
@@ -86,22 +73,38 @@ pub fn is_safe_resource(resource: &Node) -> bool {
 
 /// Whether `text` holds nothing but certificates, public keys, and messages that age or PGP has encrypted.
 pub fn has_only_public_blocks(text: &str) -> bool {
-    PUBLIC_BLOCK.as_ref().is_some_and(|block| block.replace_all(text, "").trim().is_empty())
+    let block = regex!(
+        r"(?x) \u{feff}?
+        -----BEGIN\ (CERTIFICATE|(RSA\ )?PUBLIC\ KEY|PGP\ PUBLIC\ KEY\ BLOCK|PGP\ MESSAGE|AGE\ ENCRYPTED\ FILE)-----
+        [A-Za-z0-9+/=\s]*
+        -----END\ (CERTIFICATE|(RSA\ )?PUBLIC\ KEY|PGP\ PUBLIC\ KEY\ BLOCK|PGP\ MESSAGE|AGE\ ENCRYPTED\ FILE)-----"
+    );
+    block.replace_all(text, "").trim().is_empty()
 }
 
 pub fn has_only_references(value: &str) -> bool {
-    let Some(reference) = REFERENCE.as_ref() else { return false };
+    let reference = regex!(
+        r#"(?x)
+        \$\{\w+[^\w}]*\}       # a variable of Flux without a default
+        | \$\(\w+\)            # a variable of kustomize
+        | \{\{[^"'`{}]*\}\}    # the action of a template without a string in it
+        | ^(op|ref\+\w+)://.*$ # an address in a password manager
+        "#
+    );
     value.is_empty()
         || (reference.is_match(value) && !reference.replace_all(value, "").contains(char::is_alphanumeric))
 }
 
 /// The same text inside a value, as in a block scalar, is no comment.
 fn has_comment(document: &str) -> bool {
-    let count = |text: &str| COMMENT_LINE.as_ref().map_or(0, |comment| comment.find_iter(text).count());
-    let (in_all, mut in_values) = (count(document), 0);
+    let comment = regex!(r"(^|\s)# *unsops:allow-plaintext\b");
+    let in_all = comment.find_iter(document).count();
+    let mut in_values = 0;
     if in_all > 0 {
         for root in yaml::parse(document).unwrap_or_default().iter().filter(|root| root.is_map()) {
-            root.visit(&mut |_, node| in_values += count(node.text().unwrap_or_default()));
+            root.visit(&mut |_, node| {
+                in_values += comment.find_iter(node.text().unwrap_or_default()).count()
+            });
         }
     }
     in_all > in_values

@@ -5,9 +5,8 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::types::{items, text};
 use crate::base::files;
@@ -16,14 +15,6 @@ use crate::yaml::{Node, Scalar};
 
 /// What is wrong, as the end of a sentence about the rule. It quotes no entry, which could be a private key.
 pub type Fault = String;
-
-static AZURE_URL: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new("^(https://[^/]+)/keys/([^/]+)/?([^/]*)$").ok());
-static VAULT_URL: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^([A-Za-z][A-Za-z0-9+.-]*)://([^/?#\s]*)(/[^?#\r\n]*)$").ok());
-static VAULT_PATH: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new("/v[0-9]+(/[^/]+){3}").ok());
-static VAULT_PATH_WITH_PREFIX: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new("/[^/]+/v[0-9]+(/[^/]+){3}").ok());
 
 /// The rule's key groups. A rule without `key_groups` has one group, which is empty if the rule names no key.
 pub fn of_rule(rule: &Node) -> Result<Vec<Vec<WrappedKey>>, Fault> {
@@ -163,7 +154,7 @@ fn huawei(key_id: &str) -> Result<WrappedKey, Fault> {
 }
 
 fn azure_from_url(url: &str) -> Result<WrappedKey, Fault> {
-    let parts = AZURE_URL.as_ref().and_then(|pattern| pattern.captures(url));
+    let parts = regex!("^(https://[^/]+)/keys/([^/]+)/?([^/]*)$").captures(url);
     let parts = parts.ok_or("has an `azure_keyvault` entry that is not https://VAULT/keys/NAME/VERSION")?;
     azure(&parts[1], &parts[2], &parts[3])
 }
@@ -182,8 +173,10 @@ fn vault(url: &str) -> Result<WrappedKey, Fault> {
 
 /// sops takes the parts of the path by their position, so it reads neither the `1` of `v1` nor the word `keys`.
 fn vault_from_url(url: &str) -> Option<WrappedKey> {
-    let (_, [scheme, host, path]) = VAULT_URL.as_ref()?.captures(url)?.extract();
-    if !VAULT_PATH.as_ref()?.is_match(path) || VAULT_PATH_WITH_PREFIX.as_ref()?.is_match(path) {
+    let parts = regex!(r"^([A-Za-z][A-Za-z0-9+.-]*)://([^/?#\s]*)(/[^?#\r\n]*)$").captures(url)?;
+    let [scheme, host, path] = parts.extract().1;
+    let has_prefix = regex!("/[^/]+/v[0-9]+(/[^/]+){3}").is_match(path);
+    if has_prefix || !regex!("/v[0-9]+(/[^/]+){3}").is_match(path) {
         return None;
     }
     let segments: Vec<&str> = path.trim_matches('/').split('/').collect();
