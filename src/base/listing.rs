@@ -1,16 +1,20 @@
 //! Lists the files below a folder, less those that its ignore files name.
 //!
 //! An ignore file belongs to the repository, so it is read through the [`Loader`] like any other source.
+//! The walker would read one without any limit, so its own filters are off.
 
-use std::fs::{self, DirEntry};
-use std::path::Path;
-use std::sync::Arc;
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::{DirEntry, Walk, WalkBuilder};
 
-use super::diagnostic::Result;
+use super::diagnostic::{Diagnostic, Result};
 use super::files;
 use super::loader::Loader;
+use super::parallel::lock;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum IgnoreFiles {
@@ -36,62 +40,80 @@ pub fn list(
     loader: &Loader,
     visit: &mut dyn FnMut(&DirEntry) -> Folder,
 ) -> Result<()> {
-    let mut listing = Listing { ignore_files, loader, visit };
-    let mut rules = Rules { lists: Vec::new(), is_in_repository: false };
+    let mut outer = Rules::default();
     let above: Vec<&Path> = folder.ancestors().skip(1).collect();
     for ancestor in above.into_iter().rev() {
-        rules = listing.rules_in(ancestor, &rules)?;
+        outer = outer.inside(ancestor, ignore_files, loader)?;
     }
-    listing.folder(folder, &rules)
+    // The rules at index N apply to the entries at depth N.
+    let mut rules = vec![outer];
+    let skipped = Arc::new(Mutex::new(PathBuf::new()));
+    for entry in walk(folder, Arc::clone(&skipped)) {
+        let entry = match entry {
+            Ok(entry) => entry,
+            // The walker opens a folder before it learns that the folder is skipped.
+            Err(ignore::Error::WithPath { path, .. }) if path == *lock(&skipped) => continue,
+            Err(error) => return unreadable(&error, folder, loader).refuse(),
+        };
+        let depth = entry.depth();
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        if depth > 0 && (rules[depth].ignore(entry.path(), is_folder) || visit(&entry) == Folder::Skip) {
+            *lock(&skipped) = entry.into_path();
+        } else if is_folder {
+            rules.truncate(depth + 1);
+            rules.push(rules[depth].inside(entry.path(), ignore_files, loader)?);
+        }
+    }
+    Ok(())
 }
 
-struct Listing<'a> {
-    ignore_files: IgnoreFiles,
-    loader: &'a Loader,
-    visit: &'a mut dyn FnMut(&DirEntry) -> Folder,
+/// Yields `folder` and all below it, apart from `.git` and the entries of the folder that `skipped` names by then.
+fn walk(folder: &Path, skipped: Arc<Mutex<PathBuf>>) -> Walk {
+    WalkBuilder::new(folder)
+        .standard_filters(false)
+        .sort_by_file_name(OsStr::cmp)
+        .filter_entry(move |entry| {
+            entry.file_name() != ".git" && entry.path().parent() != Some(&lock(&skipped))
+        })
+        .build()
+}
+
+fn unreadable(error: &ignore::Error, folder: &Path, loader: &Loader) -> Diagnostic {
+    let path = if let ignore::Error::WithPath { path, .. } = error { path } else { folder };
+    // The walker's own message holds the absolute path.
+    loader.unreadable(path, &error.io_error().map_or(io::ErrorKind::Other, io::Error::kind).into())
 }
 
 /// The ignore files that apply in a folder, the outermost first.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Rules {
     lists: Vec<Arc<Gitignore>>,
     is_in_repository: bool,
 }
 
-impl Listing<'_> {
-    fn folder(&mut self, folder: &Path, outer: &Rules) -> Result<()> {
-        let rules = self.rules_in(folder, outer)?;
-        let entries = fs::read_dir(folder).and_then(Iterator::collect);
-        let mut entries: Vec<DirEntry> = entries.map_err(|error| self.loader.unreadable(folder, &error))?;
-        entries.sort_by_key(DirEntry::file_name);
-        for entry in entries.iter().filter(|entry| entry.file_name() != ".git") {
-            let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
-            let mut verdicts = rules.lists.iter().rev().map(|list| list.matched(&path, is_folder));
-            let is_ignored =
-                verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
-            if !is_ignored && (self.visit)(entry) == Folder::Enter && is_folder {
-                self.folder(&path, &rules)?;
-            }
-        }
-        Ok(())
+impl Rules {
+    fn ignore(&self, path: &Path, is_folder: bool) -> bool {
+        let mut verdicts = self.lists.iter().rev().map(|list| list.matched(path, is_folder));
+        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 
-    fn rules_in(&self, folder: &Path, outer: &Rules) -> Result<Rules> {
-        let mut rules = outer.clone();
-        let names: &[&str] = match self.ignore_files {
+    /// The rules that apply in `folder`, given that these apply in its parent.
+    fn inside(&self, folder: &Path, ignore_files: IgnoreFiles, loader: &Loader) -> Result<Self> {
+        let mut rules = self.clone();
+        let names: &[&str] = match ignore_files {
             IgnoreFiles::Flux => &[".sourceignore"],
             IgnoreFiles::Kpt => &[".krmignore"],
             IgnoreFiles::Git if folder.join(".git").exists() => {
                 // The rules of an enclosing repository stop here.
-                rules = Rules { lists: Vec::new(), is_in_repository: true };
+                rules = Self { lists: Vec::new(), is_in_repository: true };
                 &[".git/info/exclude", ".gitignore"]
             }
-            IgnoreFiles::Git if outer.is_in_repository => &[".gitignore"],
+            IgnoreFiles::Git if self.is_in_repository => &[".gitignore"],
             IgnoreFiles::Git => &[],
         };
         for path in names.iter().map(|name| folder.join(name)) {
-            if self.loader.may_read(folder) && path.exists() {
-                let bytes = self.loader.read(&self.loader.resolve(&path)?)?;
+            if loader.may_read(folder) && path.exists() {
+                let bytes = loader.read(&loader.resolve(&path)?)?;
                 let mut builder = GitignoreBuilder::new(folder);
                 for line in files::decode_lossy(&bytes).lines() {
                     // Like git, this skips a pattern that is not valid.

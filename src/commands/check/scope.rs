@@ -99,11 +99,11 @@ impl Excluded {
 fn list(folder: &Path, loader: &Loader, enters: &dyn Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     listing::list(folder, IgnoreFiles::Git, loader, &mut |entry| {
-        if entry.file_type().is_ok_and(|kind| kind.is_file()) {
-            files.push(entry.path());
+        if entry.file_type().is_some_and(|kind| kind.is_file()) {
+            files.push(entry.path().to_owned());
             return Folder::Skip;
         }
-        if enters(&entry.path()) { Folder::Enter } else { Folder::Skip }
+        if enters(entry.path()) { Folder::Enter } else { Folder::Skip }
     })?;
     Ok(files)
 }

@@ -89,8 +89,8 @@ impl StoredFiles {
             let name = entry.file_name().to_string_lossy().into_owned();
             let is_resource =
                 name == "Kptfile" || matches!(Syntax::of_name(&name), Some(Syntax::Yaml | Syntax::Json));
-            if is_resource && entry.file_type().is_ok_and(|kind| kind.is_file()) {
-                paths.push(entry.path());
+            if is_resource && entry.file_type().is_some_and(|kind| kind.is_file()) {
+                paths.push(entry.path().to_owned());
             }
             Folder::Enter
         })?;
