@@ -25,6 +25,8 @@ mod reply;
 mod vault;
 #[cfg(feature = "vault")]
 mod vault_connection;
+#[cfg(feature = "vault")]
+mod vault_verifier;
 
 use super::{Failure, KeyKind, KeySource, WrappedKey};
 use crate::base::environment::Environment;

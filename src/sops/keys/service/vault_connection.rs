@@ -1,9 +1,13 @@
 //! Reads the variables that say how to reach Vault: through which agent or proxy, and with which TLS settings.
 
+use std::sync::Arc;
+
 use reqwest::ClientBuilder;
+use rustls::pki_types::ServerName;
 use url::Url;
 
 use super::read_pem;
+use super::vault_verifier::Verifier;
 use crate::base::environment::Environment;
 use crate::base::http::{Tls, client_for, proxy_at};
 use crate::sops::keys::Failure;
@@ -58,6 +62,10 @@ impl Connection {
         let roots = read("CACERT")?.or(self.get("CACERT_BYTES").map(Vec::from)).or(read("CAPATH")?);
         let skip_verify =
             matches!(self.get("SKIP_VERIFY").unwrap_or_default().to_lowercase().as_str(), "1" | "t" | "true");
-        Ok(Tls { roots, client, skip_verify, server_name: self.get("TLS_SERVER_NAME").map(str::to_owned) })
+        let name = self.get("TLS_SERVER_NAME").map(|name| ServerName::try_from(name.to_owned()));
+        let name = name.transpose().map_err(|_| "the TLS server name is not a host name")?;
+        let tls = Tls { roots, client, verifier: None };
+        let verifier = Verifier::new(tls.trusted_roots(&self.environment), name, skip_verify);
+        Ok(Tls { verifier: Some(Arc::new(verifier)), ..tls })
     }
 }
