@@ -62,10 +62,12 @@ pub fn parse(text: &str) -> Result<Vec<Node>> {
         if let Some(object) = objects.find(|object| !is_manifest(object)) {
             let cause =
                 "Argo CD takes this for a manifest, but it lacks a `kind` or has a malformed `apiVersion`";
+            // JSON has no comments.
+            let place = if json_values(text).is_some() { "a string value" } else { "the file" };
             return Diagnostic::error(Code::Syntax, cause)
                 .line(object.line)
                 .fix(format!(
-                    "correct it, move the file to another folder, or write `{SKIP_MARKER}` in the file"
+                    "correct it, move the file to another folder, or write `{SKIP_MARKER}` in {place}"
                 ))
                 .refuse();
         }

@@ -84,11 +84,11 @@ pub fn has_only_public_blocks(text: &str) -> bool {
 
 pub fn has_only_references(value: &str) -> bool {
     let reference = regex!(
-        r#"(?x)
+        r#"(?xm)
         \$\{\w+[^\w}]*\}       # a variable of Flux without a default
         | \$\(\w+\)            # a variable of kustomize
         | \{\{[^"'`{}]*\}\}    # the action of a template without a string in it
-        | ^(op|ref\+\w+)://.*$ # an address in a password manager
+        | ^(op|ref\+\w+)://.*$ # a line with an address in a password manager
         "#
     );
     value.is_empty()

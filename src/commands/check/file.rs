@@ -30,6 +30,7 @@ pub struct Subject<'a> {
     pub path: &'a Path,
     /// What messages call the file.
     pub name: &'a str,
+    pub bytes: &'a [u8],
     /// `None` if the file is not text.
     pub text: Option<&'a str>,
     pub rule: Option<&'a CreationRule>,
@@ -49,8 +50,14 @@ impl<'a> FileChecker<'a> {
         let text = files::decode(&bytes);
         let rule = findings.collect(self.rules.find(path), &name).flatten();
         let sops_config = self.sops_config(path, rule.as_deref());
-        let subject =
-            Subject { path, name: &name, text: text.as_deref(), rule: rule.as_deref(), sops_config };
+        let subject = Subject {
+            path,
+            name: &name,
+            bytes: &bytes,
+            text: text.as_deref(),
+            rule: rule.as_deref(),
+            sops_config,
+        };
         findings.add(self.generators.plain_literals(path));
         match EncryptedFile::parse(&name, &bytes) {
             Ok(Some(file)) => self.check_encrypted(&subject, Arc::new(file), findings),

@@ -1,7 +1,9 @@
 //! Writes the sops command that clears a finding, for one file or for many.
 
+use regex::bytes::regex;
+
 use crate::base::text::printable;
-use crate::sops::{EncryptedFile, Rule};
+use crate::sops::{EncryptedFile, Rule, Syntax};
 
 /// What to run on a file. It does not name the file, so files that need the same can share it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -21,6 +23,8 @@ pub struct Remedy {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Step {
+    /// Removes what an editor has added and sops cannot read. Holds Perl's substitutions.
+    Tidy(String),
     Encrypt,
     UpdateKeys,
     /// Holds the [`EncryptedFile::rotate_command`].
@@ -52,8 +56,13 @@ impl SelectionFlag {
 impl Remedy {
     /// Has no steps for a file that was joined from several. sops sees only the first one's data key, and would
     /// write that over the others.
-    pub fn for_encrypted(file: &EncryptedFile, steps: Vec<Step>, config: Option<String>) -> Self {
-        let steps = if file.metadata().count() == 1 { steps } else { Vec::new() };
+    pub fn for_encrypted(file: &EncryptedFile, mut steps: Vec<Step>, config: Option<String>) -> Self {
+        if file.metadata().count() > 1 {
+            steps.clear();
+        }
+        if !steps.is_empty() {
+            steps.splice(..0, Step::tidy(&file.bytes, file.syntax));
+        }
         Self { steps, format: file.unusual_format(), config, condition: "", then: "", otherwise: None }
     }
 
@@ -83,18 +92,47 @@ impl Remedy {
     fn steps_on(&self, file: &str) -> String {
         let config = self.config.as_ref().map(|path| format!("SOPS_CONFIG={} ", quote_path(path)));
         let config = config.unwrap_or_default();
-        let commands: Vec<String> =
-            self.steps.iter().map(|step| format!("{config}{}", step.command(file, self.format))).collect();
+        let mut commands = Vec::new();
+        for step in &self.steps {
+            let variables = if matches!(step, Step::Tidy(_)) { "" } else { &config };
+            commands.push(format!("{variables}{}", step.command(file, self.format)));
+        }
         commands.join(" && ")
     }
 }
 
 impl Step {
+    /// The step that must come first if sops is to read a file with these `bytes`. It changes no value.
+    pub fn tidy(bytes: &[u8], syntax: Syntax) -> Option<Self> {
+        let mut substitutions = Vec::new();
+        // sops may have encrypted the first value of a dotenv file with the mark as a part of its key.
+        let may_need_mark = syntax == Syntax::Dotenv && regex!(r"^\u{feff}.*=ENC\[").is_match(bytes);
+        if matches!(syntax, Syntax::Json | Syntax::Dotenv)
+            && regex!(r"^\u{feff}").is_match(bytes)
+            && !may_need_mark
+        {
+            substitutions.push(r"s/^\xef\xbb\xbf//");
+        }
+        if syntax == Syntax::Dotenv {
+            // sops never writes a CR after its metadata, so each CR in such a file was added later.
+            if regex!(r"(?m)^sops_.*\r$").is_match(bytes) {
+                substitutions.push(r"s/\r$//");
+            }
+            // sops passes over a line only if it is quite empty.
+            if regex!(r"(?m)^\u{feff}?[ \t\r]+$").is_match(bytes) {
+                substitutions.push(r"s/^\s+$//");
+            }
+        }
+        (!substitutions.is_empty()).then(|| Self::Tidy(substitutions.join("; ")))
+    }
+
     /// `file` is a word for the shell.
     fn command(&self, file: &str, format: Option<&str>) -> String {
         let input_type = format.map(|format| format!(" --input-type {format}")).unwrap_or_default();
         let types = format.map(|format| format!("{input_type} --output-type {format}")).unwrap_or_default();
         match self {
+            // `sed -i` takes other arguments on macOS than on Linux.
+            Self::Tidy(substitutions) => format!("perl -pi -e '{substitutions}' {file}"),
             Self::Encrypt => format!("sops encrypt --in-place{types} {file}"),
             Self::UpdateKeys => format!("sops updatekeys --yes{input_type} {file}"),
             Self::Rotate(command) => format!("{command} {file}"),

@@ -6,6 +6,8 @@
 
 use std::path::Path;
 
+use serde::de::IgnoredAny;
+
 use super::allowed;
 use super::file::Subject;
 use super::findings::Findings;
@@ -71,8 +73,9 @@ fn add_with_fix(
         return findings.add(finding.fix(format!("{first}; if it holds no secret, {alternative}{silence}")));
     }
     let has_usual_name = syntax == Syntax::of_name(subject.name);
+    let tidy = syntax.and_then(|syntax| Step::tidy(subject.bytes, syntax));
     let remedy = Remedy {
-        steps: vec![Step::Encrypt],
+        steps: tidy.into_iter().chain([Step::Encrypt]).collect(),
         format: syntax.filter(|_| !has_usual_name).map(Syntax::name),
         config: subject.sops_config.clone(),
         condition: "",
@@ -89,7 +92,14 @@ fn obstacle(subject: &Subject<'_>, syntax: Option<Syntax>) -> Option<String> {
         return Some(format!("give the rule at {} keys that sops can use, and encrypt the file", rule.place));
     }
     let syntax = syntax?;
-    match subject.text.and_then(|text| syntax.parse(text).ok()) {
+    if syntax != Syntax::Yaml && str::from_utf8(subject.bytes).is_err() {
+        return Some("save it as UTF-8, and encrypt it".to_owned());
+    }
+    // Our parser also takes what is only nearly JSON, such as a comma after the last member.
+    let text = subject
+        .text
+        .filter(|text| syntax != Syntax::Json || serde_json::from_str::<IgnoredAny>(text).is_ok());
+    match text.and_then(|text| syntax.parse(text).ok()) {
         Some(documents) if documents.iter().all(|document| document.is_map() || document.is_null()) => {
             let selects_any = documents.iter().any(|document| rule.selection.selects_any(document));
             (!selects_any).then(|| {

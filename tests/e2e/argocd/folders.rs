@@ -4,7 +4,7 @@ use crate::support::{Sandbox, VALUES_ONLY, secret};
 
 /// Files that Argo CD refuses, each with what unsops says about it.
 pub const REFUSED: [(&str, &str, &str); 8] = [
-    ("settings.json", r#"{"password": "pw-1"}"#, "lacks a `kind`"),
+    ("settings.json", r#"{"password": "pw-1"}"#, "skip-file-rendering` in a string value"),
     ("two.json", r#"{"kind": "A"} {"kind": "B"}"#, "exactly one JSON object"),
     ("yaml.json", "kind: A\n", "exactly one JSON object"),
     ("then-values.yaml", "kind: A\n---\npassword: pw-1\n", "lacks a `kind`"),

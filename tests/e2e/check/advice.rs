@@ -7,6 +7,7 @@ tests! {
     recipients_that_differ: ["sops"],
     a_removed_recipient_calls_for_rotation: ["sops"],
     suggested_commands_work_as_printed: ["sops", "kustomize"],
+    commands_work_on_files_as_editors_save_them: ["sops", "perl"],
     files_with_one_cause_share_one_command: ["sops"],
     changed_groups_and_thresholds: ["sops"],
     encrypting_again_leaves_nothing_more_in_clear: ["sops"],
@@ -42,6 +43,11 @@ fn a_removed_recipient_calls_for_rotation() {
     assert!(headlines(&sandbox, "", 0).is_empty());
     assert_eq!(headlines(&sandbox, "--since HEAD", 1), ["error kept.yaml:3"]);
     assert!(sandbox.sh("unsops check --since HEAD").stdout.contains("for 1 more:\n  |   new.yaml:3\n"));
+    // A hook's variables may name another repository than the one that is checked.
+    let of_hook = "GIT_DIR=/none GIT_COMMON_DIR=/none GIT_OBJECT_DIRECTORY=/none GIT_INDEX_FILE=/none";
+    let [in_hook, outside] =
+        [of_hook, ""].map(|variables| sandbox.sh(&format!("{variables} unsops check --since HEAD")));
+    assert_eq!(in_hook.stdout, outside.stdout);
     assert_eq!(follow_advice(&sandbox, "--since HEAD"), 1);
     assert!(headlines(&sandbox, "--since HEAD --strict", 0).is_empty());
     assert!(sandbox.sh("unsops check --since gone").stdout.contains("no revision `gone`"));
@@ -65,6 +71,40 @@ fn suggested_commands_work_as_printed() {
     sandbox.sh("mkdir app; mv ./-edited.yaml values.yaml").ok();
     sandbox.write("app/kustomization.yaml", "secretGenerator: [{name: a, envs: [../values.yaml]}]");
     assert_eq!(follow_advice(&sandbox, "app"), 1);
+}
+
+fn commands_work_on_files_as_editors_save_them() {
+    let sandbox = with_rules("- {path_regex: sops, age: $A}");
+    let files = [
+        ("blank.sops.env", "A=pw-a\r\n\r\nB=b\r\n", "A=pw-a\r\nB=b\r\n"),
+        ("spaces.sops.env", "A=pw-a \n \t\n", "A=pw-a \n"),
+        ("comment.sops.env", "\u{feff}# note\nA=pw-a\n", "# note\nA=pw-a\n"),
+        ("mark.sops.env", "\u{feff}\r\nA=pw-a\n", "A=pw-a\n"),
+        ("mark|.sops.json", "\u{feff}{\"a\": \"pw-a\"}\r\n", "{\n\t\"a\": \"pw-a\"\n}\n"),
+        ("mark.sops.yaml", "\u{feff}a: pw-a\r\n\r\n", "a: pw-a\n"),
+        ("mark.sops.ini", "\u{feff}[s]\r\n\r\na = pw-a\r\n", "[s]\na = pw-a\n"),
+    ];
+    for (name, content, _) in files {
+        sandbox.write(name, content);
+    }
+    follow_advice(&sandbox, "");
+
+    // An editor then saves the encrypted files, and the rule gains a recipient.
+    for (name, ..) in files {
+        let saved = sandbox.read(name).replace('\n', "\r\n");
+        sandbox.write(name, if saved.starts_with("A=") { saved } else { format!("\u{feff}{saved}") });
+    }
+    set_rules(&sandbox, "- {path_regex: sops, age: '$A,$B'}");
+    follow_advice(&sandbox, "--verify");
+    for (name, _, plaintext) in files {
+        assert_eq!(sandbox.sh(&format!("sops decrypt '{name}'")).ok(), plaintext);
+    }
+
+    sandbox.write("comma.sops.json", r#"{"a": "pw-a",}"#);
+    sandbox.write("wide.sops.env", b"\xff\xfeA\0=\0a\0");
+    let found = sandbox.sh("unsops check").stdout;
+    assert!(found.contains("correct it") && found.contains("save it as UTF-8"), "{found}");
+    assert!(suggested_commands(&sandbox, "").is_empty());
 }
 
 const TWO_OF_THREE: &str = "shamir_threshold: 2, key_groups: [{age: [$A]}, {age: [$B]}, {age: [$A, $B]}]";

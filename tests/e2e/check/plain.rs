@@ -64,6 +64,7 @@ fn harmless_plaintext_is_no_finding() {
     let with =
         |values: &str| format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nstringData: {values}\n");
     for (name, content) in [
+        ("secret-block.yaml", with("\n  a: |\n    op://vault/item/a\n    op://vault/item/b\n")),
         ("secret-references.yaml", with("{a: '${A}', b: '${B}:${C^^}', c: '', d: 'op://vault/item/field'}")),
         ("secret-directive.yaml", with("{$patch: replace, a: null}")),
         ("external-secret.yaml", "kind: ExternalSecret\nspec: {data: [{secretKey: a}]}".into()),
@@ -81,7 +82,8 @@ fn harmless_plaintext_is_no_finding() {
     sandbox.write("secret.sops.sh", "export A=pw-a");
     sandbox.write(".github-secret.env", "A=pw-a");
     sandbox.write("secret-directive.yaml", with("\n  a: |\n    # unsops:allow-plaintext\n    pw-a"));
-    assert_eq!(findings(&sandbox, 1).len(), 5);
+    sandbox.write("secret-block.yaml", with("\n  a: |\n    op://vault/item/a\n    pw-a\n"));
+    assert_eq!(findings(&sandbox, 1).len(), 6);
 }
 
 fn plain_values_of_every_kind_of_generator() {
