@@ -1,7 +1,7 @@
 //! Secrets in plain files, and silence about harmless plaintext.
 
 use super::{assert_finds, findings, follow_advice, headlines, with_rules};
-use crate::support::{Sandbox, function_config, secret};
+use crate::support::{GUARD, Sandbox, function_config, secret};
 
 tests! {
     files_that_should_be_encrypted: ["sops"],
@@ -105,7 +105,11 @@ fn plain_values_of_every_kind_of_generator() {
         ),
         (format!("generators: [\"{built_in}\"]"), String::new(), "kustomization.yaml:1"),
         ("generators: [more/config.yaml]".to_owned(), built_in.clone(), "more/config.yaml:1"),
-        ("transformers: [more/config.yaml]".to_owned(), function_config(&field), "more/config.yaml:7"),
+        (
+            "transformers: [more/config.yaml]".to_owned(),
+            function_config(&field) + "\n" + GUARD,
+            "more/config.yaml:7",
+        ),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("kustomization.yaml", kustomization);

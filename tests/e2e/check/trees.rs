@@ -1,7 +1,7 @@
 //! Which files are checked, and the faults of a kustomization as a whole.
 
 use super::{assert_finds, headlines, with_rules};
-use crate::support::{Sandbox, VALUES_ONLY, function_config, secret};
+use crate::support::{GUARD, Sandbox, VALUES_ONLY, function_config, secret};
 
 tests! {
     trees_that_only_build_renders_are_notes: ["sops"],
@@ -51,7 +51,7 @@ fn a_file_that_no_function_decrypts() {
     let sandbox = Sandbox::new();
     for folder in ["base", "prod"] {
         sandbox.encrypt(&format!("{folder}/db.yaml"), secret(folder), VALUES_ONLY);
-        sandbox.write(format!("{folder}/function.yaml"), function_config(""));
+        sandbox.write(format!("{folder}/function.yaml"), function_config(GUARD));
     }
     let (plain, decrypting) = ("resources: [db.yaml]", "resources: [db.yaml]\ntransformers: [function.yaml]");
     for (base, prod, expected) in [(plain, plain, 0), (plain, decrypting, 0), (decrypting, plain, 1)] {
