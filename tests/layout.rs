@@ -59,8 +59,9 @@ fn module_of(file: &Path) -> PathBuf {
 
 /// Each item that the `code` of `module` names through `crate::` or `super::`, as a path like that of a module.
 fn imports(module: &Path, code: &str) -> Vec<PathBuf> {
+    let code = regex!(r"(?m)^\s*//.*").replace_all(code, "");
     let mut imports = Vec::new();
-    for found in regex!(r"\b(crate|super)((?:::\w+)*)::(\w+|\{[^;]*\})").captures_iter(code) {
+    for found in regex!(r"\b(crate|super)((?:::\w+)*)::(\w+|\{[^;]*\})").captures_iter(&code) {
         let start = if &found[1] == "super" { module.parent().unwrap() } else { Path::new("") };
         let prefix = start.join(found[2].trim_start_matches(':').replace("::", "/"));
         for item in regex!(r"[\w:]+").find_iter(&found[3]) {

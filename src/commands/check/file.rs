@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::findings::Findings;
 use super::generators::Generators;
+use super::subject::Subject;
 use super::{advice, allowed, last_applied, recipients, selection, unencrypted};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
@@ -23,19 +24,6 @@ pub struct FileChecker<'a> {
     context: &'a Context,
     /// For each folder, the names of the files that `--encrypt` has written there.
     rendered_names: OnceMap<PathBuf, Arc<HashSet<String>>>,
-}
-
-/// What each check is told about a file, whether it is encrypted or not.
-pub struct Subject<'a> {
-    pub path: &'a Path,
-    /// What messages call the file.
-    pub name: &'a str,
-    pub bytes: &'a [u8],
-    /// `None` if the file is not text.
-    pub text: Option<&'a str>,
-    pub rule: Option<&'a CreationRule>,
-    /// What a suggested command must set `SOPS_CONFIG` to, if anything.
-    pub sops_config: Option<String>,
 }
 
 impl<'a> FileChecker<'a> {

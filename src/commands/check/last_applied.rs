@@ -7,9 +7,9 @@ use std::collections::HashSet;
 use std::ptr;
 
 use super::allowed;
-use super::file::Subject;
 use super::findings::Findings;
 use super::remedy::{self, Remedy};
+use super::subject::Subject;
 use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::scan;

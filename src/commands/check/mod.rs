@@ -15,6 +15,7 @@ mod rendered;
 mod rotation;
 mod scope;
 mod selection;
+mod subject;
 mod unencrypted;
 mod unguarded;
 

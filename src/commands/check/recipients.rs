@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::file::Subject;
 use super::findings::Findings;
 use super::remedy::{Remedy, Step};
 use super::selection::{self, ClearValue};
+use super::subject::Subject;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::sops::EncryptedFile;
 use crate::sops::keys::{Holder, Identity, KeyGroups, WrappedKey};

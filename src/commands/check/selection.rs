@@ -7,9 +7,9 @@ use std::collections::HashSet;
 use std::ptr;
 
 use super::allowed;
-use super::file::Subject;
 use super::findings::Findings;
 use super::remedy::{self, Remedy, SelectionFlag};
+use super::subject::Subject;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::secret::SecretString;
 use crate::krm::{Resource, resources_in};

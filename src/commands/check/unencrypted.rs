@@ -9,10 +9,10 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use super::allowed;
-use super::file::Subject;
 use super::findings::Findings;
 use super::generators::Use;
 use super::remedy::{Remedy, Step};
+use super::subject::Subject;
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::krm::{Resource, resources_in};
 use crate::sops::Syntax;
