@@ -6,9 +6,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
+use regex::regex;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
@@ -32,9 +32,6 @@ const ALIAS: &str = "repository";
 const DIGEST: &str = "sha256:";
 const FIX: &str = "check the address, the version and the `secretRef`, which `--supply FILE` can give; \
                    to render without the network, name a copy with `--source NAMESPACE/NAME=DIR`";
-
-static EXACT_VERSION: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^(v?\d+\.\d+\.\d+([-+_][\w.+-]+)?|sha256:\w+)$").ok());
 
 pub struct Puller<'a> {
     environment: &'a Environment,
@@ -67,7 +64,8 @@ impl<'a> Puller<'a> {
     }
 
     fn place_in_cache(&self, Remote { repository, chart, version }: &Remote) -> Option<PathBuf> {
-        if !EXACT_VERSION.as_ref()?.is_match(version) {
+        let exact_version = regex!(r"^(v?\d+\.\d+\.\d+([-+_][\w.+-]+)?|sha256:\w+)$");
+        if !exact_version.is_match(version) {
             return None;
         }
         let folder = self.environment.path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
