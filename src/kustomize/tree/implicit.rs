@@ -38,7 +38,7 @@ pub fn resources(folder: &Path, loader: &Loader) -> Result<Vec<String>> {
         let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
         let is_resource = if path.is_dir() { has_kustomization(path) } else { is_yaml };
         if !is_resource {
-            loader.note_listing(&path);
+            loader.note_listing(path);
             return Folder::Enter;
         }
         resources.push(format!("./{}", path.strip_prefix(folder).unwrap_or(path).display()));
