@@ -38,7 +38,25 @@ pub fn printable_json(value: &Value) -> String {
 /// A path as one word of a shell command, which no program takes for a flag.
 pub fn shell_path(path: &str) -> String {
     let start = if path.starts_with('-') { "./" } else { "" };
-    shell_words::quote(&format!("{start}{path}")).into_owned()
+    shell_word(&format!("{start}{path}"))
+}
+
+/// `text` as one word of a shell command that a message suggests.
+pub fn shell_word(text: &str) -> String {
+    // A message alters what could drive a terminal, and a backtick would seem to end the command.
+    if !text.contains('`') && printable(text) == text {
+        return shell_words::quote(text).into_owned();
+    }
+    // In the shell's `$'...'` quotes, a number can stand for each byte that is not plainly harmless.
+    let mut word = "$'".to_owned();
+    for byte in text.bytes() {
+        if byte.is_ascii_alphanumeric() || b"./-_ ".contains(&byte) {
+            word.push(byte.into());
+        } else {
+            word += &format!("\\{byte:03o}");
+        }
+    }
+    word + "'"
 }
 
 fn is_printable(character: char) -> bool {

@@ -2,7 +2,7 @@
 
 use regex::bytes::regex;
 
-use crate::base::text::printable;
+use crate::base::text::{shell_path, shell_word};
 use crate::sops::{EncryptedFile, Rule, Syntax};
 
 /// What to run on a file. It does not name the file, so files that need the same can share it.
@@ -80,7 +80,7 @@ impl Remedy {
 
     /// One line for a shell, which carries out the steps on each of `files`.
     pub fn command(&self, files: &[&str]) -> String {
-        let words: Vec<String> = files.iter().map(|file| quote_path(file)).collect();
+        let words: Vec<String> = files.iter().map(|file| shell_path(file)).collect();
         let words = words.join(" ");
         // Only `updatekeys` takes more than one file.
         if files.len() == 1 || self.steps == [Step::UpdateKeys] {
@@ -90,7 +90,7 @@ impl Remedy {
     }
 
     fn steps_on(&self, file: &str) -> String {
-        let config = self.config.as_ref().map(|path| format!("SOPS_CONFIG={} ", quote_path(path)));
+        let config = self.config.as_ref().map(|path| format!("SOPS_CONFIG={} ", shell_path(path)));
         let config = config.unwrap_or_default();
         let mut commands = Vec::new();
         for step in &self.steps {
@@ -137,7 +137,7 @@ impl Step {
             Self::UpdateKeys => format!("sops updatekeys --yes{input_type} {file}"),
             Self::Rotate(command) => format!("{command} {file}"),
             Self::RenewMac => format!("sops --rotate --ignore-mac --in-place{types} {file}"),
-            Self::Unset(index) => format!("sops unset{types} {file} {}", quote(index)),
+            Self::Unset(index) => format!("sops unset{types} {file} {}", shell_word(index)),
             Self::EncryptAgain(selection) => encrypt_again(file, &types, selection.as_ref()),
         }
     }
@@ -151,37 +151,10 @@ fn encrypt_again(file: &str, types: &str, selection: Option<&SelectionFlag>) -> 
     let mut variables = format!("file={file}");
     let mut encrypt = format!("sops encrypt{types}");
     if let Some(SelectionFlag { name, pattern }) = selection {
-        variables += &format!(" pattern={}", quote(pattern));
+        variables += &format!(" pattern={}", shell_word(pattern));
         encrypt += &format!(r#" {name} "$pattern""#);
     }
     format!(
         r#"{variables} sops exec-file{types} {file} '{encrypt} --filename-override "$file" --output "$file" {{}}'"#
     )
-}
-
-/// sops would take a name that starts with `-` for a flag.
-fn quote_path(path: &str) -> String {
-    if path.starts_with('-') { quote(&format!("./{path}")) } else { quote(path) }
-}
-
-fn quote(text: &str) -> String {
-    if prints_as_it_is(text) { shell_words::quote(text).into_owned() } else { escape(text) }
-}
-
-/// A message alters what could drive a terminal, and a backtick would seem to end the command.
-fn prints_as_it_is(text: &str) -> bool {
-    !text.contains('`') && printable(text) == text
-}
-
-/// `text` in the shell's `$'...'` quotes, with a number for each byte that is not plainly harmless.
-fn escape(text: &str) -> String {
-    let mut word = "$'".to_owned();
-    for byte in text.bytes() {
-        if byte.is_ascii_alphanumeric() || b"./-_ ".contains(&byte) {
-            word.push(byte.into());
-        } else {
-            word += &format!("\\{byte:03o}");
-        }
-    }
-    word + "'"
 }
