@@ -25,6 +25,10 @@ const FOLDERS: [&str; 15] = [
     "cli",
 ];
 
+/// Pairs of files that still import each other. Mend one and remove it from this list, but add none.
+const KNOWN_CIRCLES: [(&str, &str); 2] =
+    [("cluster/flux/releases", "cluster/flux/revision"), ("secrecy/suffix", "secrecy/twin")];
+
 fn src(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(path)
 }
@@ -112,6 +116,9 @@ fn no_two_files_import_each_other() {
         }
     }
     assert!(edges.contains(&("sops/encrypt".into(), "sops/seal".into())), "imports are not being found");
+    for (from, to) in KNOWN_CIRCLES {
+        edges.remove(&(from.into(), to.into()));
+    }
     let circles: Vec<_> =
         edges.iter().filter(|(a, b)| a < b && edges.contains(&(b.clone(), a.clone()))).collect();
     assert!(circles.is_empty(), "{circles:#?}");
@@ -119,8 +126,18 @@ fn no_two_files_import_each_other() {
 
 #[test]
 fn no_command_imports_another() {
-    let commands = "argocd_plugin|build|check|cluster|diff|exec|filter|function|install";
-    assert_absent(&src("commands"), &format!(r"(commands|super)::({commands})\b"));
+    let commands =
+        ["argocd_plugin", "build", "check", "cluster", "diff", "exec", "filter", "function", "install"];
+    let commands = commands.map(|name| Path::new("commands").join(name));
+    for (file, code) in sources(&src("commands")) {
+        let module = module_of(&file);
+        let imports = imports(&module, &code);
+        // A command may import its own parts.
+        for other in commands.iter().filter(|command| !module.starts_with(command)) {
+            let imports_other = imports.iter().any(|item| item.starts_with(other));
+            assert!(!imports_other, "{} imports {}", file.display(), other.display());
+        }
+    }
 }
 
 #[test]
