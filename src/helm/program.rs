@@ -1,6 +1,6 @@
 //! Runs Helm, and turns its failure into a fault.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 use std::process::Command;
@@ -9,6 +9,9 @@ use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
 use crate::process::{Output, Supervisor};
 
+/// Helm gets this flag whenever it gets placeholders, since those meet no pattern or length in a chart's schema.
+pub const SKIP_SCHEMA: &str = "--skip-schema-validation";
+
 #[derive(Clone, Copy)]
 pub struct Helm<'a> {
     pub program: &'a OsStr,
@@ -16,6 +19,7 @@ pub struct Helm<'a> {
 }
 
 /// How to word a failure.
+#[derive(Clone, Copy)]
 pub struct Failure<'a> {
     /// As in "render the chart".
     pub task: &'a str,
@@ -44,6 +48,12 @@ impl Helm<'_> {
         failure.explain(&output).refuse()
     }
 
+    /// Runs a whole command line to its end. Its first word may be a program that starts Helm, such as `env`.
+    pub fn output_of_line(words: &[OsString], supervisor: &Supervisor) -> Result<Output> {
+        let helm = Helm { program: words.first().map_or("".as_ref(), OsString::as_os_str), supervisor };
+        helm.output(helm.command()?.args(words.iter().skip(1)), b"")
+    }
+
     fn cannot_run(&self, error: &io::Error) -> Diagnostic {
         Diagnostic::error(Code::System, format!("`{}` cannot be run: {error}", self.program.display()))
             .fix("install Helm, or correct its name")
@@ -51,7 +61,7 @@ impl Helm<'_> {
 }
 
 impl Failure<'_> {
-    pub fn explain(&self, output: &Output) -> Diagnostic {
+    fn explain(&self, output: &Output) -> Diagnostic {
         let stdout = String::from_utf8_lossy(output.stdout.expose());
         let stderr = String::from_utf8_lossy(output.stderr.expose());
         // `--debug` would print the values, and there is no way to pass it.

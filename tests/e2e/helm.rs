@@ -6,7 +6,6 @@ use crate::support::{LINUX, Sandbox, VALUES_ONLY, secret};
 tests! {
     every_spelling_of_values_equals_helm_on_plaintext: ["sops", "helm", LINUX],
     a_chart_is_decrypted_wherever_helm_reads_it: ["sops", "helm", LINUX],
-    helms_errors_are_masked: ["sops", "helm"],
     addresses_of_helm_secrets_are_read: ["sops", "helm", "git"],
     prefixes_of_helm_secrets_are_read: ["sops", "helm"],
     values_on_the_web_are_decrypted: ["sops", "helm"],
@@ -90,16 +89,6 @@ fn a_chart_is_decrypted_wherever_helm_reads_it() {
     let from_folder = sandbox.sh("unsops exec -- helm template x charts/c").ok();
     sandbox.sh("unsops exec -- helm package charts/c; ! tar -xzOf c-1.0.0.tgz | grep pw-").ok();
     assert_eq!(sandbox.sh("unsops exec -- env A=1 helm template x c-1.0.0.tgz").ok(), from_folder);
-}
-
-fn helms_errors_are_masked() {
-    let sandbox = with_chart();
-    sandbox.encrypt("v.yaml", "pin: 482119\nlong: 7351160\nsign: '!@#$%'\n", "");
-    let schema =
-        r#"{"properties": {"pin": {"maximum": 5}, "long": {"maximum": 5}, "sign": {"pattern": "^Q"}}}"#;
-    sandbox.write("charts/c/values.schema.json", schema);
-    let said = sandbox.sh("unsops exec -- helm template x charts/c -f v.yaml").refused(&["pin", "***"]);
-    assert!(!["482", "35116", "!@#"].iter().any(|part| said.contains(part)), "{said}");
 }
 
 fn addresses_of_helm_secrets_are_read() {

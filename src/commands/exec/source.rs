@@ -5,14 +5,14 @@ use std::io::{self, Read};
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
-use super::boundary::Boundary;
-use super::scheme::{self, KeyFile, Reference};
+use super::boundary::{Boundary, allowed_key};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::http;
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
 use crate::commands::context::Context;
+use crate::helm::address::{self, KeyFile, Reference};
 use crate::kustomize::tree::without_credentials;
 use crate::sops::{EncryptedFile, mentions_token};
 
@@ -61,7 +61,7 @@ pub fn read(
             download(&reference, boundary, context)?
         }
         Some(scheme) if must_be_served => {
-            return scheme::unsupported(format!(
+            return address::unsupported(format!(
                 "unsops cannot download from `{}://`",
                 scheme.escape_ascii()
             ));
@@ -74,7 +74,7 @@ pub fn read(
         None if must_be_served => read_file(path, loader)?,
         _ => return Ok(read_if_encrypted(path, loader)?.map(|input| (input, None))),
     };
-    Ok(Some((input, reference.key.and_then(|key| key.if_allowed(boundary, context)))))
+    Ok(Some((input, reference.key.and_then(|key| allowed_key(key, boundary, context)))))
 }
 
 /// A plain file is served too, since a second download could give something else.

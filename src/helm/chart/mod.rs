@@ -26,11 +26,11 @@ pub use self::package::{files as package, read_sole_file};
 pub use self::probe::{Probe, RunProbe};
 use self::probe::{Prober, Reads};
 use super::program::Helm;
-use crate::base::diagnostic::{Code, Report, Result};
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
 use crate::kustomize::plaintext;
-use crate::process::Supervisor;
+use crate::process::{HAS_MEMORY_FILES, Supervisor};
 use crate::sops::{Decrypted, EncryptedFile, Opener};
 
 pub struct DecryptedChart {
@@ -145,6 +145,11 @@ pub fn decrypt_files(
         files = rewritten;
     } else if opened.is_empty() {
         return Ok(None);
+    }
+    if !HAS_MEMORY_FILES {
+        let cause = "Helm can read a decrypted chart only from a memory file, and this system has none";
+        let fix = "render on Linux, or move the encrypted files out of the chart and pass them as values";
+        return Diagnostic::error(Code::Unsupported, cause).file(name).fix(fix).refuse();
     }
     Ok(Some(DecryptedChart { archive: pack(name, &files)?, opened }))
 }

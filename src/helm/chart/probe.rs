@@ -10,10 +10,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use memchr::memmem;
-use regex::bytes::Regex;
+use regex::bytes::regex;
 use sha2::{Digest, Sha256};
 
 use super::file::{ChartFile, Role};
@@ -41,11 +40,6 @@ const CLUSTER_WORDS: [&str; 6] =
 const SIMPLE_ACTION: &str = r#"\{\{-? *(\$?\.(Values\.[\w.]+|Chart\.\w+|Release\.Name(space)?)|(include|template) "[\w.-]+" [.$])( *\| *\w+( \d+)?)* *-?\}\}"#;
 /// Each other text of `tpl` costs one run of Helm, and a text with a random part is new in every run.
 const MAX_TEXTS: usize = 100;
-
-static TEXT_REPORT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("unsops-text-([A-Za-z0-9+/=]+);").expect("a valid pattern"));
-static FAILED_LINE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(templates/[^\s:]+):(\d+)").expect("a valid pattern"));
 
 /// Runs Helm with the release's name, values and flags, but on the probe.
 pub type RunProbe<'a> = &'a dyn Fn(&Probe<'_>) -> Result<Output>;
@@ -142,7 +136,7 @@ impl<'a> Prober<'a> {
 
     /// Names the template and the line at which the probe has stopped.
     fn at_failed_line(&self, message: Diagnostic, stderr: &[u8], files: &[ChartFile]) -> Diagnostic {
-        if let Some(found) = FAILED_LINE.captures(stderr)
+        if let Some(found) = regex!(r"(templates/[^\s:]+):(\d+)").captures(stderr)
             && let Some(file) =
                 files.iter().find(|file| file.split_path().1.as_os_str().as_encoded_bytes() == &found[1])
         {
@@ -206,7 +200,7 @@ fn marker(position: usize) -> String {
 }
 
 fn reported_text(stderr: &[u8]) -> Option<SecretBytes> {
-    decode_base64(str::from_utf8(&TEXT_REPORT.captures(stderr)?[1]).ok()?)
+    decode_base64(str::from_utf8(&regex!("unsops-text-([A-Za-z0-9+/=]+);").captures(stderr)?[1]).ok()?)
 }
 
 /// A template to add to a chart whose reads are [`Reads::Unknown`].

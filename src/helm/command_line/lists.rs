@@ -1,6 +1,6 @@
 //! Finds the paths in a flag's value, and writes others in their place, with the quoting that Helm expects.
 
-use std::ops::Range;
+use crate::helm::values::set::{self, Item};
 
 /// How a value holds its paths.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,22 +11,18 @@ pub enum Syntax {
     Csv,
     /// `key=a,list={b,c\,d}`, as after `--set-file`.
     Assignments,
-}
-
-/// One path in a value.
-#[derive(Debug)]
-pub struct Item {
-    /// The part of the value that spells the path, quotes included.
-    pub range: Range<usize>,
-    pub path: Vec<u8>,
+    /// `a,key=b`, as after kubectl's `--from-file`.
+    OptionalKeys,
 }
 
 impl Syntax {
-    pub fn items(self, value: &[u8]) -> Vec<Item> {
+    /// Returns `None` if the value is not in this syntax.
+    pub fn items(self, value: &[u8]) -> Option<Vec<Item>> {
         match self {
-            Self::Single => vec![Item { range: 0..value.len(), path: value.to_vec() }],
-            Self::Csv => csv_items(value),
-            Self::Assignments => assigned_items(value),
+            Self::Single => Some(vec![Item { range: 0..value.len(), text: value.to_vec() }]),
+            Self::Csv => Some(csv_items(value)),
+            Self::Assignments => set::items(value),
+            Self::OptionalKeys => Some(csv_items(value).into_iter().map(without_key).collect()),
         }
     }
 
@@ -45,7 +41,7 @@ impl Syntax {
             Self::Csv if path.iter().any(|byte| b",\"".contains(byte)) => {
                 [b"\"", &escaped(b"\"", b'"')[..], b"\""].concat()
             }
-            Self::Single | Self::Csv => path.to_vec(),
+            Self::Single | Self::Csv | Self::OptionalKeys => path.to_vec(),
             Self::Assignments => escaped(b",}\\", b'\\'),
         }
     }
@@ -63,51 +59,25 @@ fn csv_items(value: &[u8]) -> Vec<Item> {
                 is_quoted = !is_quoted;
             }
             b',' if !is_quoted => {
-                items.push(Item { range: start..at, path: std::mem::take(&mut path) });
+                items.push(Item { range: start..at, text: std::mem::take(&mut path) });
                 start = at + 1;
             }
             _ => path.push(byte),
         }
     }
-    items.push(Item { range: start..value.len(), path });
+    items.push(Item { range: start..value.len(), text: path });
     items
 }
 
-fn assigned_items(value: &[u8]) -> Vec<Item> {
-    let (mut items, mut at) = (Vec::new(), 0);
-    while at < value.len() {
-        let key = read_until(value, at, b"=,");
-        at = key.range.end + 1;
-        if value.get(key.range.end) != Some(&b'=') {
-            // kubectl's `--from-file` takes a path with no key.
-            items.push(key);
-            continue;
-        }
-        let is_list = value.get(at) == Some(&b'{');
-        at += usize::from(is_list);
-        loop {
-            let item = read_until(value, at, if is_list { b",}" } else { b"," });
-            let goes_on = is_list && value.get(item.range.end) == Some(&b',');
-            at = item.range.end + 1;
-            items.push(item);
-            if !goes_on {
-                break;
-            }
-        }
-        at += usize::from(is_list && value.get(at) == Some(&b','));
+/// An item in quotes keeps its key, since a part of it cannot be replaced.
+fn without_key(mut item: Item) -> Item {
+    if item.range.len() == item.text.len()
+        && let Some(sign) = memchr::memchr(b'=', &item.text)
+    {
+        item.text.drain(..=sign);
+        item.range.start += sign + 1;
     }
-    items
-}
-
-/// Reads from `start` up to the first of `stops` that has no backslash before it.
-fn read_until(value: &[u8], start: usize, stops: &[u8]) -> Item {
-    let (mut path, mut at) = (Vec::new(), start);
-    while let Some(byte) = value.get(at).filter(|byte| !stops.contains(byte)) {
-        at += usize::from(*byte == b'\\' && at + 1 < value.len());
-        path.push(value[at]);
-        at += 1;
-    }
-    Item { range: start..at, path }
+    item
 }
 
 #[cfg(test)]
@@ -115,13 +85,14 @@ mod tests {
     use super::*;
 
     fn paths(syntax: Syntax, value: &[u8]) -> Vec<String> {
-        syntax.items(value).into_iter().map(|item| String::from_utf8(item.path).unwrap()).collect()
+        syntax.items(value).unwrap().into_iter().map(|item| String::from_utf8(item.text).unwrap()).collect()
     }
 
     #[test]
     fn lists_are_read_as_helm_reads_them() {
         assert_eq!(paths(Syntax::Csv, br#"a,"b,c","d""e""#), ["a", "b,c", "d\"e"]);
         assert_eq!(paths(Syntax::Assignments, br"a\=b=x,l={y,z\,w},m[0].n=k=v"), ["x", "y", "z,w", "k=v"]);
+        assert_eq!(paths(Syntax::OptionalKeys, b"a,.key=b"), ["a", "b"]);
     }
 
     #[test]
@@ -135,9 +106,13 @@ mod tests {
     #[test]
     fn every_range_lies_inside_its_value() {
         for value in ["", "=", "a=", "a={", "a={b,", "a=\\", ",,", "\"", "a={}x"] {
-            for syntax in [Syntax::Csv, Syntax::Assignments] {
+            for syntax in [Syntax::Csv, Syntax::Assignments, Syntax::OptionalKeys] {
                 assert!(
-                    syntax.items(value.as_bytes()).iter().all(|item| value.get(item.range.clone()).is_some())
+                    syntax
+                        .items(value.as_bytes())
+                        .iter()
+                        .flatten()
+                        .all(|item| value.get(item.range.clone()).is_some())
                 );
             }
         }

@@ -1,6 +1,7 @@
 //! Splits a command line into flags and values: Helm's by Helm's own grammar, and any other by common custom.
 
 pub mod lists;
+mod render;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -33,6 +34,7 @@ const DIFF_PLUGIN: &str = "diff";
 /// Before the command, Helm takes the word after any other flag for that flag's value.
 const HELM_GLOBAL_SWITCHES: [&str; 2] = ["debug", "kube-insecure-skip-tls-verify"];
 
+#[derive(Clone)]
 pub struct CommandLine {
     /// The program comes first.
     pub words: Vec<Word>,
@@ -40,6 +42,7 @@ pub struct CommandLine {
     pub helm: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Word {
     /// The flag that the value is attached to, as in `--values=` or `-if`.
     prefix: Vec<u8>,
@@ -47,7 +50,7 @@ pub struct Word {
     pub role: Role,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
     Program,
     Positional,
@@ -72,8 +75,12 @@ impl CommandLine {
         Self { words, helm }
     }
 
+    pub fn texts(&self) -> Vec<OsString> {
+        self.words.iter().map(Word::text).collect()
+    }
+
     /// Helm's arguments, each with its position in the whole line.
-    pub fn helm_words(&self) -> impl Iterator<Item = (usize, &Word)> {
+    fn helm_words(&self) -> impl Iterator<Item = (usize, &Word)> {
         self.words.iter().enumerate().skip(self.helm.map_or(self.words.len(), |helm| helm + 1))
     }
 
@@ -88,7 +95,7 @@ impl CommandLine {
     }
 
     /// The position of Helm's command, or of a plugin's name.
-    pub fn helm_command(&self) -> Option<usize> {
+    fn helm_command(&self) -> Option<usize> {
         for (position, word) in self.helm_words().filter(|(_, word)| word.role == Role::Positional) {
             let follows_value_flag = matches!(&self.words[position - 1].role,
                 Role::Flag(name) if !HELM_GLOBAL_SWITCHES.contains(&name.as_str()));
@@ -104,7 +111,7 @@ impl CommandLine {
     }
 
     /// Those of Helm's flags that `names` lists, each as one word.
-    pub fn helm_flags(&self, names: &[&str]) -> Vec<OsString> {
+    fn helm_flags(&self, names: &[&str]) -> Vec<OsString> {
         let mut flags = Vec::new();
         for (_, word) in self.helm_words() {
             match &word.role {
@@ -122,12 +129,12 @@ impl CommandLine {
 }
 
 impl Word {
-    pub fn text(&self) -> OsString {
+    fn text(&self) -> OsString {
         OsString::from_vec([&self.prefix[..], &self.value].concat())
     }
 
     /// Whether this word has the short flag `letter`, alone or joined with others as in `-gf`.
-    pub fn has_short_flag(&self, letter: u8) -> bool {
+    fn has_short_flag(&self, letter: u8) -> bool {
         !self.prefix.starts_with(b"--") && self.prefix.contains(&letter)
     }
 

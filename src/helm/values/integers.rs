@@ -1,4 +1,4 @@
-//! Gives a chart the integers that a `targetPath` set, as integers.
+//! Gives a chart the integers that `--set` has assigned, as integers.
 //!
 //! Helm reads every number in a file of values as a float. A template prints such a float from one million on as
 //! `1e+06`, and cannot compare it with `80`. So the chart gets one more template, which converts them.

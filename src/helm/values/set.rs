@@ -1,9 +1,8 @@
-//! Reads and applies what `targetPath` stands for: Helm's `--set path=value`.
+//! Reads and applies Helm's `--set path=value`. `--set-file` has the same grammar.
 //!
-//! Helm cannot be left to do this, since the value would be on its command line.
+//! Helm cannot be left to set a secret, since the value would be on its command line.
 
-use std::iter::Peekable;
-use std::str::Chars;
+use std::ops::Range;
 
 use crate::base::secret::SecretString;
 use crate::yaml::{Node, Scalar};
@@ -31,14 +30,28 @@ pub enum Typing {
     Strings,
 }
 
+/// One value in a flag's text.
+#[derive(Debug)]
+pub struct Item {
+    /// The part of the flag's text that spells the value, with its escapes or quotes.
+    pub range: Range<usize>,
+    pub text: Vec<u8>,
+}
+
 /// Reads `a.b[0]=x,c={y,z}`. Returns `None` where Helm fails.
 pub fn parse(text: &str, typing: Typing) -> Option<Vec<Assignment>> {
-    let mut reader = Reader { rest: text.chars().peekable(), typing };
     let mut assignments = Vec::new();
-    while reader.rest.peek().is_some() {
-        assignments.push(Assignment { path: reader.path()?, value: reader.value()? });
+    for Written { path, items, is_list } in Reader::read_all(text.as_bytes())? {
+        let mut values = items.iter().map(|item| typing.read(&String::from_utf8_lossy(&item.text)));
+        let value = if is_list { Node::list(values) } else { values.next()? };
+        assignments.push(Assignment { path, value });
     }
     Some(assignments)
+}
+
+/// The values alone of what [`parse`] reads: `x`, `y` and `z`.
+pub fn items(text: &[u8]) -> Option<Vec<Item>> {
+    Some(Reader::read_all(text)?.into_iter().flat_map(|assignment| assignment.items).collect())
 }
 
 impl Assignment {
@@ -78,58 +91,9 @@ impl Step {
     }
 }
 
-struct Reader<'a> {
-    rest: Peekable<Chars<'a>>,
-    typing: Typing,
-}
-
-impl Reader<'_> {
-    fn path(&mut self) -> Option<Vec<Step>> {
-        let (mut path, mut mark) = (Vec::new(), '.');
-        while mark != '=' && path.len() < MAX_STEPS {
-            if mark == '.' {
-                let (key, end) = self.until(&['=', '[', ',', '.']);
-                mark = end.filter(|end| *end != ',' && !key.is_empty())?;
-                path.push(Step::Key(key.into()));
-            } else {
-                let (digits, _) = self.until(&[']']);
-                path.push(Step::Index(digits.parse().ok().filter(|index| *index <= MAX_INDEX)?));
-                mark = self.rest.next().filter(|next| ['=', '[', '.'].contains(next))?;
-            }
-        }
-        (mark == '=').then_some(path)
-    }
-
-    fn value(&mut self) -> Option<Node> {
-        if self.rest.next_if_eq(&'{').is_none() {
-            let (text, _) = self.until(&[',']);
-            return Some(self.typed(text));
-        }
-        let mut items = Vec::new();
-        loop {
-            let (text, end) = self.until(&[',', '}']);
-            items.push(self.typed(text));
-            if end? == '}' {
-                self.rest.next_if_eq(&',');
-                return Some(Node::list(items));
-            }
-        }
-    }
-
-    /// The text before the first of `marks` that has no backslash before it, and that mark.
-    fn until(&mut self, marks: &[char]) -> (String, Option<char>) {
-        let mut text = String::new();
-        loop {
-            match self.rest.next() {
-                Some('\\') => text.extend(self.rest.next()),
-                Some(character) if !marks.contains(&character) => text.push(character),
-                end => return (text, end),
-            }
-        }
-    }
-
-    fn typed(&self, text: String) -> Node {
-        if self.typing == Typing::Guessed {
+impl Typing {
+    fn read(self, text: &str) -> Node {
+        if self == Self::Guessed {
             if let Some(word) = ["true", "false", "null"].iter().find(|word| text.eq_ignore_ascii_case(word))
             {
                 return Scalar::plain(*word).into();
@@ -141,5 +105,85 @@ impl Reader<'_> {
             }
         }
         Node::string(text)
+    }
+}
+
+/// An assignment whose values have no type yet.
+struct Written {
+    path: Vec<Step>,
+    items: Vec<Item>,
+    is_list: bool,
+}
+
+struct Reader<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+impl Reader<'_> {
+    fn read_all(text: &[u8]) -> Option<Vec<Written>> {
+        let mut reader = Reader { text, at: 0 };
+        let mut assignments = Vec::new();
+        while reader.at < text.len() {
+            let path = reader.path()?;
+            let is_list = reader.skip(b'{');
+            let items = if is_list { reader.list()? } else { vec![reader.until(b",").0] };
+            assignments.push(Written { path, items, is_list });
+        }
+        Some(assignments)
+    }
+
+    fn path(&mut self) -> Option<Vec<Step>> {
+        let (mut path, mut mark) = (Vec::new(), b'.');
+        while mark != b'=' && path.len() < MAX_STEPS {
+            if mark == b'.' {
+                let (key, end) = self.until(b"=[,.");
+                mark = end.filter(|end| *end != b',' && !key.text.is_empty())?;
+                path.push(Step::Key(String::from_utf8_lossy(&key.text).into_owned().into()));
+            } else {
+                let (digits, _) = self.until(b"]");
+                let index = str::from_utf8(&digits.text).ok()?.parse().ok();
+                path.push(Step::Index(index.filter(|index| *index <= MAX_INDEX)?));
+                mark = self.next().filter(|next| b"=[.".contains(next))?;
+            }
+        }
+        (mark == b'=').then_some(path)
+    }
+
+    fn list(&mut self) -> Option<Vec<Item>> {
+        let mut items = Vec::new();
+        loop {
+            let (item, end) = self.until(b",}");
+            items.push(item);
+            if end? == b'}' {
+                self.skip(b',');
+                return Some(items);
+            }
+        }
+    }
+
+    /// The text before the first of `marks` that has no backslash before it, and that mark.
+    fn until(&mut self, marks: &[u8]) -> (Item, Option<u8>) {
+        let mut item = Item { range: self.at..self.at, text: Vec::new() };
+        loop {
+            match self.next() {
+                Some(b'\\') => item.text.extend(self.next()),
+                Some(byte) if !marks.contains(&byte) => item.text.push(byte),
+                end => return (item, end),
+            }
+            item.range.end = self.at;
+        }
+    }
+
+    fn next(&mut self) -> Option<u8> {
+        let byte = *self.text.get(self.at)?;
+        self.at += 1;
+        Some(byte)
+    }
+
+    fn skip(&mut self, mark: u8) -> bool {
+        let is_next = self.text.get(self.at) == Some(&mark);
+        self.at += usize::from(is_next);
+        is_next
     }
 }

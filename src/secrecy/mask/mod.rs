@@ -1,16 +1,16 @@
-//! Hides plaintext in a child's stderr, where no redacted twin can tell what is secret.
+//! Hides plaintext where no twin can exist: in the stderr of any program, and in Helm's messages about a cluster.
 //!
-//! kustomize and Helm quote values whole, cut short, escaped, encoded and reformatted. The mask finds those forms. It
-//! cannot find a value that a template has changed in some other way.
+//! Programs quote values whole, cut short, escaped, encoded and reformatted. The mask finds those forms. It cannot find
+//! a value that has been changed in some other way.
 
 mod stream;
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use memchr::memmem;
-use regex::bytes::Regex;
+use regex::bytes::regex;
 
 pub use self::stream::MaskedStream;
 use crate::base::secret::SecretBytes;
@@ -24,18 +24,6 @@ const MAX_CHANCE_LETTERS: usize = 10;
 /// A number is known by this many of its first digits, since a long one is printed rounded.
 const LEADING_DIGITS: usize = 6;
 const HIDDEN: &[u8] = b"***";
-/// Argo CD builds a chart's dependencies only if Helm's error holds these words. They are Helm's own, so they stay
-/// whole even if a secret shares some of them.
-const MISSING_DEPENDENCY: &str = "found in Chart.yaml, but missing in charts/ directory";
-
-/// Go's ways to print bytes and characters as numbers, which no search for a secret would find.
-static BYTES_AS_NUMBERS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\[\d{1,3}( \d{1,3})+\]|(0x[[:xdigit:]]{1,2}, )+0x[[:xdigit:]]{1,2}|\\+(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})").ok()
-});
-/// Go's ways to reformat a number: `482,119`, `7.35116e+06` and `7.35116×10⁰⁶`.
-static REFORMATTED_NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"[0-9](\.[0-9]+)?(e[+-][0-9]+|\s?×\s?10[⁻⁰¹²³⁴-⁹]+)|[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?").ok()
-});
 
 /// This holds plaintext, so it has no `Debug`. The allocator wipes it when it is freed.
 #[derive(Default)]
@@ -47,17 +35,14 @@ pub struct Mask {
     starts: HashSet<Vec<u8>>,
     /// The leading digits of each secret that is a number.
     numbers: HashSet<Vec<u8>>,
-    /// Each temporary path, and the name to show in its place.
+    /// Each temporary path, and the name to show in its place. Both stay readable if a secret holds the same letters.
     renames: Vec<(String, String)>,
-    /// File names, which stay readable even if a secret holds the same letters.
-    names: Vec<String>,
 }
 
 impl Mask {
-    pub fn new(sources: &[Arc<Decrypted>], renames: Vec<(String, String)>, mut names: Vec<String>) -> Self {
-        names.extend(renames.iter().map(|(temporary, _)| temporary.clone()));
+    pub fn new(sources: &[Arc<Decrypted>], renames: Vec<(String, String)>) -> Self {
         let sources = sources.iter().filter(|source| source.integrity() != Integrity::Redacted);
-        Self { renames, names, ..Self::of_secrets(sources.flat_map(|source| secrets_of(source))) }
+        Self { renames, ..Self::of_secrets(sources.flat_map(|source| secrets_of(source))) }
     }
 
     fn of_secrets(secrets: impl IntoIterator<Item = SecretBytes>) -> Self {
@@ -75,6 +60,10 @@ impl Mask {
         mask
     }
 
+    pub fn apply(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.apply_to(text.as_bytes(), 0..text.len())).into_owned()
+    }
+
     /// Masks one part of `text`. The rest only helps to recognise secrets.
     fn apply_to(&self, text: &[u8], part: Range<usize>) -> Vec<u8> {
         let mut hidden = vec![false; text.len()];
@@ -83,9 +72,6 @@ impl Mask {
         self.hide_short_words(text, &mut hidden);
         self.hide_numbers(text, &mut hidden);
         self.show_names(text, &mut hidden);
-        for start in memmem::find_iter(text, MISSING_DEPENDENCY) {
-            hidden[start..start + MISSING_DEPENDENCY.len()].fill(false);
-        }
         let mut masked = Vec::with_capacity(part.len());
         for index in part {
             if !hidden[index] || text[index] == b'\n' {
@@ -161,10 +147,17 @@ impl Mask {
         if !self.has_secrets() {
             return;
         }
-        for found in BYTES_AS_NUMBERS.iter().flat_map(|pattern| pattern.find_iter(text)) {
+        // These are Go's ways to print bytes and characters as numbers, which no search for a secret would find.
+        let bytes_as_numbers = regex!(
+            r"(?-u)\[\d{1,3}( \d{1,3})+\]|(0x[[:xdigit:]]{1,2}, )+0x[[:xdigit:]]{1,2}|\\+(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})"
+        );
+        for found in bytes_as_numbers.find_iter(text) {
             hidden[found.range()].fill(true);
         }
-        for found in REFORMATTED_NUMBER.iter().flat_map(|pattern| pattern.find_iter(text)) {
+        // Go also reformats a number, as in `482,119`, `7.35116e+06` and `7.35116×10⁰⁶`.
+        let reformatted =
+            regex!(r"[0-9](\.[0-9]+)?(e[+-][0-9]+|\s?×\s?10[⁻⁰¹²³⁴-⁹]+)|[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?");
+        for found in reformatted.find_iter(text) {
             if self.numbers.contains(&leading_digits(found.as_bytes())) {
                 hidden[found.range()].fill(true);
             }
@@ -173,7 +166,7 @@ impl Mask {
 
     /// Shows each file name again, unless it is only a part of a longer secret.
     fn show_names(&self, text: &[u8], hidden: &mut [bool]) {
-        for name in &self.names {
+        for name in self.renames.iter().flat_map(|(temporary, name)| [temporary, name]) {
             for start in memmem::find_iter(text, name) {
                 let end = start + name.len();
                 if !hidden[..start].ends_with(&[true]) && !hidden[end..].starts_with(&[true]) {
@@ -253,21 +246,16 @@ mod tests {
 
     fn shown(secrets: &[&str], text: &str) -> String {
         let mask = Mask {
-            renames: vec![("/tmp/m".into(), String::new())],
-            names: vec!["billing.yaml".into(), "horse".into()],
+            renames: vec![("/tmp/m/0".into(), "billing.yaml".into()), ("/tmp/m/1".into(), "horse".into())],
             ..Mask::of_secrets(secrets.iter().map(|secret| secret.as_bytes().into()))
         };
-        String::from_utf8(mask.apply_to(text.as_bytes(), 0..text.len())).unwrap()
+        mask.apply(text)
     }
 
     #[test]
     fn secrets_are_hidden_however_they_are_quoted() {
         for (secret, text, expected) in [
-            (
-                "correct-horse-billing",
-                "got `correct...` in /tmp/m/billing.yaml",
-                "got `***...` in /billing.yaml",
-            ),
+            ("correct-horse-billing", "got `correct...` in /tmp/m/0", "got `***...` in billing.yaml"),
             ("correct-horse-billing", "got correct-horse-billing", "got ***"),
             ("pin\n4711", r#"got "pin\n4711", spinning at 47110"#, r#"got "***\n***", spinning at 47110"#),
             ("pin", "invalid utf8 bytes: [112 105 110]", "invalid utf8 bytes: ***"),

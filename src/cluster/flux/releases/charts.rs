@@ -4,24 +4,32 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::local::Assembler;
-use super::origin::{Origin, Recipe, Repository};
-use super::pull::Puller;
-use super::values;
+use super::origin::{Origin, Recipe};
+use super::values::parse_values;
 use crate::base::diagnostic::Result;
 use crate::base::files;
+use crate::base::loader::Loader;
 use crate::base::parallel::OnceMap;
 use crate::base::wording::{named, wording};
 use crate::cluster::Run;
 use crate::cluster::flux::fault;
+use crate::cluster::flux::sources::artifact::Artifact;
 use crate::cluster::flux::sources::{Sources, unmapped};
 use crate::helm::chart::{self, ChartFile};
+use crate::helm::dependencies::{Assembler, Source};
 use crate::helm::program::Helm;
+use crate::helm::pull::{Fixes, Puller, Repository};
+use crate::helm::values;
 use crate::process::TempFolder;
 use crate::sops::EncryptedFile;
 use crate::yaml::{self, Layout, Node};
 
 const DEFAULT_VALUES: &str = "values.yaml";
+const PULL_FIXES: Fixes = Fixes {
+    when_helm_fails: "check the address, the version and the `secretRef`, which `--supply FILE` can give; \
+                      to render without the network, name a copy with `--source NAMESPACE/NAME=DIR`",
+    when_redacted: "render with keys, or name a copy of the chart with `--source NAMESPACE/NAME=DIR`",
+};
 
 pub struct Charts<'a> {
     pub sources: Arc<Sources<'a>>,
@@ -43,7 +51,7 @@ pub struct Chart {
 
 impl<'a> Charts<'a> {
     pub fn new(sources: Arc<Sources<'a>>, run: Run<'a>) -> Self {
-        Self { sources, run, puller: Puller::new(run.environment), made: OnceMap::default() }
+        Self { sources, run, puller: Puller::new(run.environment, PULL_FIXES), made: OnceMap::default() }
     }
 
     /// `repository_at` gives the repository for the address of a dependency.
@@ -67,8 +75,9 @@ impl<'a> Charts<'a> {
             Origin::Local(location, path) => {
                 let artifact = &self.sources.artifact(location)?;
                 let name = loader.name(&artifact.join(path));
-                let assembler = Assembler { artifact, loader, helm, puller: &self.puller, repository_at };
-                let archive = assembler.archive(path)?;
+                let assembler =
+                    Assembler { source: &**artifact, loader, helm, puller: &self.puller, repository_at };
+                let archive = assembler.archive(artifact.join(path), path)?;
                 // In a source, the paths of values files start at its top, and not at the chart's.
                 let read = |path: &str, _: &[ChartFile]| {
                     let path = artifact.join(path);
@@ -94,6 +103,16 @@ impl<'a> Charts<'a> {
     }
 }
 
+impl Source for Artifact {
+    fn has_file(&self, path: &Path) -> bool {
+        self.has_file(path)
+    }
+
+    fn files_below(&self, folder: &Path, loader: &Loader) -> Result<Vec<PathBuf>> {
+        self.files_below(folder, loader)
+    }
+}
+
 /// Replaces the chart's default values with the recipe's files, merged. `read` finds one of those.
 fn with_values_files(
     archive: Vec<u8>,
@@ -116,7 +135,7 @@ fn with_values_files(
                 .fix("put it in a `secretGenerator`, and name that Secret under `valuesFrom`")
                 .refuse();
             }
-            Some(bytes) => values::merge(&mut merged, &values::parse(&files::text(&bytes)?, &source)?),
+            Some(bytes) => values::merge(&mut merged, &parse_values(&files::text(&bytes)?, &source)?),
             None if recipe.ignore_missing_values_files => {}
             None => {
                 return fault::error(wording("{} does not exist", [source.clone()]))

@@ -4,11 +4,9 @@
 //! [`template`] and [`post_render`] make the objects.
 
 mod charts;
-mod local;
 mod logins;
 mod origin;
 mod post_render;
-mod pull;
 mod release;
 mod template;
 mod values;

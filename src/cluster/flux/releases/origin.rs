@@ -1,8 +1,5 @@
 //! Follows a HelmRelease's references to where its chart is.
 
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
-
 use super::logins::Logins;
 use super::release::{ChartSpec, HelmChart, Release};
 use crate::base::diagnostic::Result;
@@ -13,8 +10,9 @@ use crate::cluster::flux::fault;
 use crate::cluster::flux::reconcile::hierarchy::Hierarchy;
 use crate::cluster::flux::sources::{Location, Sources};
 use crate::cluster::flux::spec::kustomization::DataKind;
-use crate::cluster::flux::spec::objects::Objects;
+use crate::cluster::flux::spec::objects::{self, Objects};
 use crate::cluster::flux::spec::reference::Reference;
+use crate::helm::pull::{Login, Remote, Repository};
 use crate::kustomize::tree::without_credentials;
 use crate::yaml::{self, Node};
 
@@ -38,39 +36,6 @@ pub enum Origin {
     Remote(Remote),
     /// The chart is in this source, which is not on this machine.
     Elsewhere(Reference),
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Remote {
-    pub repository: Repository,
-    /// This is empty for an OCIRepository, whose address names the chart.
-    pub chart: String,
-    /// A version, a range of versions, or a digest.
-    pub version: String,
-}
-
-/// Repositories are told apart by address alone, so that the twin uses what the real render has pulled.
-#[derive(Clone, Default)]
-pub struct Repository {
-    pub address: String,
-    pub is_plain_http: bool,
-    pub passes_credentials: bool,
-    /// The Secret to log in with.
-    pub login: Option<Arc<Node>>,
-}
-
-impl PartialEq for Repository {
-    fn eq(&self, other: &Self) -> bool {
-        self.address == other.address
-    }
-}
-
-impl Eq for Repository {}
-
-impl Hash for Repository {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.address.hash(hasher);
-    }
 }
 
 /// The objects that lead to the chart of `release`. Each is known only once the one before it is in `objects`.
@@ -165,8 +130,13 @@ impl Lookup<'_> {
             address: address_of(object).to_owned(),
             is_plain_http: is_set("insecure"),
             passes_credentials: is_set("passCredentials"),
-            login: login_of(object).and_then(|secret| self.hierarchy.objects.get(&secret).cloned()),
+            login: self.login(object).unwrap_or_default(),
         }
+    }
+
+    fn login(&self, repository: &Node) -> Option<Login> {
+        let secret = self.hierarchy.objects.get(&login_of(repository)?)?;
+        Some(Login::in_secret(&objects::data(secret).ok()?))
     }
 }
 

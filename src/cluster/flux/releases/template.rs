@@ -7,13 +7,14 @@ use super::Releases;
 use super::charts::Chart;
 use super::release::Release;
 use super::values::Values;
-use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::secret::{SecretBytes, SecretString};
 use crate::base::warnings::Warnings;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::job::Job;
 use crate::helm::chart::{self, ChartFile, Probe, RunProbe};
-use crate::helm::program::{Failure, Helm};
+use crate::helm::errors::SchemaError;
+use crate::helm::program::{Failure, Helm, SKIP_SCHEMA};
 use crate::process::{HAS_MEMORY_FILES, ServedFiles};
 use crate::sops::Mode;
 use crate::yaml::{self, Layout};
@@ -31,6 +32,7 @@ pub fn run(
         let mut command = helm.command()?;
         command.args(["template", "--values=-", "--skip-tests"]).args(release.spec.install.flags());
         command.arg(format!("--namespace={}", release.target_namespace())).args(&options.flags);
+        command.args((job.run.mode != Mode::Plaintext).then_some(SKIP_SCHEMA));
         command.args(["--", &release.release_name()]).arg(chart);
         Ok(command)
     };
@@ -43,10 +45,20 @@ pub fn run(
         Mode::Plaintext | Mode::Twin => "correct what it names",
     };
     let failure = Failure { task: "render the chart", fix, temporary: Some(path) };
-    let output = helm.run(&mut command(path)?, input.expose(), &failure)?;
+    let output = helm
+        .run(&mut command(path)?, input.expose(), &failure)
+        .map_err(|faults| faults.map(with_schema_wording))?;
     let not_text =
         |_| fault::error("the chart's output is not UTF-8").fix("put binary data in base64").into();
     output.into_string().map_err(not_text)
+}
+
+/// The twin is not validated, so it never gives a schema's error. This adds the wording that can be shown without it.
+fn with_schema_wording(fault: Diagnostic) -> Diagnostic {
+    match SchemaError::find(&fault.cause).map(|error| error.worded()) {
+        Some(worded) => Diagnostic { cause: fault.cause, ..worded },
+        None => fault,
+    }
 }
 
 /// The chart's archive with whatever must not be written to a file, or `None` if there is nothing of that kind.
@@ -83,10 +95,6 @@ fn decrypt(
     else {
         return Ok(None);
     };
-    if !HAS_MEMORY_FILES {
-        let cause = "Helm can read a decrypted chart only from a memory file, and this system has none";
-        return Diagnostic::error(Code::Unsupported, cause).file(name).fix("render on Linux").refuse();
-    }
     for source in &decrypted.opened {
         let warning = fault::warning("Flux does not decrypt the files of a chart").file(&source.file().name);
         warnings.add(warning.fix("move its secrets to a Secret, and name that under `valuesFrom`"));

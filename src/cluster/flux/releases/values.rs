@@ -1,7 +1,5 @@
 //! Merges a HelmRelease's values in helm-controller's order.
 
-use std::collections::HashMap;
-
 use super::release::{Release, ValuesFrom};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::files;
@@ -13,8 +11,9 @@ use crate::cluster::flux::spec::objects::{self, Objects};
 use crate::cluster::flux::spec::reference::Reference;
 use crate::helm::values::integers::IntegerAssignments;
 use crate::helm::values::set::{self, Assignment, Step, Typing};
+use crate::helm::values::{self, merge};
 use crate::sops::is_placeholder;
-use crate::yaml::{self, Node, Options};
+use crate::yaml::Node;
 
 pub struct Values {
     pub merged: Node,
@@ -58,7 +57,7 @@ impl Values {
             warnings.add(Diagnostic::worded(Code::Redacted, cause).severity(Severity::Warning).fix(fix));
             return Ok(());
         }
-        merge(&mut self.merged, &parse(&text, source)?);
+        merge(&mut self.merged, &parse_values(&text, source)?);
         Ok(())
     }
 
@@ -94,32 +93,11 @@ impl Values {
     }
 }
 
-/// Reads a file of values. The parser's own message is dropped, since it may quote them.
-pub fn parse(text: &str, source: &Wording) -> Result<Node> {
-    let read = || {
-        let documents = yaml::parse_with(text, Options::AS_GO_READS).ok()?;
-        let mut values = documents.into_iter().next().unwrap_or_else(Node::null);
-        yaml::through_json(&mut values, yaml::Integers::Exact).ok()?;
-        if values.is_null() { Some(Node::empty_map()) } else { values.is_map().then_some(values) }
-    };
+/// Reads a file of values, which messages call `source`.
+pub fn parse_values(text: &str, source: &Wording) -> Result<Node> {
     let fix = "write the values as a YAML map; for a single value, set `targetPath`";
-    read().ok_or_else(|| fault::error(wording("{} is not a YAML map", [source.clone()])).fix(fix).into())
-}
-
-/// Maps are merged key by key. Anything else in `later` replaces what was there, even null.
-pub fn merge(values: &mut Node, later: &Node) {
-    let (true, Some(entries)) = (later.is_map(), values.entries_mut()) else {
-        *values = later.clone();
-        return;
-    };
-    let keys = entries.iter().map(|entry| entry.key.text().to_owned());
-    let positions: HashMap<String, usize> = keys.zip(0..).collect();
-    for entry in later.entries() {
-        match positions.get(entry.key.text()) {
-            Some(position) => merge(&mut entries[*position].node, &entry.node),
-            None => entries.push(entry.clone()),
-        }
-    }
+    values::parse(text)
+        .ok_or_else(|| fault::error(wording("{} is not a YAML map", [source.clone()])).fix(fix).into())
 }
 
 fn find(entry: &ValuesFrom, reference: &Reference, objects: &Objects) -> Result<Option<SecretBytes>> {
@@ -157,9 +135,11 @@ fn assignments(entry: &ValuesFrom, value: &str) -> Option<Vec<Assignment>> {
 fn is_shared(path: &[Step], inline: &Node, earlier: &Node) -> bool {
     let [step, next, ..] = path else { return false };
     match (step.follow(inline), step.follow(earlier), next) {
-        (Some(own), Some(other), _) if own.is_map() && other.is_map() => is_shared(&path[1..], own, other),
-        (Some(own), _, Step::Key(_)) => own.is_map(),
-        (Some(own), _, Step::Index(index)) => *index < own.items().len(),
+        (Some(inline), Some(earlier), _) if inline.is_map() && earlier.is_map() => {
+            is_shared(&path[1..], inline, earlier)
+        }
+        (Some(inline), _, Step::Key(_)) => inline.is_map(),
+        (Some(inline), _, Step::Index(index)) => *index < inline.items().len(),
         (None, ..) => false,
     }
 }

@@ -8,16 +8,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::origin::{Remote, Repository};
-use super::pull::Puller;
+use super::chart;
+use super::program::Helm;
+use super::pull::{Puller, Remote, Repository};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{self, TotalSize};
 use crate::base::loader::Loader;
 use crate::base::wording::{named, wording};
-use crate::cluster::flux::fault;
-use crate::cluster::flux::sources::artifact::Artifact;
-use crate::helm::chart;
-use crate::helm::program::Helm;
 use crate::process::TempFolder;
 use crate::yaml::{self, Options};
 
@@ -26,8 +23,14 @@ const MAX_LOCAL_DEPENDENCIES: usize = 256;
 /// The files that may list a chart's dependencies. A lock file has the exact versions, so it comes first.
 const DEPENDENCY_FILES: [&str; 4] = ["Chart.lock", "requirements.lock", "requirements.yaml", "Chart.yaml"];
 
+/// The files that a chart may be made from. A source may leave out some of those that are on the disk.
+pub trait Source {
+    fn has_file(&self, path: &Path) -> bool;
+    fn files_below(&self, folder: &Path, loader: &Loader) -> Result<Vec<PathBuf>>;
+}
+
 pub struct Assembler<'a> {
-    pub artifact: &'a Artifact,
+    pub source: &'a dyn Source,
     pub loader: &'a Loader,
     pub helm: Helm<'a>,
     pub puller: &'a Puller<'a>,
@@ -50,14 +53,13 @@ struct Dependency {
 }
 
 impl Assembler<'_> {
-    /// `path` names a folder or an archive, from the top of the source.
-    pub fn archive(&self, path: &str) -> Result<Vec<u8>> {
-        let chart = self.artifact.join(path);
-        if self.artifact.has_file(&chart) {
+    /// `chart` is a folder or an archive, which the user has named as `written`.
+    pub fn archive(&self, chart: PathBuf, written: &str) -> Result<Vec<u8>> {
+        if self.source.has_file(&chart) {
             return self.loader.read(&chart);
         }
-        let copy = ChartCopy { folder: self.helm.supervisor.temp_folder()?, size: TotalSize::default() };
-        let (name, folder) = (self.loader.name(&chart), self.fill(copy, chart, path)?);
+        let name = self.loader.name(&chart);
+        let folder = self.copy_with_dependencies(chart, written)?;
         let files = chart::package(folder.path(), &name, self.helm);
         let without_copy = |fault: Diagnostic| {
             let cause = fault.cause.replace(&*folder.path().to_string_lossy(), &name);
@@ -66,20 +68,20 @@ impl Assembler<'_> {
         Ok(chart::pack(&name, &files.map_err(|faults| faults.map(without_copy))?)?.expose().to_vec())
     }
 
-    fn fill(&self, mut copy: ChartCopy, chart: PathBuf, path: &str) -> Result<TempFolder> {
+    fn copy_with_dependencies(&self, chart: PathBuf, written: &str) -> Result<TempFolder> {
+        let mut copy = ChartCopy { folder: self.helm.supervisor.temp_folder()?, size: TotalSize::default() };
         // Each entry is a chart's folder, the path by which it was named, and its place in the copy.
-        let mut charts = vec![(chart, path.to_owned(), PathBuf::new())];
+        let mut charts = vec![(chart, written.to_owned(), PathBuf::new())];
         let mut next = 0;
         while let Some((chart, written, place)) = charts.get(next).cloned() {
-            if !self.artifact.has_file(&chart.join("Chart.yaml")) {
-                return fault::error(wording(
-                    "the chart {} is not in its source, or has no Chart.yaml",
-                    [named(written)],
-                ))
-                .fix("correct the path, and check that the source does not ignore it")
-                .refuse();
+            if !self.source.has_file(&chart.join("Chart.yaml")) {
+                let cause =
+                    wording("the chart {} is not in its source, or has no Chart.yaml", [named(written)]);
+                return Diagnostic::worded(Code::Unreadable, cause)
+                    .fix("correct the path, and check that the source does not ignore it")
+                    .refuse();
             }
-            for file in self.artifact.files_below(&chart, self.loader)? {
+            for file in self.source.files_below(&chart, self.loader)? {
                 let target = place.join(file.strip_prefix(&chart).unwrap_or(&file));
                 copy.write(&target, &self.loader.name(&file), &self.loader.read(&file)?)?;
             }
@@ -113,21 +115,21 @@ impl Assembler<'_> {
 
     fn missing_dependencies(&self, chart: &Path) -> Result<Vec<Dependency>> {
         let mut lists = DEPENDENCY_FILES.iter().map(|name| chart.join(name));
-        let Some(list) = lists.find(|path| self.artifact.has_file(path)) else { return Ok(Vec::new()) };
+        let Some(list) = lists.find(|path| self.source.has_file(path)) else { return Ok(Vec::new()) };
         let mut dependencies = metadata(&self.loader.read(&list)?).dependencies;
         let subcharts = fs::read_dir(chart.join("charts")).into_iter().flatten().flatten();
         let present: HashSet<String> = subcharts.filter_map(|entry| self.chart_name(&entry.path())).collect();
         // A chart may be listed several times, under different aliases.
         let mut seen = HashSet::new();
-        dependencies.retain(|own| {
-            !present.contains(&own.name) && seen.insert((own.name.clone(), own.version.clone()))
+        dependencies.retain(|Dependency { name, version, .. }| {
+            !present.contains(name) && seen.insert((name.clone(), version.clone()))
         });
         Ok(dependencies)
     }
 
     /// The name of the chart in the folder or archive `path`.
     fn chart_name(&self, path: &Path) -> Option<String> {
-        let read = |path: &Path| self.artifact.has_file(path).then(|| self.loader.read(path).ok())?;
+        let read = |path: &Path| self.source.has_file(path).then(|| self.loader.read(path).ok())?;
         if let Some(bytes) = read(&path.join("Chart.yaml")) {
             return Some(metadata(&bytes).name);
         }

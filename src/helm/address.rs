@@ -6,12 +6,7 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
-use super::boundary::Boundary;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
-use crate::commands::context::Context;
-
-/// Each of these lists folders, as PATH does. The second is the one that helm-secrets has for this purpose.
-const KEY_FOLDER_VARIABLES: [&str; 2] = ["UNSOPS_KEY_DIRS", "HELM_SECRETS_KEY_LOCATION_PREFIX"];
 
 /// A file, and what helm-secrets lets one write before it.
 #[derive(Default)]
@@ -91,36 +86,8 @@ impl<'a> Reference<'a> {
     }
 }
 
-impl KeyFile {
-    /// Returns the key if it may be used. Where addresses are confined, whoever wrote one is not trusted to choose
-    /// a key, which could be another tenant's.
-    pub fn if_allowed(self, boundary: Option<&Boundary>, context: &Context) -> Option<Self> {
-        let is_allowed_by_place = match boundary {
-            Some(boundary) => boundary.contains(&self.path),
-            None => context.loader.boundary().is_none(),
-        };
-        if is_allowed_by_place {
-            return Some(self);
-        }
-        let lists = KEY_FOLDER_VARIABLES.iter().filter_map(|name| context.environment.var_os(name));
-        let mut folders =
-            lists.flat_map(std::env::split_paths).filter_map(|folder| folder.canonicalize().ok());
-        if let Ok(path) = self.path.canonicalize()
-            && folders.any(|folder| path.starts_with(folder))
-        {
-            return Some(Self { path, ..self });
-        }
-        let cause = "the key that an address names does not exist, or is not in a folder of UNSOPS_KEY_DIRS, so the usual keys are tried";
-        context.warnings.add(
-            Diagnostic::warning(Code::OutsideRoot, cause)
-                .fix("mount the key, and list its folder in UNSOPS_KEY_DIRS"),
-        );
-        None
-    }
-}
-
-/// Whether `text` is a URL or an address, with or without a prefix.
-pub fn is_url(text: &[u8]) -> bool {
+/// Whether a server such as Argo CD may take `text` for a URL, and so pass it on unchecked. That includes `a:b`.
+pub fn may_pass_for_url(text: &[u8]) -> bool {
     has_scheme(text) || split(text, b"://").is_some()
 }
 

@@ -2,7 +2,9 @@
 //!
 //! A login reaches Helm in a config file that is held in memory. The user's own list of repositories is not touched.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,17 +14,14 @@ use regex::regex;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::origin::{Remote, Repository};
+use super::chart;
+use super::program::{Failure, Helm};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::parallel::OnceMap;
-use crate::base::secret::SecretBytes;
+use crate::base::secret::{SecretBytes, SecretString};
 use crate::base::wording::{named, wording};
-use crate::cluster::flux::fault;
-use crate::cluster::flux::spec::objects;
-use crate::helm::chart;
-use crate::helm::program::{Failure, Helm};
 use crate::process::{ServedFiles, TempFolder};
 use crate::sops::placeholders_in;
 use crate::yaml::encode_base64;
@@ -30,24 +29,82 @@ use crate::yaml::encode_base64;
 /// What Helm is told to call the one repository that it knows.
 const ALIAS: &str = "repository";
 const DIGEST: &str = "sha256:";
-const FIX: &str = "check the address, the version and the `secretRef`, which `--supply FILE` can give; \
-                   to render without the network, name a copy with `--source NAMESPACE/NAME=DIR`";
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Remote {
+    pub repository: Repository,
+    /// This is empty if the repository's address names the chart.
+    pub chart: String,
+    /// A version, a range of versions, or a digest.
+    pub version: String,
+}
+
+/// Repositories are told apart by address alone, so that the twin uses what the real render has pulled.
+#[derive(Clone, Default)]
+pub struct Repository {
+    pub address: String,
+    pub is_plain_http: bool,
+    pub passes_credentials: bool,
+    pub login: Login,
+}
+
+impl PartialEq for Repository {
+    fn eq(&self, other: &Self) -> bool {
+        self.address == other.address
+    }
+}
+
+impl Eq for Repository {}
+
+impl Hash for Repository {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.address.hash(hasher);
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Login {
+    username_and_password: Option<(SecretString, SecretString)>,
+    docker_config: Option<SecretString>,
+}
+
+impl Login {
+    /// Reads the `data` of a Secret. A value that is redacted counts as missing.
+    pub fn in_secret(data: &BTreeMap<&str, SecretBytes>) -> Self {
+        let value = |key: &str| {
+            let text = String::from_utf8_lossy(data.get(key)?.expose()).into_owned();
+            let is_redacted = placeholders_in(&text).next().is_some();
+            (!is_redacted).then(|| SecretString::from(text))
+        };
+        Self {
+            username_and_password: value("username").zip(value("password")),
+            docker_config: value(".dockerconfigjson"),
+        }
+    }
+}
+
+/// What to advise when a chart cannot be pulled. That depends on where the chart was named.
+pub struct Fixes {
+    pub when_helm_fails: &'static str,
+    pub when_redacted: &'static str,
+}
 
 pub struct Puller<'a> {
     environment: &'a Environment,
+    fixes: Fixes,
     /// For each repository, the folder in which Helm keeps its index.
     indexes: OnceMap<Repository, Result<TempFolder>>,
     pulled: OnceMap<Remote, Result<Arc<[u8]>>>,
 }
 
 impl<'a> Puller<'a> {
-    pub fn new(environment: &'a Environment) -> Self {
-        Self { environment, indexes: OnceMap::default(), pulled: OnceMap::default() }
+    pub fn new(environment: &'a Environment, fixes: Fixes) -> Self {
+        Self { environment, fixes, indexes: OnceMap::default(), pulled: OnceMap::default() }
     }
 
     pub fn pull(&self, remote: &Remote, helm: Helm<'_>) -> Result<Arc<[u8]>> {
         self.pulled.get_or_init(remote.clone(), || {
-            check(remote)?;
+            check(remote, &self.fixes)?;
             let cached = self.place_in_cache(remote);
             let is_whole =
                 |archive: &Vec<u8>| chart::unpack("", archive).is_ok_and(|files| !files.is_empty());
@@ -63,6 +120,7 @@ impl<'a> Puller<'a> {
         })
     }
 
+    /// Only an exact version or a digest has a place, since only those always name the same chart.
     fn place_in_cache(&self, Remote { repository, chart, version }: &Remote) -> Option<PathBuf> {
         let exact_version = regex!(r"^(v?\d+\.\d+\.\d+([-+_][\w.+-]+)?|sha256:\w+)$");
         if !exact_version.is_match(version) {
@@ -76,16 +134,17 @@ impl<'a> Puller<'a> {
 
     fn download(&self, Remote { repository, chart, version }: &Remote, helm: Helm<'_>) -> Result<Vec<u8>> {
         let is_oci = repository.address.starts_with("oci://");
-        let config = if is_oci { registry_config(repository)? } else { Some(repository_config(repository)?) };
+        let config = if is_oci { registry_config(repository) } else { Some(repository_config(repository)) };
         let served = config
             .map(|bytes| ServedFiles::new(helm.supervisor, vec![("config".into(), bytes)]))
             .transpose()?;
         let config = served.as_ref().map(|served| &served.paths()[0]);
-        let (destination, task) =
-            (helm.supervisor.temp_folder()?, format!("pull from {}", repository.address));
+        let destination = helm.supervisor.temp_folder()?;
+        let task = format!("pull from {}", repository.address);
+        let failure = Failure { task: &task, fix: self.fixes.when_helm_fails, temporary: None };
         let cache = match config {
             Some(config) if !is_oci => {
-                self.indexes.get_or_init(repository.clone(), || index(config, &task, helm))?
+                self.indexes.get_or_init(repository.clone(), || index(config, failure, helm))?
             }
             _ => helm.supervisor.temp_folder()?,
         };
@@ -107,7 +166,7 @@ impl<'a> Puller<'a> {
         let mut command = helm.command()?;
         use_cache(&mut command, &cache).envs(config.map(|config| (variable, config)));
         command.args(["pull", "--destination"]).arg(destination.path()).args(flags).args(["--", &reference]);
-        helm.run(&mut command, b"", &Failure { task: &task, fix: FIX, temporary: Some(cache.path()) })?;
+        helm.run(&mut command, b"", &Failure { temporary: Some(cache.path()), ..failure })?;
         chart::read_sole_file(destination.path()).map_err(|error| {
             Diagnostic::error(Code::System, format!("the chart that Helm pulled cannot be read: {error}"))
                 .fix("check that `helm pull` works")
@@ -117,26 +176,29 @@ impl<'a> Puller<'a> {
 }
 
 /// Helm hands any other scheme to a plugin. A placeholder would name a host that somebody else may own.
-fn check(Remote { repository, chart, version }: &Remote) -> Result<()> {
+fn check(Remote { repository, chart, version }: &Remote, fixes: &Fixes) -> Result<()> {
     let address = &repository.address;
     if [address, chart, version].iter().any(|text| placeholders_in(text).next().is_some()) {
         return Diagnostic::error(Code::Redacted, "the chart's address, name or version is a secret")
-            .fix("render with keys, or name a copy of the chart with `--source NAMESPACE/NAME=DIR`")
+            .fix(fixes.when_redacted)
             .refuse();
     }
     if !["https://", "http://", "oci://"].iter().any(|scheme| address.starts_with(scheme)) {
-        return fault::error(wording("Flux cannot pull a chart from {}", [named(address)]))
-            .fix("write an address that starts with https://, http:// or oci://")
-            .refuse();
+        return Diagnostic::worded(
+            Code::Unsupported,
+            wording("no chart can be pulled from {}", [named(address)]),
+        )
+        .fix("write an address that starts with https://, http:// or oci://")
+        .refuse();
     }
     Ok(())
 }
 
-fn index(config: &Path, task: &str, helm: Helm<'_>) -> Result<TempFolder> {
+fn index(config: &Path, failure: Failure<'_>, helm: Helm<'_>) -> Result<TempFolder> {
     let cache = helm.supervisor.temp_folder()?;
     let mut command = helm.command()?;
     use_cache(&mut command, &cache).env("HELM_REPOSITORY_CONFIG", config).args(["repo", "update"]);
-    helm.run(&mut command, b"", &Failure { task, fix: FIX, temporary: Some(cache.path()) })?;
+    helm.run(&mut command, b"", &Failure { temporary: Some(cache.path()), ..failure })?;
     Ok(cache)
 }
 
@@ -144,39 +206,27 @@ fn use_cache<'a>(command: &'a mut Command, cache: &TempFolder) -> &'a mut Comman
     command.env("HELM_CACHE_HOME", cache.path()).env("HELM_REPOSITORY_CACHE", cache.path())
 }
 
-fn repository_config(repository: &Repository) -> Result<SecretBytes> {
-    let [username, password] = login(repository, ["username", "password"])?.unwrap_or_default();
+fn repository_config(repository: &Repository) -> SecretBytes {
+    let (username, password) = repository.login.username_and_password.clone().unwrap_or_default();
     let entry = json!({
         "name": ALIAS,
         "url": repository.address,
-        "username": username,
-        "password": password,
+        "username": username.expose(),
+        "password": password.expose(),
         "pass_credentials_all": repository.passes_credentials,
     });
-    Ok(json!({ "repositories": [entry] }).to_string().into_bytes().into())
+    json!({ "repositories": [entry] }).to_string().into_bytes().into()
 }
 
-/// Without a login of the cluster's, Helm uses the user's own.
-fn registry_config(repository: &Repository) -> Result<Option<SecretBytes>> {
-    if let Some([config]) = login(repository, [".dockerconfigjson"])? {
-        return Ok(Some(config.into_bytes().into()));
+/// If the repository has no login, Helm uses the user's.
+fn registry_config(repository: &Repository) -> Option<SecretBytes> {
+    if let Some(config) = &repository.login.docker_config {
+        return Some(config.clone().into_bytes());
     }
+    let (username, password) = repository.login.username_and_password.as_ref()?;
+    let auth = encode_base64(format!("{}:{}", username.expose(), password.expose()).as_bytes());
     let host = repository.address.split('/').nth(2).unwrap_or_default();
-    Ok(login(repository, ["username", "password"])?.map(|pair| {
-        let auth = encode_base64(pair.join(":").as_bytes());
-        json!({ "auths": { host: { "auth": auth.expose() } } }).to_string().into_bytes().into()
-    }))
-}
-
-/// The values of `keys` in the repository's Secret, if it has them all and none is redacted.
-fn login<const N: usize>(repository: &Repository, keys: [&str; N]) -> Result<Option<[String; N]>> {
-    let Some(secret) = &repository.login else { return Ok(None) };
-    let data = objects::data(secret)?;
-    let values =
-        keys.map(|key| data.get(key).map(|value| String::from_utf8_lossy(value.expose()).into_owned()));
-    let is_usable =
-        |value: &Option<String>| value.as_ref().is_some_and(|text| placeholders_in(text).next().is_none());
-    Ok(values.iter().all(is_usable).then(|| values.map(Option::unwrap_or_default)))
+    Some(json!({ "auths": { host: { "auth": auth.expose() } } }).to_string().into_bytes().into())
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {
