@@ -108,7 +108,7 @@ fn run(
                     is_changed: true,
                 }));
             }
-            Reply::Stop | Reply::Helm { .. } => return inner::stopped(),
+            Reply::Stop | Reply::RunHelm(_) | Reply::HelmHasRun(_) => return inner::stopped(),
             Reply::NotMine => {}
         }
     }

@@ -1,15 +1,14 @@
 //! Stands in for git and Helm under a kustomize that unsops started. The renderer decides what happens.
 
 use std::ffi::{OsStr, OsString};
-use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{self, Command};
 
 use anyhow::{Context as _, Result, bail};
 
 use super::invocation::{self, Invocation};
-use crate::process::memory_file;
+use super::streams::{write_stderr, write_stdout};
 use crate::render::callback::{CHANNEL_VARIABLE, Reply, Request};
 
 pub fn git(channel: &Path, invocation: &Invocation) -> Result<()> {
@@ -25,22 +24,20 @@ pub fn git(channel: &Path, invocation: &Invocation) -> Result<()> {
                 invocation.environment.programs("git").find(is_other).context("`git` is not on PATH")?;
             replace_process(git.as_os_str(), invocation.arguments())
         }
-        Reply::Stop | Reply::Helm { .. } => stopped(),
+        _ => stopped(),
     }
 }
 
 pub fn helm(channel: &Path, invocation: &Invocation) -> Result<()> {
-    let mut arguments = invocation.arguments().to_vec();
-    let Reply::Helm { program, chart } = Request::Helm { arguments: arguments.clone() }.send(channel)? else {
-        return stopped();
-    };
-    let archive = chart.as_ref().map(|chart| memory_file(chart.bytes.expose())).transpose()?;
-    if let (Some(archive), Some(argument)) =
-        (&archive, chart.and_then(|chart| arguments.get_mut(chart.argument)))
-    {
-        *argument = format!("/dev/fd/{}", archive.as_raw_fd()).into();
+    match (Request::Helm { arguments: invocation.arguments().to_vec() }).send(channel)? {
+        Reply::RunHelm(program) => replace_process(&program, invocation.arguments()),
+        Reply::HelmHasRun(output) => {
+            write_stdout(output.stdout.expose())?;
+            write_stderr(String::from_utf8_lossy(output.stderr.expose()));
+            process::exit(output.status.code().unwrap_or(1))
+        }
+        _ => stopped(),
     }
-    replace_process(&program, &arguments)
 }
 
 /// The failure by which kustomize is made to stop. Nobody sees this message, since the renderer gives its own.

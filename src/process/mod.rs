@@ -13,7 +13,7 @@ mod tether;
 pub use channel::{Channel, KeepOpen, Message, call};
 pub use child::{Child, Output};
 pub use folder::TempFolder;
-pub use memory::{HAS_MEMORY_FILES, memory_file};
+pub use memory::HAS_MEMORY_FILES;
 pub use pipes::{Pipes, make_pipe};
 pub use served::{HOLDER_NAME, ServedFiles, hold_files};
 pub use supervisor::{OnSignal, Supervisor};

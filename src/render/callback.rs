@@ -5,13 +5,15 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files;
 use crate::base::secret::SecretBytes;
 use crate::krm::ResourceList;
-use crate::process::{self, Message};
+use crate::process::{self, Message, Output};
 use crate::yaml::{self, Layout, Node, Options};
 
 /// The variable that gives the inner unsops the path of the channel to the renderer.
@@ -42,14 +44,10 @@ pub enum Reply {
     Stop,
     /// The function's output. For git, whose work is done, this is empty.
     Items(Vec<Node>),
-    /// The caller must run `program` with the same arguments.
-    Helm { program: OsString, chart: Option<ChartArchive> },
-}
-
-/// A decrypted chart, which is to take the place of one of Helm's arguments.
-pub struct ChartArchive {
-    pub argument: usize,
-    pub bytes: SecretBytes,
+    /// The caller must run this Helm with the same arguments.
+    RunHelm(OsString),
+    /// The renderer has run Helm. The caller must print the same, and exit with the same status.
+    HelmHasRun(Output),
 }
 
 impl Request {
@@ -80,14 +78,12 @@ impl Request {
         Ok(match &exposed(&reply)[..] {
             [b"not mine"] => Reply::NotMine,
             [b"items", items] => Reply::Items(parse(items)?),
-            [b"helm", program] => Reply::Helm { program: text(program), chart: None },
-            [b"helm", program, argument, bytes] => {
-                let argument = usize::from_le_bytes((*argument).try_into().unwrap_or_default());
-                Reply::Helm {
-                    program: text(program),
-                    chart: Some(ChartArchive { argument, bytes: (*bytes).into() }),
-                }
-            }
+            [b"run helm", program] => Reply::RunHelm(text(program)),
+            [b"helm has run", status, stdout, stderr] => Reply::HelmHasRun(Output {
+                status: ExitStatus::from_raw((*status).try_into().map_or(1, i32::from_le_bytes)),
+                stdout: (*stdout).into(),
+                stderr: (*stderr).into(),
+            }),
             _ => Reply::Stop,
         })
     }
@@ -116,11 +112,9 @@ impl Reply {
             Self::NotMine => named("not mine", Vec::new()),
             Self::Stop => named("stop", Vec::new()),
             Self::Items(items) => named("items", vec![emit(&items)]),
-            Self::Helm { program, chart } => {
-                let chart = chart
-                    .into_iter()
-                    .flat_map(|chart| [chart.argument.to_le_bytes()[..].into(), chart.bytes]);
-                named("helm", [program.as_bytes().into()].into_iter().chain(chart).collect())
+            Self::RunHelm(program) => named("run helm", vec![program.as_bytes().into()]),
+            Self::HelmHasRun(Output { status, stdout, stderr }) => {
+                named("helm has run", vec![status.into_raw().to_le_bytes()[..].into(), stdout, stderr])
             }
         }
     }

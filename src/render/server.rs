@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::callback::{ChartArchive, Reply, Request};
+use super::callback::{Reply, Request};
 use super::config::{Call, Config, Site, Stage};
 use super::job::{Goal, Job};
 use super::mirror::{self, Mirror, Placement, Plan};
@@ -12,13 +12,14 @@ use super::substitute::{Stream, substitute};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
-use crate::helm::chart::{self, Probe};
-use crate::helm::program::Helm;
+use crate::helm::chart::{self, DecryptedChart, RunProbe};
+use crate::helm::errors::SchemaError;
+use crate::helm::program::{Helm, SKIP_SCHEMA};
 use crate::krm::{Resource, ResourceList};
 use crate::kustomize::redact;
 use crate::kustomize::tree::EncryptedFiles;
-use crate::process::{HAS_MEMORY_FILES, Message, Pipes};
-use crate::sops::{Decrypted, EncryptedFile, Opener};
+use crate::process::{HAS_MEMORY_FILES, Message, Pipes, ServedFiles};
+use crate::sops::{Decrypted, EncryptedFile, Mode, Opener};
 use crate::yaml::Node;
 
 /// This many files are decrypted and served before the rest, to give kustomize something to do meanwhile.
@@ -91,7 +92,7 @@ impl<'a> Server<'a> {
         let reply = Request::read(request).and_then(|request| match request {
             Request::Function { folder, list } => self.run_function(&folder, list),
             Request::Git { folder, arguments } => self.run_git(folder, &arguments),
-            Request::Helm { arguments } => self.prepare_helm(&arguments),
+            Request::Helm { arguments } => self.run_helm(arguments),
         });
         self.faults.collect(reply).unwrap_or(Reply::Stop).into_message()
     }
@@ -227,41 +228,66 @@ impl<'a> Server<'a> {
         Ok(Reply::Items(Vec::new()))
     }
 
-    /// Says which Helm to run and, for a chart with encrypted files, gives the chart decrypted.
-    fn prepare_helm(&mut self, arguments: &[OsString]) -> Result<Reply> {
+    /// Stands in for Helm. The renderer renders a chart itself, and leaves any other command to the caller.
+    fn run_helm(&mut self, mut arguments: Vec<OsString>) -> Result<Reply> {
         let program = self.job.options.flags.helm_command();
+        let is_template = arguments.first().is_some_and(|command| command == "template");
         let is_chart =
             |argument: &OsString| Path::new(argument).is_absolute() && Path::new(argument).is_dir();
-        let (Some(true), Some(argument)) =
-            (arguments.first().map(|command| command == "template"), arguments.iter().position(is_chart))
-        else {
-            return Ok(Reply::Helm { program, chart: None });
+        let Some(position) = arguments.iter().position(is_chart).filter(|_| is_template) else {
+            return Ok(Reply::RunHelm(program));
         };
-        let mirrored = Path::new(&arguments[argument]);
-        let tree = self.job.tree;
-        let walked = self.real_path(mirrored).filter(|real| tree.files.find(real, "Chart.yaml").is_some());
+        if self.opener.mode != Mode::Plaintext {
+            arguments.push(SKIP_SCHEMA.into());
+        }
         let helm = Helm { program: &program, supervisor: self.job.supervisor };
-        let run_probe = |probe: &Probe<'_>| {
-            let mut arguments = arguments.to_vec();
-            arguments[argument] = probe.path.into();
-            helm.output(helm.command()?.args(arguments), b"")
+        let render = |chart: &Path| {
+            helm.output(
+                helm.command()?.args(&arguments[..position]).arg(chart).args(&arguments[position + 1..]),
+                b"",
+            )
         };
-        let decrypted = match walked {
+        let chart = Path::new(&arguments[position]);
+        let output = match self.decrypt_chart(chart, helm, &|probe| render(probe.path))? {
+            Some(decrypted) => {
+                self.opened.extend(decrypted.opened);
+                render(
+                    &ServedFiles::new(helm.supervisor, vec![("chart.tgz".into(), decrypted.archive)])?
+                        .paths()[0],
+                )?
+            }
+            None => render(chart)?,
+        };
+        let has_secrets = !self.opened.is_empty() || self.job.tree.has_secret_settings();
+        if !output.status.success()
+            && has_secrets
+            && !self.job.options.unmask
+            && let Some(error) = SchemaError::find(&String::from_utf8_lossy(output.stderr.expose()))
+        {
+            let name = self.real_path(chart).map(|real| self.job.tree.loader_for(&real).name(&real));
+            return Diagnostic { file: name, ..error.without_values(&self.opened) }.refuse();
+        }
+        Ok(Reply::HelmHasRun(output))
+    }
+
+    fn decrypt_chart(
+        &self,
+        mirrored: &Path,
+        helm: Helm<'_>,
+        run_probe: RunProbe<'_>,
+    ) -> Result<Option<DecryptedChart>> {
+        let tree = self.job.tree;
+        match self.real_path(mirrored).filter(|real| tree.files.find(real, "Chart.yaml").is_some()) {
             // Helm cannot read a pipe in a chart, so the real folder is packed, not the mirror's.
             Some(real) if HAS_MEMORY_FILES => {
-                chart::decrypt(&real, helm, tree.loader_for(&real), self.opener, &run_probe)?
+                chart::decrypt(&real, helm, tree.loader_for(&real), self.opener, run_probe)
             }
             _ => {
                 let loader = Loader::new(mirrored.parent().unwrap_or(mirrored).to_owned(), None)?;
                 refuse_encrypted_defaults(mirrored, &loader)?;
-                chart::decrypt(mirrored, helm, &loader, self.opener, &run_probe)?
+                chart::decrypt(mirrored, helm, &loader, self.opener, run_probe)
             }
-        };
-        let chart = decrypted.map(|decrypted| {
-            self.opened.extend(decrypted.opened);
-            ChartArchive { argument, bytes: decrypted.archive }
-        });
-        Ok(Reply::Helm { program, chart })
+        }
     }
 }
 

@@ -20,6 +20,7 @@ mod formats;
 mod function;
 mod guard;
 mod helm;
+mod helm_messages;
 mod keys;
 mod kpt;
 mod limits;
@@ -54,6 +55,7 @@ fn main() -> std::process::ExitCode {
         function::tests,
         guard::tests,
         helm::tests,
+        helm_messages::tests,
         keys::tests,
         kpt::tests,
         limits::tests,
