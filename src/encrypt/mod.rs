@@ -13,7 +13,6 @@ pub mod plan;
 mod comments;
 mod earlier;
 mod encrypter;
-mod search;
 mod selection;
 
 pub use encrypter::Encrypter;

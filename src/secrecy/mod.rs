@@ -13,6 +13,7 @@ pub mod diagnostic;
 pub mod mask;
 pub mod message;
 pub mod object;
+pub mod package;
 pub mod pieces;
 pub mod suffix;
 pub mod twin;

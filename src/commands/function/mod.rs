@@ -7,7 +7,7 @@ mod parent;
 mod request;
 
 pub use kustomize::walk_ahead;
-pub use parent::{HostBuild, Parent};
+pub use parent::{FnCommand, HostBuild, HostRender, Parent};
 
 use self::host::Host;
 use self::kpt::write_guard;

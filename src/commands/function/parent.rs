@@ -6,11 +6,21 @@ use std::path::PathBuf;
 use crate::render::{Flags, Kustomize};
 
 /// The default stands for a parent of which nothing could be learnt.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Parent {
     /// The arguments, without the program's name.
     pub arguments: Vec<OsString>,
     pub build: Option<HostBuild>,
+    pub render: Option<HostRender>,
+}
+
+/// The `kpt fn render` that has started the function, perhaps through a wrapper.
+pub struct HostRender {
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+    pub working_dir: PathBuf,
+    /// The host's environment. The function's own may hold more, such as the credentials that a wrapper gets for it.
+    pub variables: Vec<(OsString, OsString)>,
 }
 
 /// The `kustomize build` or `kubectl kustomize` that has started the function, perhaps through a wrapper.
@@ -33,12 +43,18 @@ pub enum FnCommand {
     Eval,
 }
 
-impl Parent {
-    pub(super) fn fn_command(&self) -> Option<FnCommand> {
-        match self.arguments.iter().skip_while(|word| *word != "fn").nth(1)?.to_str()? {
-            "render" => Some(FnCommand::Render),
-            "eval" | "run" => Some(FnCommand::Eval),
+impl FnCommand {
+    pub fn of(arguments: &[OsString]) -> Option<Self> {
+        match arguments.iter().skip_while(|word| *word != "fn").nth(1)?.to_str()? {
+            "render" => Some(Self::Render),
+            "eval" | "run" => Some(Self::Eval),
             _ => None,
         }
+    }
+}
+
+impl Parent {
+    pub(super) fn fn_command(&self) -> Option<FnCommand> {
+        FnCommand::of(&self.arguments)
     }
 }

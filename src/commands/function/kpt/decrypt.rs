@@ -1,14 +1,30 @@
 //! `kind: Decrypt` on a package: gives the next mutator plaintext, with every comment that can be read without a key.
 
 use super::package::Package;
+use super::twin::Caller;
 use crate::base::diagnostic::{Report, Result};
+use crate::commands::Context;
 use crate::commands::function::request::{Request, prepare};
 use crate::krm::{ItemTexts, Resource, annotation};
 use crate::render::config::{Call, Item, Stage};
-use crate::sops::Token;
+use crate::sops::{Mode, Opener, Token};
 use crate::yaml::Node;
 
 pub fn run(
+    items: Vec<Node>,
+    texts: &ItemTexts<'_>,
+    package: &Package,
+    request: Request<'_>,
+) -> Result<Vec<Item>> {
+    if Caller::of(request.parent).is_none() {
+        return decrypt(items, texts, package, request);
+    }
+    let Context { environment, supervisor, loader, mac, .. } = request.context;
+    let context = &Context::new(environment.clone(), supervisor.clone(), loader.clone(), Mode::Twin, *mac);
+    decrypt(items, texts, package, Request { context, renderer: &context.renderer(), ..request })
+}
+
+fn decrypt(
     items: Vec<Node>,
     texts: &ItemTexts<'_>,
     package: &Package,
@@ -26,7 +42,15 @@ pub fn run(
     }
     let sources = package.encrypted_files(&items, loader).and_then(|encrypted| opener.open_all(&encrypted));
     let (sources, config) = Report::both(sources, request.open(files, opener))?;
-    let items = prepare(items, &sources, opener);
+    let items = match Caller::of(request.parent) {
+        Some(caller) => {
+            caller.report_opened(sources.iter().chain(config.sources()))?;
+            // Redaction leaves out a resource whose kind or name is encrypted. The twin keeps it, as plaintext does, to
+            // show which keys the mutators add to it.
+            prepare(items, &sources, Opener { mode: Mode::Plaintext, ..opener })
+        }
+        None => prepare(items, &sources, opener),
+    };
     config.carry_out(Call {
         items,
         sources,

@@ -5,5 +5,7 @@ pub mod encrypt;
 pub mod package;
 pub mod write_guard;
 
+mod pairing;
 mod pipeline;
 mod stored;
+mod twin;

@@ -87,7 +87,7 @@ impl Package {
             return None;
         }
         let package = match item.annotation(annotation::PACKAGE_PATH) {
-            Some(own) if self.is_annotated => Path::new(own),
+            Some(path) if self.is_annotated => Path::new(path),
             _ => self.root.as_deref()?,
         };
         Some(package.join(path_of(item)?))

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::package::GENERATED;
+use super::pairing::Placed;
 use super::write_guard;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{self, TotalSize};
@@ -13,10 +14,12 @@ use crate::base::loader::Loader;
 use crate::encrypt::names;
 use crate::krm::{Resource, annotation};
 use crate::render::config::Item;
+use crate::secrecy::package::Listing;
 use crate::sops::{Decrypted, EncryptedFile, Opener, Syntax};
-use crate::yaml::Node;
+use crate::yaml::{self, CommentHandling, Node, Options};
 
 /// What the host's annotations say of an item.
+#[derive(Clone)]
 pub struct Place {
     /// The real path of the package or subpackage.
     pub package: PathBuf,
@@ -53,11 +56,6 @@ impl Place {
         path.starts_with(GENERATED) && names::may_be_given_to(path, resource)
     }
 
-    pub fn strip(mut item: Node) -> Node {
-        item.remove_annotations(annotation::is_hosts);
-        item
-    }
-
     /// An item for this place. It gets no id, or the host would reorder its fields after the MAC was computed.
     pub fn put(&self, mut resource: Node) -> Item {
         annotation::PATHS.iter().for_each(|name| resource.annotate(name, &self.path));
@@ -78,8 +76,22 @@ pub struct StoredFiles(BTreeMap<PathBuf, StoredFile>);
 struct StoredFile {
     name: String,
     bytes: Vec<u8>,
+    text: String,
     /// With their comments, and without the empty ones, which kpt does not count.
     documents: Vec<Node>,
+}
+
+impl StoredFile {
+    fn parse(name: &str, bytes: Vec<u8>) -> Result<Self> {
+        let text = files::text(&bytes)?.to_string();
+        let mut documents = match Syntax::of_name(name) {
+            Some(Syntax::Json) => Syntax::Json.parse(&text)?,
+            // sops would move `# kpt-merge:` above its key, where `kpt pkg update` does not look for it.
+            _ => yaml::parse_with(&text, Options { comments: CommentHandling::Keep, ..Options::default() })?,
+        };
+        documents.retain(|document| !document.is_null());
+        Ok(Self { name: name.to_owned(), bytes, text, documents })
+    }
 }
 
 impl StoredFiles {
@@ -98,12 +110,8 @@ impl StoredFiles {
         for path in paths {
             let (name, bytes) = (loader.name(&path), loader.read(&path)?);
             size.add(&name, &bytes)?;
-            let syntax = Syntax::of_name(&name).unwrap_or(Syntax::Yaml);
-            let mut documents = files::text(&bytes)
-                .and_then(|text| syntax.parse(&text))
-                .map_err(|faults| faults.in_file(&name))?;
-            documents.retain(|document| !document.is_null());
-            stored.insert(path, StoredFile { name, bytes, documents });
+            let file = StoredFile::parse(&name, bytes).map_err(|faults| faults.in_file(&name))?;
+            stored.insert(path, file);
         }
         Ok(Self(stored))
     }
@@ -112,9 +120,38 @@ impl StoredFiles {
         self.0.contains_key(path)
     }
 
-    /// The bytes and the documents of each file.
-    pub fn texts(&self) -> Vec<(&[u8], &[Node])> {
-        self.0.values().map(|file| (&file.bytes[..], &file.documents[..])).collect()
+    pub fn listings(&self) -> Vec<Listing<'_>> {
+        self.0
+            .values()
+            .map(|file| Listing { text: &file.text, documents: file.documents.iter().collect() })
+            .collect()
+    }
+
+    /// Every document, in plaintext if its file is among `sources`.
+    pub fn placed(&self, sources: &BTreeMap<PathBuf, Arc<Decrypted>>) -> Vec<Placed> {
+        let mut placed = Vec::new();
+        for (path, file) in &self.0 {
+            let source = sources.get(path);
+            let documents = source.map_or(&file.documents[..], |source| source.documents());
+            // sops takes an empty document for an empty map.
+            for (index, document) in
+                documents.iter().filter(|document| !document.entries().is_empty()).enumerate()
+            {
+                placed.push(Placed {
+                    resource: document.clone(),
+                    place: Place { index: Some(index), ..Place::new(path.clone(), String::new()) },
+                    file: path.clone(),
+                    is_decrypted: source.is_some(),
+                    is_generated: false,
+                });
+            }
+        }
+        placed
+    }
+
+    /// One of [`Self::placed`], as it is stored.
+    pub fn document(&self, placed: &Placed) -> Option<&Node> {
+        self.0.get(&placed.file)?.documents.get(placed.place.index?)
     }
 
     pub fn documents(&self, path: &Path) -> Result<&[Node]> {
