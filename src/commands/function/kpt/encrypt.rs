@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::package::{GENERATED, Package};
-use super::pairing::{self, Placed};
+use super::pairing;
 use super::pipeline::Pipeline;
-use super::stored::{Place, StoredFiles};
+use super::place::{Place, Placed};
+use super::stored::StoredFiles;
 use super::twin::{self, Caller};
 use super::write_guard;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};

@@ -7,5 +7,6 @@ pub mod write_guard;
 
 mod pairing;
 mod pipeline;
+mod place;
 mod stored;
 mod twin;

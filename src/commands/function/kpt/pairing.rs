@@ -1,51 +1,13 @@
 //! Finds what stands for each item in the twin, and in the package's files.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::stored::Place;
-use super::write_guard;
+use super::place::Placed;
 use crate::base::pairing::Rounds;
 use crate::encrypt::Encrypter;
 use crate::encrypt::folder::Folder;
-use crate::krm::{Resource, annotation};
+use crate::krm::Resource;
 use crate::secrecy::twin::{Object, WithTwin};
-use crate::yaml::Node;
-
-/// A resource of the pipeline, of its twin or of a stored file.
-pub struct Placed {
-    /// The resource without the annotations that the host takes away before it writes a file.
-    pub resource: Node,
-    pub place: Place,
-    pub file: PathBuf,
-    pub is_decrypted: bool,
-    /// Whether the config has added the resource, which then has no file yet.
-    pub is_generated: bool,
-}
-
-impl Placed {
-    pub fn of(mut item: Node, root: &Path) -> Self {
-        let place = Place::of(&item, root);
-        let is_decrypted = write_guard::is_guarded(&item);
-        let is_generated = write_guard::is_generated(&item);
-        item.remove_annotations(|name| {
-            annotation::is_for_one_call(name)
-                || [annotation::PACKAGE_PATH, annotation::LIST_STYLE].contains(&name)
-                || (is_decrypted && annotation::is_hosts(name))
-        });
-        Self { resource: item, file: place.file(), place, is_decrypted, is_generated }
-    }
-
-    fn identity(&self) -> (&str, &str, &str) {
-        let id = self.resource.id();
-        (id.kind, id.namespace, id.name)
-    }
-
-    /// Which document of which file this is.
-    fn position(&self) -> Option<(&Path, usize)> {
-        Some((&*self.file, self.place.index.filter(|_| !self.is_generated)?))
-    }
-}
 
 /// The twin of each of `items`. A secret may be a part of its name, or of its kind.
 pub fn twins<'a>(items: &'a [Placed], twins: &'a [Placed]) -> Vec<Option<&'a Placed>> {

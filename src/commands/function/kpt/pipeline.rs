@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::stored::Place;
+use super::place::Place;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::loader::Loader;
 use crate::commands::function::request::Request;

@@ -1,74 +1,18 @@
-//! Reads a kpt package as it is stored, and says where in it an item belongs.
+//! Reads a kpt package as it is stored.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::package::GENERATED;
-use super::pairing::Placed;
-use super::write_guard;
+use super::place::{Place, Placed};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{self, TotalSize};
 use crate::base::listing::{self, Folder, IgnoreFiles};
 use crate::base::loader::Loader;
-use crate::encrypt::names;
-use crate::krm::{Resource, annotation};
 use crate::render::config::Item;
 use crate::secrecy::package::Listing;
 use crate::sops::{Decrypted, EncryptedFile, Opener, Syntax};
 use crate::yaml::{self, CommentHandling, Node, Options};
-
-/// What the host's annotations say of an item.
-#[derive(Clone)]
-pub struct Place {
-    /// The real path of the package or subpackage.
-    pub package: PathBuf,
-    /// From `package`, and without the guard.
-    pub path: String,
-    /// Which document of the file the item was.
-    pub index: Option<usize>,
-    pub list_style: Option<String>,
-}
-
-impl Place {
-    pub fn new(package: PathBuf, path: String) -> Self {
-        Self { package, path, index: None, list_style: None }
-    }
-
-    pub fn of(item: &Node, root: &Path) -> Self {
-        let package =
-            item.annotation(annotation::PACKAGE_PATH).and_then(|path| Path::new(path).canonicalize().ok());
-        Self {
-            package: package.unwrap_or_else(|| root.to_owned()),
-            path: write_guard::unguarded_path_of(item).unwrap_or_default().to_owned(),
-            index: annotation::INDEXES.iter().find_map(|name| item.annotation(name)?.parse().ok()),
-            list_style: item.annotation(annotation::LIST_STYLE).map(str::to_owned),
-        }
-    }
-
-    pub fn file(&self) -> PathBuf {
-        files::clean(&self.package.join(&self.path))
-    }
-
-    /// Whether `Encrypt` has made this file for `resource`. A user may keep other files in the same folder.
-    pub fn is_generated_for(&self, resource: &Node) -> bool {
-        let path = Path::new(&self.path);
-        path.starts_with(GENERATED) && names::may_be_given_to(path, resource)
-    }
-
-    /// An item for this place. It gets no id, or the host would reorder its fields after the MAC was computed.
-    pub fn put(&self, mut resource: Node) -> Item {
-        annotation::PATHS.iter().for_each(|name| resource.annotate(name, &self.path));
-        annotation::INDEXES
-            .iter()
-            .for_each(|name| resource.annotate(name, &self.index.unwrap_or(0).to_string()));
-        resource.annotate(annotation::PACKAGE_PATH, &self.package.to_string_lossy());
-        if let Some(style) = &self.list_style {
-            resource.annotate(annotation::LIST_STYLE, style);
-        }
-        Item::added(resource)
-    }
-}
 
 /// The files that kpt reads as resources, by their real paths.
 pub struct StoredFiles(BTreeMap<PathBuf, StoredFile>);
