@@ -35,7 +35,7 @@ mac: check
 #     envs: [database.env, mail.env]
 ---
 # The guard under `transformers:`. Without --enable-exec, kustomize skips the function and says
-# nothing. This patch then fails the build. Under `generators:`, remove it.
+# nothing. This patch then fails the build. Under `generators:` and under kpt, remove it.
 apiVersion: builtin
 kind: PatchTransformer
 metadata:

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::tree::{EncryptedFiles, Tree};
+use super::tree::{EncryptedFiles, Role, SourceFile, Tree};
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::secret::SecretBytes;
 use crate::krm::{Resource, resources_in};
 use crate::sops::{Decrypted, METADATA_KEY, ciphertext_in, mentions_token};
-use crate::yaml::{Node, Step, decode_base64};
+use crate::yaml::{self, Node, Step, decode_base64};
 
 /// The base64 of the shortest token is longer than this.
 const MIN_BASE64: usize = 40;
@@ -121,6 +121,24 @@ impl OptedOut {
             return EncryptedFiles::find(tree);
         }
         EncryptedFiles::find_except(tree, &|document| self.includes(document))
+    }
+
+    /// The files whose ciphertext `kustomize build` would print, since no `Decrypt` comes after them.
+    pub fn left_encrypted<'t>(&self, tree: &'t Tree) -> Result<Vec<&'t SourceFile>> {
+        Ok(tree.left_encrypted(&self.other_files(tree)?, &|file| self.embeds_ciphertext(file)))
+    }
+
+    /// Whether `file` is a chart's encrypted file, or a plain manifest with an encrypted file in one of its values.
+    fn embeds_ciphertext(&self, file: &SourceFile) -> bool {
+        if !(file.is_manifest() || file.has_role(Role::Chart)) || !may_hold_ciphertext(&file.bytes) {
+            return false;
+        }
+        let documents = files::text(&file.bytes).and_then(|text| yaml::parse(&text));
+        let Ok(documents) = documents else { return file.has_role(Role::Chart) };
+        let mut resources = documents.iter().flat_map(resources_in);
+        resources.any(|resource| {
+            !resource.is_opted_out() && !self.includes(resource) && !tokens_below(resource).is_empty()
+        })
     }
 
     pub fn includes(&self, document: &Node) -> bool {

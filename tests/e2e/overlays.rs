@@ -8,6 +8,7 @@ tests! {
     ciphertext_that_a_patch_opts_out_may_follow: ["sops", "kustomize"],
     a_component_needs_to_know_its_host: ["sops", "kustomize"],
     a_type_that_depends_on_unknown_quotes_is_refused: ["kustomize", "helm"],
+    a_charts_ciphertext_after_the_last_function_is_refused: ["sops", "kustomize", "helm"],
     a_list_in_a_configs_patch_is_refused_under_a_custom_schema: ["kustomize"],
 }
 
@@ -40,6 +41,15 @@ fn ciphertext_after_the_last_function_is_refused() {
         "late.yaml",
         "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: late}\npath: patch.yaml",
     );
+    let annotate = "apiVersion: builtin\nkind: AnnotationsTransformer\nmetadata: {name: a}\nannotations: {token: pw-a}\n\
+                    fieldSpecs: [{path: metadata/annotations, create: true}]";
+    sandbox.encrypt("annotate.yaml", annotate, "--encrypted-regex '^token$'");
+    let replacement =
+        "sourceValue: pw-new\ntargets: [{select: {kind: Secret}, fieldPaths: [stringData.password]}]";
+    sandbox.encrypt("replacement.yaml", replacement, "--encrypted-regex '^sourceValue$'");
+    let embedded = format!("data: {{other.yaml: {:?}}}", sandbox.read("other.yaml"));
+    sandbox
+        .write("embeds.yaml", format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: m}}\n{embedded}"));
     let inline = format!("resources: [base]\npatches: [{{patch: {:?}}}]", sandbox.read("patch.yaml"));
     for (kustomization, file) in [
         ("resources: [base]\npatches: [{path: patch.yaml}]", "patch.yaml"),
@@ -48,6 +58,9 @@ fn ciphertext_after_the_last_function_is_refused() {
         ("resources: [base]\nsecretGenerator: [{name: app, envs: [app.env]}]", "app.env"),
         ("resources: [base]\ntransformers: [functions.yaml, late.yaml]", "patch.yaml"),
         ("resources: [patch.yaml]\ngenerators: [generator.yaml]", "patch.yaml"),
+        ("resources: [base]\ntransformers: [annotate.yaml]", "annotate.yaml"),
+        ("resources: [base]\nreplacements: [{path: replacement.yaml}]", "replacement.yaml"),
+        ("resources: [base, embeds.yaml]", "embeds.yaml"),
         (&inline, "kustomization.yaml"),
     ] {
         sandbox.write("kustomization.yaml", kustomization);
@@ -119,6 +132,20 @@ fn a_type_that_depends_on_unknown_quotes_is_refused() {
     assert!(sandbox.sh("unsops build --enable-helm").ok().contains("workers: \"3\""));
     sandbox.write("patch.yaml", map("'3'"));
     assert!(sandbox.sh(&format!("{FUNCTION} --enable-helm")).ok().contains("workers: \"3\""));
+
+    sandbox.write("base/charts/app/templates/map.yaml", map("'auto'") + "binaryData:\n");
+    sandbox.sh(&format!("{FUNCTION} --enable-helm")).refused(&["patch.yaml", "`null` or an empty value"]);
+}
+
+fn a_charts_ciphertext_after_the_last_function_is_refused() {
+    let sandbox = base_with_function();
+    sandbox.write("charts/app/Chart.yaml", "apiVersion: v2\nname: app\nversion: 1.0.0\n");
+    sandbox.write("charts/app/values.yaml", "{}");
+    sandbox.encrypt("charts/app/templates/mail.yaml", secret("mail"), VALUES_ONLY);
+    sandbox.write("kustomization.yaml", "resources: [base]\nhelmCharts: [{name: app}]");
+    sandbox
+        .sh(&format!("{FUNCTION} --enable-helm"))
+        .refused(&["templates/mail.yaml: no function comes after"]);
 }
 
 fn a_list_in_a_configs_patch_is_refused_under_a_custom_schema() {

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use super::advice;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
 use crate::commands::Context;
-use crate::kustomize::tree::{
-    Depth, EncryptedFiles, FILE_NAMES, Function, Layer, Origin, Start, Tree, Walker,
-};
+use crate::kustomize::scan::OptedOut;
+use crate::kustomize::tree::{Depth, FILE_NAMES, Function, Layer, Origin, Start, Tree, Walker};
 use crate::render::config::ListedConfigs;
 
 /// The real paths of the local files that the kustomization in `folder` reaches, and what is wrong with it as a whole.
@@ -64,15 +63,14 @@ fn left_encrypted(tree: &Tree) -> Report {
     if !tree.functions.iter().any(|function| Function::is_ours(&function.config)) {
         return findings;
     }
-    // A damaged file is reported when it is checked by itself.
-    let encrypted = EncryptedFiles::find(tree).unwrap_or_default();
     let fix = format!(
         "list a Decrypt config under the `transformers` of {}, or render with `{}`",
         tree.files[tree.top().file].name,
         advice::build_command(tree)
     );
     let cause = "no function that the tree lists will decrypt this file, so kustomize prints its ciphertext";
-    for file in tree.left_encrypted(&encrypted) {
+    // A damaged file is reported when it is checked by itself.
+    for file in OptedOut::default().left_encrypted(tree).unwrap_or_default() {
         findings.add(Diagnostic::warning(Code::Ciphertext, cause).file(&file.name).fix(&fix));
     }
     findings

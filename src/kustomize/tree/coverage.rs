@@ -10,13 +10,21 @@ use super::encrypted::EncryptedFiles;
 use super::function::{Function, Listing};
 use super::model::{Layer, Tree};
 use super::sources::SourceFile;
+use crate::base::files;
 
 impl Tree {
     /// The files whose ciphertext `kustomize build` would print. For an inline patch, that is its kustomization.
-    pub fn left_encrypted(&self, encrypted: &EncryptedFiles) -> Vec<&SourceFile> {
+    ///
+    /// `embeds_ciphertext` is asked about the files that are not in `encrypted`.
+    pub fn left_encrypted(
+        &self,
+        encrypted: &EncryptedFiles,
+        embeds_ciphertext: &dyn Fn(&SourceFile) -> bool,
+    ) -> Vec<&SourceFile> {
         let mut search = Search {
             tree: self,
             encrypted,
+            embeds_ciphertext,
             layers: HashMap::new(),
             last_transformers: HashMap::new(),
             visited: HashMap::new(),
@@ -40,6 +48,7 @@ impl Tree {
 struct Search<'t, 'e> {
     tree: &'t Tree,
     encrypted: &'e EncryptedFiles,
+    embeds_ciphertext: &'e dyn Fn(&SourceFile) -> bool,
     /// The kustomization and the built-in configs of each folder, with their positions in the tree.
     layers: HashMap<&'t Path, Vec<(usize, &'t Layer)>>,
     /// For each folder that lists a `Decrypt` transformer: how many layers come before the last one.
@@ -79,7 +88,12 @@ impl<'t> Search<'t, '_> {
         has_transformer
     }
 
+    /// Adds the layer's own settings, and the files by which it changes what it has collected.
     fn add_patches(&mut self, layer: &'t Layer) {
+        self.add_file(&self.tree.files[layer.file]);
+        for path in layer.fields.replacements.iter().filter_map(|replacement| replacement.path.as_ref()) {
+            self.add(layer, path);
+        }
         for patch in layer.fields.all_patches() {
             if let Some(path) = &patch.path {
                 self.add(layer, path);
@@ -99,7 +113,11 @@ impl<'t> Search<'t, '_> {
             self.add(layer, path);
         }
         for chart in fields.all_helm_charts() {
-            self.add(layer, &format!("{}/values.yaml", fields.chart_folder(&chart)));
+            let folder = files::clean(&layer.folder.join(fields.chart_folder(&chart)));
+            let folder = folder.canonicalize().unwrap_or(folder);
+            for file in self.tree.files.all().iter().filter(|file| file.path.starts_with(&folder)) {
+                self.add_file(file);
+            }
             for path in chart.values_file.iter().chain(&chart.additional_values_files) {
                 self.add(layer, path);
             }
@@ -107,10 +125,14 @@ impl<'t> Search<'t, '_> {
     }
 
     fn add(&mut self, layer: &Layer, path: &str) {
-        if let Some(file) = self.tree.files.find(&layer.folder, path)
-            && self.encrypted.contains(file)
-        {
-            self.found.push(&self.tree.files[file]);
+        if let Some(file) = self.tree.files.find(&layer.folder, path) {
+            self.add_file(&self.tree.files[file]);
+        }
+    }
+
+    fn add_file(&mut self, file: &'t SourceFile) {
+        if self.encrypted.contains(file.id) || (self.embeds_ciphertext)(file) {
+            self.found.push(file);
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::render::substitute::{Stream, substitute};
 use crate::sops::Decrypted;
 use crate::yaml::Node;
 
-/// Gives all that the host builds. That may take a walk, so it is asked for only when it matters.
+/// Returns the tree of the host's whole build. It is lazy, because it may read every file.
 pub type WholeBuild<'a> = dyn Fn() -> Result<&'a Tree> + 'a;
 
 /// What a host hands to a config.
@@ -79,7 +79,8 @@ impl OpenConfig<'_> {
     }
 }
 
-/// Restores what styles it can, and refuses the config's `patches` and the build's later ones that depend on any other.
+/// Restores styles from the source files. Refuses a patch, of the config or of a later step, whose result depends on a
+/// style that could not be restored.
 fn restore_styles(
     items: &mut [Item],
     patches: &[PatchDocument],

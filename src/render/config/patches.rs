@@ -49,7 +49,7 @@ impl PatchDocument {
     }
 
     /// Whether this patch, in an earlier step of the build, may have been applied to `resource`.
-    pub fn may_have_reached(&self, resource: &Node) -> bool {
+    pub fn matches_as_earlier_step(&self, resource: &Node) -> bool {
         match &self.target {
             Some(target) => target.matches(resource),
             None => resource
@@ -60,7 +60,7 @@ impl PatchDocument {
     }
 
     /// Whether this patch, in a later step, may be applied to `resource`. By then it may have a prefix or a suffix.
-    pub fn may_reach(&self, resource: &Node) -> bool {
+    pub fn matches_as_later_step(&self, resource: &Node) -> bool {
         match &self.target_kind {
             Some(target) => target.matches(resource),
             None => resource

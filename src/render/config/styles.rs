@@ -15,11 +15,20 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::krm::{Resource, annotation, resources_in};
 use crate::kustomize::tree::{Function, Listing, Role};
 use crate::sops::Decrypted;
-use crate::yaml::{Form, Node, Scalar, Value};
+use crate::yaml::{Form, Node, Scalar, Typed, Value};
 
-/// The strings that may or may not have had quotes: for each item that has any, its position and their fields.
+/// The items in which some style could not be restored.
 #[derive(Default)]
-pub struct Doubts(Vec<(usize, HashSet<Field>)>);
+pub struct Doubts(Vec<Doubt>);
+
+struct Doubt {
+    /// The item's position.
+    item: usize,
+    /// The strings that may or may not have had quotes.
+    strings: HashSet<Field>,
+    /// Whether a `null` may have been an empty value. A strategic merge drops those, and keeps `null`.
+    has_null: bool,
+}
 
 /// The keys that lead to a value. An item of a list counts by its `name`, since a patch need not keep its position.
 type Field = Vec<String>;
@@ -57,7 +66,7 @@ pub fn restore(items: &mut [Item], site: Site<'_>, opened: &[Arc<Decrypted>]) ->
             false if has_other_transformers => History::Rewritten,
             false => History::Merged,
         };
-        for patch in patches.iter().filter(|patch| patch.may_have_reached(&item.node)) {
+        for patch in patches.iter().filter(|patch| patch.matches_as_earlier_step(&item.node)) {
             if patch.document.is_map() {
                 sources.push(&patch.document);
             } else if history == History::Merged {
@@ -68,8 +77,9 @@ pub fn restore(items: &mut [Item], site: Site<'_>, opened: &[Arc<Decrypted>]) ->
         if restorer.is_changed {
             item.mark_changed();
         }
-        if !restorer.doubts.is_empty() {
-            doubts.0.push((position, restorer.doubts));
+        let has_null = history == History::Unseen && item.node.any_scalar(&mut |value| value.is_null());
+        if has_null || !restorer.doubts.is_empty() {
+            doubts.0.push(Doubt { item: position, strings: restorer.doubts, has_null });
         }
     }
     doubts
@@ -80,7 +90,7 @@ impl Doubts {
         self.0.is_empty()
     }
 
-    /// Refuses each of `patches` that puts a number, a boolean or a date over one of the strings in doubt.
+    /// Refuses each of `patches` whose result depends on one of the doubts.
     pub fn check(&self, items: &[Item], patches: &[PatchDocument]) -> Result<()> {
         let mut faults = Report::default();
         for patch in patches.iter().filter(|patch| patch.document.is_map()) {
@@ -90,11 +100,14 @@ impl Doubts {
                     typed_fields.push(field.clone());
                 }
             });
-            let depends_on_quotes = self.0.iter().any(|(position, fields)| {
-                typed_fields.iter().any(|field| fields.contains(field))
-                    && patch.may_reach(&items[*position].node)
-            });
-            if depends_on_quotes {
+            let mut reached =
+                self.0.iter().filter(|doubt| patch.matches_as_later_step(&items[doubt.item].node));
+            if reached.clone().any(|doubt| doubt.has_null) {
+                let cause = "this patch meets a resource in which Helm or a function wrote `null` or an empty value. A patch \
+                             drops only the empty one, and kustomize does not tell the function which it was";
+                let fix = "list the patch under a kustomization's `patches`, and the function only in the top kustomization";
+                faults.add(Diagnostic::error(Code::Patch, cause).file(&patch.file).fix(fix));
+            } else if reached.any(|doubt| typed_fields.iter().any(|field| doubt.strings.contains(field))) {
                 let cause = "this patch puts a number, a boolean or a date over a string. The result is a string if the old \
                              value had quotes, and kustomize does not tell the function whether it had";
                 let fix = "put the new value in quotes; or list the patch under a kustomization's `patches`, and the \
@@ -143,7 +156,10 @@ impl<'a> Restorer<'a> {
 
     fn visit(&mut self, node: &mut Node, field: &mut Field) {
         match &mut node.value {
-            Value::Scalar(value) => self.restore(value, field),
+            Value::Scalar(value) => {
+                self.respell(value, field);
+                self.restore_quotes(value, field);
+            }
             Value::Map(entries) => {
                 for entry in entries {
                     field.push(entry.key.text().to_owned());
@@ -152,28 +168,40 @@ impl<'a> Restorer<'a> {
                 }
             }
             Value::List(items) => {
-                for item in items.iter_mut().filter(|item| item.is_map()) {
-                    field.push(name_in_list(item));
-                    self.visit(item, field);
+                for (index, item) in items.iter_mut().enumerate() {
+                    field.push(name_in_list(item, index));
+                    match &mut item.value {
+                        // A patch replaces such an item, so its quotes have no effect.
+                        Value::Scalar(value) => self.respell(value, field),
+                        _ => self.visit(item, field),
+                    }
                     field.pop();
                 }
             }
         }
     }
 
-    fn restore(&mut self, value: &mut Scalar, field: &Field) {
+    /// An empty value and `null` differ under a patch, and `1.20` and `1.2` under a replacement.
+    fn respell(&mut self, value: &mut Scalar, field: &Field) {
+        let mut spellings =
+            self.written.get(field).into_iter().flatten().filter(|source| is_respelt(source, value));
+        if let Some(&source) = spellings.next()
+            && self.history == History::Merged
+            && source != value
+            && spellings.all(|other| *other == source)
+        {
+            *value = source.clone();
+            self.is_changed = true;
+        }
+    }
+
+    fn restore_quotes(&mut self, value: &mut Scalar, field: &Field) {
         let written = self.written.get(field).map_or(&[][..], Vec::as_slice);
         let is_merged = self.history == History::Merged;
         let is_copy = |source: &&Scalar| source.text() == value.text() && source.is_string();
         let has_quotes = |source: &&Scalar| source.form != Form::Plain;
         let restored = if !value.is_string() {
-            // An empty value and `null` differ under a patch, and `1.0` and `1` under a replacement.
-            match written {
-                [source] if is_merged && source.typed() == value.typed() && *source != value => {
-                    (*source).clone()
-                }
-                _ => return,
-            }
+            return;
         } else if self.history != History::Unseen
             && written.iter().all(|source| has_quotes(source) == value.needs_quotes())
         {
@@ -192,18 +220,28 @@ impl<'a> Restorer<'a> {
     }
 }
 
-/// Visits each value that has a key. A patch replaces the plain items of a list, so their style has no effect.
+/// Whether `source` is no string, and kustomize prints it as `printed`.
+fn is_respelt(source: &Scalar, printed: &Scalar) -> bool {
+    match (source.typed(), printed.typed()) {
+        (Typed::String, _) => false,
+        (Typed::Float(float), Typed::Int(integer)) => float == integer as f64,
+        (Typed::Time(time), Typed::String) => time.to_rfc_3339() == printed.text(),
+        (written, printed) => written == printed,
+    }
+}
+
 fn visit_values<'a>(node: &'a Node, field: &mut Field, visit: &mut impl FnMut(&Field, &'a Scalar)) {
     if let Some(value) = node.as_scalar() {
         return visit(field, value);
     }
-    for (key, child) in node.keyed_children().filter(|(key, child)| key.is_some() || child.is_map()) {
-        field.push(key.map_or_else(|| name_in_list(child), str::to_owned));
+    for (index, (key, child)) in node.keyed_children().enumerate() {
+        field.push(key.map_or_else(|| name_in_list(child, index), str::to_owned));
         visit_values(child, field, visit);
         field.pop();
     }
 }
 
-fn name_in_list(item: &Node) -> String {
-    item.text_at(&["name"]).unwrap_or_default().to_owned()
+/// A patch merges maps by their `name`, and replaces any other list whole.
+fn name_in_list(item: &Node, index: usize) -> String {
+    if item.is_map() { item.text_at(&["name"]).unwrap_or_default().to_owned() } else { index.to_string() }
 }

@@ -40,7 +40,8 @@ pub(super) fn edited_by_hand(faults: Report) -> Report {
     faults.map(|fault| match (fault.code, &fault.fix) {
         (Code::MacMismatch | Code::NotEncrypted | Code::DamagedValue, Some(fix)) => Diagnostic {
             fix: Some(format!(
-                "{fix}; if another program changed it, render its files with `unsops build`, {IGNORE}"
+                "{fix}; if another program changed it, as Helm does when it sorts documents, render its files with \
+                 `unsops build` or `unsops exec`, {IGNORE}"
             )),
             ..fault
         },
@@ -77,6 +78,8 @@ fn is_only_moved(text: &str, path: &[Step<'_>], index: &Index<'_>) -> bool {
     }
     let text = String::from_utf8_lossy(bytes);
     // The stream does not show whether the build had `images`.
-    Token::parse(&text)
-        .is_some_and(|token| token.text == text.trim_end() && is_safe_place(path, token.kind, true))
+    let may_have_images = true;
+    Token::parse(&text).is_some_and(|token| {
+        token.text == text.trim_end() && is_safe_place(path, token.kind, may_have_images)
+    })
 }

@@ -1,12 +1,13 @@
 //! Looks at all that the host builds. The function itself gets only what kustomize has collected up to its own place.
 
 use std::cell::OnceCell;
+use std::path::Path;
 
-use super::call::walk;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::commands::Context;
 use crate::commands::function::request::Request;
 use crate::kustomize::scan::OptedOut;
-use crate::kustomize::tree::{Depth, Function, Start, Tree};
+use crate::kustomize::tree::{Depth, Function, Start, Tree, Walker};
 
 pub struct Build<'a> {
     request: Request<'a>,
@@ -18,7 +19,7 @@ impl<'a> Build<'a> {
         Self { request, tree: OnceCell::new() }
     }
 
-    pub fn is_all_of(&self, tree: &Tree) -> bool {
+    pub fn is_whole_build(&self, tree: &Tree) -> bool {
         matches!((&tree.start, self.request.host()), (Start::Target(top), Some(host)) if *top == host.target)
     }
 
@@ -43,7 +44,7 @@ impl<'a> Build<'a> {
     ///
     /// `walked` is the host's tree, if the caller has that already.
     pub fn refuse_uncovered_files(&self, walked: Option<&Tree>) -> Result<()> {
-        // KSOPS passes other files by, and a tree that was written for it may mean them for Flux.
+        // KSOPS ignores the files that it does not list, and a KSOPS tree may leave those for Flux to decrypt.
         if !self.request.config.is_some_and(Function::is_decrypt) {
             return Ok(());
         }
@@ -53,21 +54,17 @@ impl<'a> Build<'a> {
             None => return Ok(()),
         };
         // Most trees have no such file. Only if one seems to have is kustomize asked what a patch opts out.
-        if tree.left_encrypted(&OptedOut::default().other_files(tree)?).is_empty() {
+        if OptedOut::default().left_encrypted(tree)?.is_empty() {
             return Ok(());
         }
-        let encrypted = self.request.renderer.opted_out(tree, &self.request.options())?.other_files(tree)?;
-        let cause = "no function comes after this encrypted file in the build, so kustomize would print its ciphertext";
+        let files = self.request.renderer.opted_out(tree, &self.request.options())?.left_encrypted(tree)?;
+        let cause = "no function comes after this encrypted file in the build, so nothing would decrypt it";
         let fix = format!(
             "list a Decrypt config last under the `transformers` of {}, or render with `unsops build`",
             tree.files[tree.top().file].name
         );
         let fault = Diagnostic::error(Code::Ciphertext, cause).fix(fix);
-        tree.left_encrypted(&encrypted)
-            .iter()
-            .map(|file| fault.clone().file(&file.name))
-            .collect::<Report>()
-            .or_ok(())
+        files.iter().map(|file| fault.clone().file(&file.name)).collect::<Report>().or_ok(())
     }
 
     /// Whether no other `Decrypt` comes before this one in the build. If each of them walked the whole build, the cost
@@ -81,4 +78,10 @@ impl<'a> Build<'a> {
             .find(|function| Function::is_decrypt(&function.config));
         first.is_none_or(|function| function.folder == self.request.folder())
     }
+}
+
+/// Walks the local files below `folder`. This needs no key, and fetches nothing.
+pub fn walk(folder: &Path, depth: Depth, context: &Context) -> Result<Tree> {
+    // kustomize has applied its load restrictor, or the function would not be running.
+    Walker::local(&context.loader, context.keyless_opener(), depth).walk(Start::Target(folder.to_owned()))
 }

@@ -6,7 +6,7 @@ mod replay;
 mod route;
 mod transformer;
 
-pub use call::walk;
+pub use build::walk;
 
 use self::build::Build;
 use self::call::{Opened, Transformer};
@@ -61,7 +61,7 @@ pub fn transform(items: Vec<Node>, walked: Option<Result<Tree>>, request: Reques
     let opened = Transformer { request, opener, items: &items }.open(walked);
     let (Opened { tree, sources, replayed }, config) = Report::both(opened, request.open(files, opener))?;
 
-    let whole_build = Some(&tree).filter(|tree| build.is_all_of(tree));
+    let whole_build = Some(&tree).filter(|tree| build.is_whole_build(tree));
     build.refuse_uncovered_files(whole_build)?;
     let no_config = Node::null();
     let site = Site {

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::call::{Opened, Transformer, walk};
+use super::build::walk;
+use super::call::{Opened, Transformer};
 use super::replay::{Replay, prefer};
 use super::route::Route;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
