@@ -91,6 +91,17 @@ fn function() {
         medians(51, [&Job { stdin: Some(small), ..job("unsops") }, &job(&format!("sops decrypt {small}"))]);
     row("one small Secret through the pipe", "one `sops decrypt`", times, MS, 0.1);
 
+    repository::with_function(&sandbox, "unguarded", "unsops");
+    sandbox.write("encrypted/unguarded/functions.yaml", function_config(""));
+    let unguarded = job(&format!("{FUNCTION} encrypted/unguarded"));
+    row(
+        "kustomize with the function, 40 apps",
+        "the same with no guard",
+        medians(21, [&builds[0], &unguarded]),
+        MS,
+        1.05,
+    );
+
     for (way, addition, most) in [("substituted", "", 1.0), ("replayed", REPLACEMENT, 1.6)] {
         for folder in ["plain/prod", "encrypted/function", "encrypted/cat"] {
             let path = format!("{folder}/kustomization.yaml");
@@ -167,6 +178,17 @@ fn growth() {
     let pipe = |name| Job { stdin: Some(name), ..Job::new(&small, "unsops") };
     compare("20,000 values in a file", "2,000 values", 11, [&pipe("many.yaml"), &pipe("few.yaml")]);
     compare("a value of 10 MiB", "1 MiB", 11, [&pipe("long.yaml"), &pipe("short.yaml")]);
+
+    small.write(".sops.yaml", format!("creation_rules: [{{age: {}}}]", small.var("AGE_A")));
+    for (folder, bytes) in [("large", 8_000_000), ("small", 800_000)] {
+        small.write(format!("{folder}/secret.yaml"), secret("a") + &value(bytes));
+        small.sh(&format!("sops --encrypt -i {VALUES_ONLY} {folder}/secret.yaml")).ok();
+    }
+    let [large, tenth] = ["large", "small"]
+        .map(|folder| Job::new(&small, format!("unsops build {folder} --encrypt -o {folder}-out")));
+    compare("`--encrypt`, a secret of 8 MB", "800 kB", 3, [&large, &tenth]);
+    let peaks = [&large, &Job::new(&small, "unsops build large")].map(Job::peak_bytes);
+    row("memory, `--encrypt`, a secret of 8 MB", "`unsops build`", peaks, MB, 3.0);
 }
 
 fn services() {

@@ -7,6 +7,7 @@ tests! {
     a_message_that_quotes_a_secret_gets_placeholders: ["sops", "kustomize"],
     a_failure_that_a_value_causes_needs_unmask: ["sops", "kustomize", "helm"],
     a_failure_that_a_boolean_causes_is_not_explained: ["sops", "kustomize", "helm"],
+    a_functions_log_keeps_only_what_the_twin_logs: ["sops", "kustomize"],
     an_encrypted_kustomization_keeps_its_values: ["sops", "kustomize"],
     a_comment_in_a_list_does_not_make_the_host_fail: ["sops", "kustomize", "kpt"],
     an_encrypted_patch_on_a_helm_config_is_refused: ["sops", "kustomize", "helm"],
@@ -113,4 +114,21 @@ fn an_encrypted_patch_on_a_helm_config_is_refused() {
     sandbox.write("configs/kustomization.yaml", "resources: [helm.yaml]\npatches: [{path: patch.yaml}]");
     sandbox.write("kustomization.yaml", "generators: [configs]");
     sandbox.sh("unsops build --enable-helm").refused(&["configs", "temporary file", "valuesFile"]);
+}
+
+fn a_functions_log_keeps_only_what_the_twin_logs() {
+    let sandbox = Sandbox::new();
+    sandbox.encrypt("db.yaml", secret("db"), VALUES_ONLY);
+    sandbox.program(
+        "lint",
+        "input=$(cat); { echo checked; grep password: <<< \"$input\" | tr a-z b-za; } >&2; echo \"$input\"",
+    );
+    let config =
+        function_config("").replace("unsops/v1", "example.com/v1").replace("path: unsops", "path: lint");
+    sandbox.write("lint.yaml", config);
+    sandbox.write("kustomization.yaml", "resources: [db.yaml]\ntransformers: [lint.yaml]");
+    let build = "unsops build --enable-alpha-plugins --enable-exec";
+    let said = sandbox.sh(build).stderr;
+    assert!(said.contains("checked") && said.contains("are hidden") && !said.contains("qx-ec"), "{said}");
+    assert!(sandbox.sh(&format!("{build} --unmask")).stderr.contains("qx-ec"));
 }

@@ -7,6 +7,8 @@ use crate::support::VALUES_ONLY;
 tests! {
     plain_values_are_a_diff_with_context: ["kustomize"],
     a_secret_is_added_removed_or_changed: ["kustomize", "sops"],
+    a_plain_secrets_values_are_hidden: ["kustomize"],
+    a_file_that_is_decrypted_for_editing_stays_hidden: ["kustomize", "sops"],
     encrypting_again_is_no_change: ["kustomize", "sops"],
     a_generated_name_keeps_its_resource_and_hides_its_hash: ["kustomize", "sops"],
     a_secret_is_hidden_wherever_it_went: ["kustomize", "sops"],
@@ -233,4 +235,29 @@ fn a_change_of_recipients_is_reported() {
         assert_eq!(actual, expected);
     }
     assert_eq!(sandbox.sh("unsops diff --exit-code").status, Some(3));
+}
+
+fn a_plain_secrets_values_are_hidden() {
+    let write = |password: &str| {
+        let copy = format!(r#"'{{"kind":"Secret","stringData":{{"password":"{password}"}}}}'"#);
+        let metadata =
+            format!("name: db, annotations: {{kubectl.kubernetes.io/last-applied-configuration: {copy}}},");
+        secret("db", &format!("{{password: {password}}}")).replace("name: db,", &metadata)
+    };
+    let sandbox = checkout(&[("db.yaml", &write("pw-old"))]);
+    commit(&sandbox);
+    sandbox.write("db.yaml", write("pw-new"));
+    for mode in ["", "--redact"] {
+        assert_eq!(shown(&sandbox, mode).matches("<secret changed>").count(), 2);
+    }
+}
+
+fn a_file_that_is_decrypted_for_editing_stays_hidden() {
+    let sandbox = checkout(&[]);
+    sandbox.encrypt("map.yaml", config_map("map", "{password: pw-old}"), VALUES_ONLY);
+    commit(&sandbox);
+    sandbox.sh("sops decrypt -i map.yaml; perl -pi -e s/old/new/ map.yaml").ok();
+    for mode in ["", "--redact"] {
+        assert!(shown(&sandbox, mode).contains("password: <secret changed>"));
+    }
 }

@@ -4,7 +4,8 @@ use super::{
     VALUES_RULE, WRITE, assert_holds, assert_no_secret, encrypted_fields, set_rule, source, with_rule,
 };
 use crate::flux::hierarchy::cluster;
-use crate::flux::{config_map, secret};
+use crate::flux::releases::{with_release, write_chart};
+use crate::flux::{DECRYPTION, config_map, kustomization, secret};
 use crate::support::{Sandbox, VALUES_ONLY};
 
 tests! {
@@ -13,6 +14,10 @@ tests! {
     a_secret_identity_is_in_no_file_name: ["sops", "kustomize"],
     every_type_of_value_comes_back: ["sops", "kustomize"],
     a_secret_key_is_refused: ["sops", "kustomize"],
+    a_key_from_values_in_one_text_is_refused: ["sops", "kustomize", "helm"],
+    a_plain_secret_is_encrypted_with_its_copies: ["kustomize"],
+    a_password_that_a_chart_makes_is_encrypted: ["kustomize", "helm"],
+    a_twin_that_fails_gets_a_warning: ["sops", "kustomize"],
     without_a_rule_one_is_shown: ["sops", "kustomize"],
 }
 
@@ -124,11 +129,86 @@ fn a_secret_key_is_refused() {
     assert!(!sandbox.dir.join("out").exists());
 }
 
+fn a_key_from_values_in_one_text_is_refused() {
+    let sandbox = with_release("valuesFrom: [{kind: Secret, name: values}]");
+    set_rule(&sandbox, VALUES_RULE);
+    sandbox.write("chart/templates/printer.yaml", config_map("users", "{{ toJson .Values.users }}"));
+    source(
+        &sandbox,
+        "app/values.yaml",
+        &secret("values", "{values.yaml: 'users: {pw-name: admin}'}"),
+        VALUES_ONLY,
+    );
+    sandbox
+        .sh("unsops flux root.yaml --helm --encrypt -o out")
+        .refused(&["ConfigMap/users: data", "as one text"]);
+}
+
+fn a_plain_secret_is_encrypted_with_its_copies() {
+    let copy = "replacements: [{source: {kind: Secret, fieldPath: data.TOKEN}, \
+                targets: [{select: {kind: ConfigMap}, fieldPaths: [data.copy]}]}]";
+    for secret_from in [
+        "resources: [map.yaml]\nsecretGenerator: [{name: api, envs: [.env]}]",
+        "resources: [map.yaml]\nsecretGenerator: [{name: api, files: [TOKEN]}]",
+        "resources: [map.yaml]\nsecretGenerator: [{name: api, literals: [TOKEN=pw-local]}]",
+        "resources: [map.yaml, secret.yaml]",
+    ] {
+        let files = [
+            ("app/kustomization.yaml", &*format!("{secret_from}\n{copy}")),
+            ("app/map.yaml", &config_map("map", "{copy: unset}")),
+            ("app/.env", "TOKEN=pw-local\r\n"),
+            ("app/TOKEN", "pw-local\n"),
+            (
+                "app/secret.yaml",
+                "apiVersion: v1\nkind: Secret\nmetadata: {name: api}\ndata: {TOKEN: cHctbG9jYWw=}",
+            ),
+        ];
+        // The rule alone would encrypt none of these values.
+        let sandbox = with_rule("encrypted_regex: ^other$, age: $AGE_A", &files);
+        sandbox.sh(WRITE).ok();
+        assert_no_secret(&sandbox, "out");
+    }
+}
+
+fn a_password_that_a_chart_makes_is_encrypted() {
+    let sandbox = with_rule(
+        VALUES_RULE,
+        &[("app/kustomization.yaml", "helmCharts: [{name: c}]"), ("app/charts/c/values.yaml", "{}")],
+    );
+    write_chart(&sandbox, "app/charts/c", "c", "1.0.0");
+    sandbox.write(
+        "app/charts/c/templates/printer.yaml",
+        config_map("made", "\n  password: pw-{{ randAlphaNum 16 }}"),
+    );
+    sandbox.sh(&format!("{WRITE} --enable-helm")).ok();
+    assert_eq!(encrypted_fields(&sandbox, "out/v1_configmap_made.yaml"), ["data.password"]);
+}
+
+fn a_twin_that_fails_gets_a_warning() {
+    let top = "resources: [db.yaml, map.yaml]
+replacements:
+- source: {kind: Secret, fieldPath: stringData.login, options: {delimiter: ':', index: 1}}
+  targets: [{select: {kind: ConfigMap}, fieldPaths: [data.copy]}]";
+    let files = [
+        ("root.yaml", &*kustomization("app", DECRYPTION)),
+        ("app/kustomization.yaml", top),
+        ("app/map.yaml", &config_map("map", "{copy: unset}")),
+    ];
+    let sandbox = with_rule(VALUES_RULE, &files);
+    source(&sandbox, "app/db.yaml", &secret("db", "{login: 'shop:pw-a'}"), VALUES_ONLY);
+    for command in [WRITE, "unsops flux root.yaml --encrypt -o out"] {
+        let outcome = sandbox.sh(&format!("rm -rf out; {command}"));
+        assert!(outcome.stderr.contains("every resource is encrypted whole"), "{outcome:?}");
+        outcome.ok();
+        assert_no_secret(&sandbox, "out");
+    }
+}
+
 fn without_a_rule_one_is_shown() {
     let sandbox =
-        with_rule("path_regex: other, age: $AGE_A", &[("app/plain.yaml", &secret("plain", "{a: b}"))]);
+        with_rule("path_regex: other, age: $AGE_A", &[("app/plain.yaml", &config_map("plain", "{a: b}"))]);
     sandbox.sh(&format!("{WRITE}; rm -r out")).ok();
-    source(&sandbox, "app/db.yaml", &secret("db", "{a: pw-a}"), VALUES_ONLY);
+    sandbox.write("app/db.yaml", secret("db", "{a: pw-a}"));
     let said = sandbox.sh(WRITE).refused(&["out/v1_secret_db.yaml", "no creation rule"]);
     assert!(!sandbox.dir.join("out").exists());
 

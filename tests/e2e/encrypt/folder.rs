@@ -5,7 +5,7 @@ use super::{
 };
 use crate::diff::set;
 use crate::flux::hierarchy::cluster;
-use crate::flux::{config_map, parse, secret};
+use crate::flux::{DECRYPTION, config_map, kustomization, parse, secret};
 use crate::support::{Sandbox, VALUES_ONLY, snapshot};
 
 tests! {
@@ -13,6 +13,8 @@ tests! {
     a_name_cannot_leave_the_folder: ["kustomize"],
     a_later_run_changes_only_what_has_changed: ["sops", "kustomize"],
     only_our_own_files_are_replaced_or_removed: ["sops", "kustomize"],
+    a_folder_that_the_render_reads_is_refused: ["sops", "kustomize"],
+    what_a_killed_run_left_is_removed: ["sops", "kustomize"],
     plaintext_is_never_written: ["sops", "kustomize"],
     each_kustomization_gets_a_folder: ["sops", "kustomize"],
 }
@@ -104,6 +106,26 @@ fn only_our_own_files_are_replaced_or_removed() {
     set_rule(&sandbox, "age: nonsense");
     sandbox.sh(WRITE).refused(&["out/v1_secret_db.yaml", "not an age recipient"]);
     assert!(snapshot(&sandbox.dir.join("out")) == before);
+}
+
+fn a_folder_that_the_render_reads_is_refused() {
+    let sandbox = with_secret();
+    sandbox.write("root.yaml", kustomization("app", DECRYPTION));
+    sandbox.sh("mkdir app/empty").ok();
+    for command in ["unsops build app", "unsops flux root.yaml"] {
+        for out in ["app", "app/empty", "app/new/deeper"] {
+            sandbox.sh(&format!("{command} --encrypt -o {out}")).refused(&["the render reads this folder"]);
+        }
+    }
+    sandbox.write(".sourceignore", "empty/\n");
+    sandbox.sh("for run in 1 2; do unsops build app --encrypt -o app/empty; done").ok();
+    sandbox.sh("rm app/empty/*; for run in 1 2; do unsops flux root.yaml --encrypt -o app/empty; done").ok();
+}
+
+fn what_a_killed_run_left_is_removed() {
+    let sandbox = with_secret();
+    let listing = sandbox.sh(&format!("{WRITE}; touch out/.unsops-notes.txt; ls -A out")).ok();
+    assert_eq!(sandbox.sh(&format!("touch out/.unsops-RqosR3; {WRITE}; ls -A out")).ok(), listing);
 }
 
 fn plaintext_is_never_written() {

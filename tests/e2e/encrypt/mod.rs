@@ -4,6 +4,7 @@ mod fields;
 mod folder;
 mod keys;
 mod kpt;
+mod names;
 
 use serde_json::Value;
 
@@ -12,7 +13,10 @@ use crate::flux::{checkout, parse};
 use crate::support::{Sandbox, snapshot};
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    [fields::tests, folder::tests, keys::tests, kpt::tests].into_iter().flat_map(|suite| suite()).collect()
+    [fields::tests, folder::tests, keys::tests, kpt::tests, names::tests]
+        .into_iter()
+        .flat_map(|suite| suite())
+        .collect()
 }
 
 const WRITE: &str = "unsops build app --encrypt -o out";
@@ -85,13 +89,18 @@ fn assert_no_secret(sandbox: &Sandbox, folder: &str) {
     }
 }
 
-/// Both sops and `unsops build` must get the resources of the stream `expected` from `folder`.
+/// `stream`, with the same mark for each hash suffix. Those that come from secrets are not written.
+fn without_suffixes(stream: &str) -> String {
+    regex::Regex::new(r"-[2456789bcdfghkmt]{10}\b").unwrap().replace_all(stream, "-HASH").into_owned()
+}
+
+/// Both sops and `unsops build` must get the resources of the stream `expected` from `folder`, apart from hash suffixes.
 #[track_caller]
 pub fn assert_holds(sandbox: &Sandbox, folder: &str, expected: &str) {
     let built = sandbox.sh(&format!("unsops build {folder}")).ok();
     // kustomize drops the origins that the files of a tree come with, so only sops can give those back.
     if !expected.contains("config.kubernetes.io/origin") {
-        assert_eq!(built, expected);
+        assert_eq!(without_suffixes(&built), without_suffixes(expected));
     }
     let mut script = String::new();
     for name in
@@ -102,5 +111,7 @@ pub fn assert_holds(sandbox: &Sandbox, folder: &str, expected: &str) {
         let is_encrypted = content.contains("\nsops:\n") && !content.contains("decrypt: disabled");
         script += &format!("echo ---; {} '{path}'\n", if is_encrypted { "sops decrypt" } else { "cat" });
     }
-    assert_same_objects(&parse(expected), &parse(&sandbox.sh(&script).ok()), "sops decrypt");
+    let [expected, opened] =
+        [expected, &sandbox.sh(&script).ok()].map(|stream| parse(&without_suffixes(stream)));
+    assert_same_objects(&expected, &opened, "sops decrypt");
 }

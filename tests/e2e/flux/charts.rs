@@ -5,7 +5,10 @@ use std::fs;
 use serde_json::json;
 
 use super::releases::{release, values, with_release, write_chart};
-use super::{config_map, find, kustomization, names, rendered, rendered_with_warning, secret, source};
+use super::{
+    DECRYPTION, config_map, find, kustomization, names, rendered, rendered_with_warning, secret, source,
+};
+use crate::diff::{commit, shown};
 use crate::support::mock::{Mock, Reply, Request};
 use crate::support::{LINUX, Sandbox, VALUES_ONLY, snapshot};
 
@@ -15,6 +18,7 @@ tests! {
     encrypted_files_of_a_chart_get_a_warning: ["kustomize", "helm", "sops", LINUX],
     an_exact_version_is_pulled_once: ["kustomize", "helm"],
     a_repository_gets_the_login_of_its_secret: ["kustomize", "helm", "sops"],
+    a_diff_sends_a_login_only_where_the_base_does: ["kustomize", "helm", "sops"],
     a_chart_is_pulled_from_a_registry: ["kustomize", "helm", "sops"],
     a_name_finds_the_repository_and_values_of_its_releases: ["kustomize", "helm"],
 }
@@ -249,4 +253,35 @@ fn a_name_finds_the_repository_and_values_of_its_releases() {
         (names(&objects), values(&objects, "web-pulled")),
         (vec!["web", "web-pulled"], json!({"a": "b"}))
     );
+}
+
+fn a_diff_sends_a_login_only_where_the_base_does() {
+    let sandbox = with_release("");
+    package_charts(&sandbox);
+    let (trusted, other) = (serve(&sandbox, Some(LOGIN)), serve(&sandbox, None));
+    let repository =
+        |spec: &str| sandbox.write("charts/repository.yaml", source("HelmRepository", "charts", spec));
+    let charts =
+        kustomization("charts", &format!("{DECRYPTION}\n{}", super::variables_from("Secret", "login")));
+    sandbox.write("root.yaml", sandbox.read("root.yaml") + &charts + &kustomization("logins", DECRYPTION));
+    sandbox.encrypt(
+        "logins/login.yaml",
+        secret("login", "{username: user, password: pw-login}"),
+        VALUES_ONLY,
+    );
+    repository(&format!("url: {}\nsecretRef: {{name: login}}", trusted.url));
+    commit(&sandbox);
+
+    // The base revision has the login, though no release of its own uses it.
+    sandbox.write("app/release.yaml", release("web", &from_repository("1.0.0")));
+    assert!(shown(&sandbox, "--flux root.yaml --helm").contains("web-pulled"));
+
+    let with_password = other.url.replace("://", "://user:${password}@");
+    for spec in [format!("url: {}\nsecretRef: {{name: login}}", other.url), format!("url: {with_password}")] {
+        repository(&spec);
+        let outcome = sandbox.sh("rm -rf ~/.cache; unsops diff --flux root.yaml --helm").leaks_nothing();
+        assert!(outcome.stderr.contains("without its login"), "{outcome:?}");
+    }
+    assert!(!other.requests().is_empty());
+    assert!(other.requests().iter().all(|request| request.header("authorization").is_empty()));
 }

@@ -15,6 +15,7 @@ tests! {
     what_flux_would_not_decrypt_gets_a_warning: ["kustomize", "sops"],
     supplied_objects_stand_for_those_outside_git: ["kustomize", "sops"],
     no_message_shows_a_secret_variable: ["kustomize", "sops"],
+    a_warning_shows_no_secret_name_or_prefix: ["kustomize", "sops"],
     a_sops_secret_is_opened_only_where_flux_would: ["kustomize", "sops"],
     redaction_needs_no_key: ["kustomize", "sops"],
     the_mac_is_checked_unless_it_is_waived: ["kustomize", "sops"],
@@ -169,4 +170,19 @@ fn a_sops_secret_is_opened_only_where_flux_would() {
         let objects = rendered(&sandbox, "root.yaml");
         assert!(find(&objects, "a")["spec"]["token"].as_str().unwrap().starts_with(start), "{spec}");
     }
+}
+
+fn a_warning_shows_no_secret_name_or_prefix() {
+    let tenant = kustomization(
+        "'app-${TENANT}'",
+        "path: ./tenant\nnamePrefix: ${TENANT}-\npostBuild: {substitute: {A: b}}",
+    );
+    let files = [("app/tenant.yaml", &*tenant), ("tenant/map.yaml", &config_map("map", "{a: 'x${UNSET}'}"))];
+    let sandbox = app(&format!("{DECRYPTION}\n{}", variables_from("Secret", "variables")), &files);
+    sandbox.encrypt("variables.yaml", secret("variables", "{TENANT: pw-acme}"), VALUES_ONLY);
+    rendered_with_warning(
+        &sandbox,
+        "root.yaml --supply variables.yaml",
+        &["`UNSET` is not set", "flux-system/***"],
+    );
 }

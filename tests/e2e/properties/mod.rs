@@ -2,6 +2,7 @@
 
 mod documents;
 mod formats;
+mod leaks;
 mod merges;
 mod secrets;
 mod trees;
@@ -11,7 +12,7 @@ mod workloads;
 use fastrand::Rng;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    [formats::tests(), merges::tests(), secrets::tests(), trees::tests(), variables::tests()]
+    [formats::tests(), leaks::tests(), merges::tests(), secrets::tests(), trees::tests(), variables::tests()]
         .into_iter()
         .flatten()
         .collect()

@@ -1,0 +1,2 @@
+resources: [pod.yaml]
+secretGenerator: [{name: door, envs: [pin.env]}]

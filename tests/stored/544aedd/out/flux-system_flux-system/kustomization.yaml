@@ -1,0 +1,8 @@
+# Written by unsops. The next run replaces this file, and replaces or removes each marked entry.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+sortOptions:
+  order: fifo
+resources:
+- kustomize.toolkit.fluxcd.io_v1_kustomization_tenants.yaml # unsops
+- v1_secret_variables.yaml # unsops

@@ -1,0 +1,7 @@
+# Written by unsops. The next run replaces this file, and replaces or removes each marked entry.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+sortOptions:
+  order: fifo
+resources:
+- hidden.yaml # unsops

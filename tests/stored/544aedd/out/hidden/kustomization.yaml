@@ -1,0 +1,8 @@
+# Written by unsops. The next run replaces this file, and replaces or removes each marked entry.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+sortOptions:
+  order: fifo
+resources:
+- v1_pod_web.yaml # unsops
+- v1_secret_door-87bgk8mtkc.yaml # unsops
