@@ -25,10 +25,6 @@ const FOLDERS: [&str; 15] = [
     "cli",
 ];
 
-/// Pairs of files that still import each other. Mend one and remove it from this list, but add none.
-const KNOWN_CIRCLES: [(&str, &str); 2] =
-    [("cluster/flux/releases", "cluster/flux/revision"), ("secrecy/suffix", "secrecy/twin")];
-
 fn src(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(path)
 }
@@ -116,9 +112,6 @@ fn no_two_files_import_each_other() {
         }
     }
     assert!(edges.contains(&("sops/encrypt".into(), "sops/seal".into())), "imports are not being found");
-    for (from, to) in KNOWN_CIRCLES {
-        edges.remove(&(from.into(), to.into()));
-    }
     let circles: Vec<_> =
         edges.iter().filter(|(a, b)| a < b && edges.contains(&(b.clone(), a.clone()))).collect();
     assert!(circles.is_empty(), "{circles:#?}");

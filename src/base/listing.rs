@@ -24,6 +24,7 @@ pub enum IgnoreFiles {
     Flux,
     /// `.krmignore`.
     Kpt,
+    None,
 }
 
 /// What a listing does with a folder that it has met.
@@ -109,7 +110,7 @@ impl Rules {
                 &[".git/info/exclude", ".gitignore"]
             }
             IgnoreFiles::Git if self.is_in_repository => &[".gitignore"],
-            IgnoreFiles::Git => &[],
+            IgnoreFiles::Git | IgnoreFiles::None => &[],
         };
         for path in names.iter().map(|name| folder.join(name)) {
             if loader.may_read(folder) && path.exists() {

@@ -18,8 +18,8 @@ pub fn git(channel: &Path, invocation: &Invocation) -> Result<()> {
         Reply::Items(_) => Ok(()),
         // Someone else's function wants the real git.
         Reply::NotMine => {
-            let own = invocation.supervisor.own_program()?;
-            let is_other = |path: &std::path::PathBuf| path.canonicalize().is_ok_and(|real| real != own);
+            let unsops = invocation.supervisor.own_program()?;
+            let is_other = |path: &std::path::PathBuf| path.canonicalize().is_ok_and(|real| real != unsops);
             let git =
                 invocation.environment.programs("git").find(is_other).context("`git` is not on PATH")?;
             replace_process(git.as_os_str(), invocation.arguments())

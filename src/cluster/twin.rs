@@ -9,6 +9,7 @@ use super::name::Name;
 use super::unit::{Cluster, Status, Unit, parents};
 use crate::base::diagnostic::{Code, Report, Result, Severity};
 use crate::secrecy::pieces::holds_placeholder;
+use crate::secrecy::suffix;
 use crate::secrecy::twin::{Object, WithTwin};
 use crate::sops::{Decrypted, Mode};
 
@@ -159,6 +160,7 @@ impl Outcome {
                 secret_units.extend(name);
             }
         }
-        WithTwin { secret_units, ..WithTwin::new(objects, twins, Arc::clone(&self.sources)) }
+        suffix::make_public(&mut twins, &objects);
+        WithTwin { objects, twins, sources: Arc::clone(&self.sources), secret_units }
     }
 }

@@ -67,16 +67,16 @@ pub fn run(text: &str, mut documents: Vec<Node>, context: &Context) -> Result<Se
     for piece in yaml::split_documents(text) {
         // A document belongs to the piece of text in which it starts.
         end_line += piece.lines().count();
-        let (own, changes);
-        (own, documents) =
+        let (of_piece, changes);
+        (of_piece, documents) =
             documents.split_at(documents.partition_point(|document| (document.line as usize) < end_line));
         (changes, changed_lines) =
             changed_lines.split_at(changed_lines.partition_point(|line| *line < end_line));
         if changes.is_empty() {
             output.push_str(piece);
-        } else if !own.is_empty() {
+        } else if !of_piece.is_empty() {
             let marker = if piece.starts_with("---") { "---\n" } else { "" };
-            output.extend([marker, yaml::emit_stream(own, Layout::Kustomize).expose()]);
+            output.extend([marker, yaml::emit_stream(of_piece, Layout::Kustomize).expose()]);
         }
     }
     Ok(output.into())

@@ -9,7 +9,8 @@ use super::names::HIDDEN;
 use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::generate::{hash_suffix, hash_suffixes_in, without_hash_suffix};
-use crate::secrecy::suffix::SecretSuffix;
+use crate::secrecy::suffix::{Renames, SecretSuffix, secret_suffixes};
+use crate::secrecy::twin::Object;
 use crate::sops::{Decrypted, EncryptedFile, Mac, Mode, Opener};
 use crate::yaml::Node;
 
@@ -50,8 +51,20 @@ impl EarlierFiles {
             .filter(|name| name.starts_with(HIDDEN))
     }
 
+    /// Gives each generated name a suffix that tells nothing of its secrets, in the objects and in their twins.
+    pub fn use_public_suffixes(&self, objects: &mut [Object], twins: &mut [Object]) {
+        let mut renames = Renames::default();
+        for name in secret_suffixes(objects, twins) {
+            let suffix = self.suffix_for(&name);
+            renames.add(name.object, name.object.node.name(), suffix.clone());
+            renames.add(name.object, name.twin.name(), suffix);
+        }
+        renames.apply(objects);
+        renames.apply(twins);
+    }
+
     /// The suffix to write in place of a secret one. Like that one, it changes exactly when the values change.
-    pub fn suffix_for(&self, SecretSuffix { object, twin }: &SecretSuffix<'_>) -> String {
+    fn suffix_for(&self, SecretSuffix { object, twin }: &SecretSuffix<'_>) -> String {
         let suffix_of = |resource: &Node| resource.name().rsplit('-').next().unwrap_or_default().to_owned();
         let Some((_, opened)) = self.by_identity.get(&identity(&object.node)) else { return suffix_of(twin) };
         let Some(earlier) = opened.documents().first() else { return suffix_of(twin) };

@@ -10,30 +10,9 @@ use crate::base::loader::{Loader, Reads};
 use crate::krm::annotation;
 use crate::yaml::Node;
 
-/// The keys that kustomize's generators and transformers add by themselves.
-const ADDED_BY_KUSTOMIZE: [&str; 16] = [
-    "apiVersion",
-    "kind",
-    "metadata",
-    "name",
-    "namespace",
-    "labels",
-    "annotations",
-    "type",
-    "data",
-    "binaryData",
-    "immutable",
-    "spec",
-    "template",
-    "selector",
-    "matchLabels",
-    "app.kubernetes.io/managed-by",
-];
-
 /// The keys in the files that a render has read, and those of the `twins` that it does have.
 pub fn gather<'a>(reads: &Reads, loader: &Loader, twins: impl Iterator<Item = &'a Node>) -> HashSet<String> {
-    let mut keys: HashSet<String> =
-        ADDED_BY_KUSTOMIZE.into_iter().chain(annotation::BUILD_METADATA).map(str::to_owned).collect();
+    let mut keys = HashSet::from(annotation::BUILD_METADATA.map(str::to_owned));
     for path in &reads.files {
         // A generator makes a key of a file's name.
         keys.extend(path.file_name().map(|name| name.to_string_lossy().into_owned()));

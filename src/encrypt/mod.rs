@@ -15,4 +15,5 @@ mod earlier;
 mod encrypter;
 mod selection;
 
+pub use earlier::EarlierFiles;
 pub use encrypter::Encrypter;

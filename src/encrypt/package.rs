@@ -4,17 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::comments::{self, Plaintexts};
-use super::earlier::EarlierFiles;
 use super::encrypter::Encrypter;
-use super::folder::Folder;
 use super::names::{HIDDEN, Names};
 use super::selection::has_secret_identity;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::krm::Resource;
 use crate::secrecy::object::SecretFields;
 use crate::secrecy::package::{Counterparts, PackageJudge, without_comment_items};
-use crate::secrecy::suffix::{Renames, secret_suffixes};
-use crate::secrecy::twin::WithTwin;
 use crate::sops::{self, Decrypted, Earlier, EncryptedFile, METADATA_KEY, Settings, Syntax};
 use crate::yaml::{Node, field_name};
 
@@ -82,19 +78,6 @@ pub fn file_names<'a>(
 }
 
 impl Encrypter<'_> {
-    /// Gives each generated name in `rendered` a suffix that tells nothing of its secrets.
-    pub fn use_public_suffixes(&self, rendered: &mut WithTwin, folder: &Folder) {
-        let earlier = EarlierFiles::read(folder, self);
-        let mut renames = Renames::default();
-        for name in secret_suffixes(&rendered.objects, &rendered.twins) {
-            let suffix = earlier.suffix_for(&name);
-            renames.add(name.object, name.object.node.name(), suffix.clone());
-            renames.add(name.object, name.twin.name(), suffix);
-        }
-        renames.apply(&mut rendered.objects);
-        renames.apply(&mut rendered.twins);
-    }
-
     /// Encrypts the resources of the file `opened`, with that file's recipients and rule.
     pub fn encrypt_with_stored_settings(
         &self,

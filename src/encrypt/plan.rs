@@ -9,7 +9,6 @@ use crate::base::diagnostic::{Report, Result};
 use crate::base::parallel;
 use crate::krm::Resource;
 use crate::secrecy::object::{Judge, SecretFields};
-use crate::secrecy::suffix::{Renames, secret_suffixes};
 use crate::secrecy::twin::{self, Object, WithTwin};
 use crate::yaml::{self, Layout, Node};
 
@@ -33,7 +32,8 @@ pub fn add_encrypted(
     encrypter: &Encrypter<'_>,
 ) -> Result<()> {
     let earlier = EarlierFiles::read(folder, encrypter);
-    let (objects, twins) = with_public_suffixes(rendered, &earlier);
+    let (mut objects, mut twins) = (rendered.objects.clone(), rendered.twins.clone());
+    earlier.use_public_suffixes(&mut objects, &mut twins);
     let (mut resources, mut faults) = (Vec::new(), Report::default());
     for (object, twin) in objects.iter().zip(twin::of_objects(&objects, &twins)) {
         match judge.split(&object.node, twin).secret_fields() {
@@ -55,20 +55,6 @@ pub fn add_encrypted(
         folder.add_file(name, faults.collect(content).unwrap_or_default().expose().into());
     }
     faults.or_ok(())
-}
-
-/// The objects and their twins, in which each generated name has a suffix that tells nothing of its secrets.
-fn with_public_suffixes(rendered: &WithTwin, earlier: &EarlierFiles) -> (Vec<Object>, Vec<Object>) {
-    let mut renames = Renames::default();
-    for name in secret_suffixes(&rendered.objects, &rendered.twins) {
-        let suffix = earlier.suffix_for(&name);
-        renames.add(name.object, name.object.node.name(), suffix.clone());
-        renames.add(name.object, name.twin.name(), suffix);
-    }
-    let (mut objects, mut twins) = (rendered.objects.clone(), rendered.twins.clone());
-    renames.apply(&mut objects);
-    renames.apply(&mut twins);
-    (objects, twins)
 }
 
 fn file_names(resources: &[Judged<'_>], earlier: &EarlierFiles) -> Vec<String> {

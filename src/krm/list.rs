@@ -44,7 +44,7 @@ impl ResourceList {
         let mut text = format!("apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:{empty}\n");
         for (item, own_text) in items {
             match own_text {
-                Some(own) => text += own,
+                Some(as_sent) => text += as_sent,
                 None => text += yaml::emit(&Node::list([item]), Layout::Kustomize).expose(),
             }
         }

@@ -11,6 +11,26 @@ use crate::kustomize::{redact, scan};
 use crate::sops::Decrypted;
 use crate::yaml::{Entry, Node, Scalar, Step, Value, field_name};
 
+/// The keys that generators and transformers add by themselves.
+const STANDARD_KEYS: [&str; 16] = [
+    "apiVersion",
+    "kind",
+    "metadata",
+    "name",
+    "namespace",
+    "labels",
+    "annotations",
+    "type",
+    "data",
+    "binaryData",
+    "immutable",
+    "spec",
+    "template",
+    "selector",
+    "matchLabels",
+    "app.kubernetes.io/managed-by",
+];
+
 /// The paths of the secret values in a document.
 pub type SecretFields<'a> = HashSet<Vec<Step<'a>>>;
 
@@ -131,7 +151,7 @@ impl<'a> Judge<'a> {
     fn knows_key(&self, key: &str, place: &Place<'_>) -> bool {
         self.is_redacted
             || self.stored_paths.contains(&place.keys)
-            || (!place.object_has_twin && self.known_keys.contains(key))
+            || (!place.object_has_twin && (STANDARD_KEYS.contains(&key) || self.known_keys.contains(key)))
     }
 }
 

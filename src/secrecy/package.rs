@@ -16,9 +16,6 @@ use crate::krm::Resource;
 use crate::sops::{Decrypted, Token, is_encrypted_comment};
 use crate::yaml::{self, Node, Scalar, Step, Value};
 
-/// The keys that the config's generators write.
-const GENERATED_KEYS: [&str; 6] = ["namespace", "labels", "annotations", "type", "data", "binaryData"];
-
 /// What stands for one resource in the twin, and in the package as it is stored.
 #[derive(Clone, Copy, Default)]
 pub struct Counterparts<'a> {
@@ -45,7 +42,6 @@ impl<'a> PackageJudge<'a> {
         let mut judge = Judge::of_plaintext(sources);
         let listed = stored.iter().chain([twin]).flat_map(|listing| listing.documents.iter().copied());
         judge.known_keys = keys_in(listed.chain(sources.iter().flat_map(|source| &source.file().documents)));
-        judge.known_keys.extend(GENERATED_KEYS.map(String::from));
         let clock = Clock::at(Timestamp::now());
         let stored_comments =
             stored.iter().flat_map(|file| file.text.lines()).flat_map(after_hashes).collect();

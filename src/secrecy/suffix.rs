@@ -41,7 +41,7 @@ pub fn secret_suffixes<'a>(objects: &'a [Object], twins: &'a [Object]) -> Vec<Se
 ///
 /// A twin can still depend on secrets. It has `false` for `true`, and the very text of a plain file in a Secret. Such a
 /// twin gets a suffix that is made from its placeholders alone.
-pub(super) fn make_public(twins: &mut [Object], objects: &[Object]) {
+pub fn make_public(twins: &mut [Object], objects: &[Object]) {
     let mut renames = Renames::default();
     for SecretSuffix { object, twin } in secret_suffixes(objects, twins) {
         if !has_only_placeholders(twin) {

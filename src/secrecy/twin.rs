@@ -5,7 +5,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::suffix;
 use crate::base::pairing::Rounds;
 use crate::krm::Resource;
 use crate::kustomize::generate::without_hash_suffix;
@@ -29,13 +28,6 @@ pub struct Object {
     /// The name of the unit that applies the object. A twin has the name of the real unit here.
     pub unit: Option<String>,
     pub node: Arc<Node>,
-}
-
-impl WithTwin {
-    pub fn new(objects: Vec<Object>, mut twins: Vec<Object>, sources: Arc<[Arc<Decrypted>]>) -> Self {
-        suffix::make_public(&mut twins, &objects);
-        Self { objects, twins, sources, secret_units: HashSet::new() }
-    }
 }
 
 /// Pairs the objects that have the same kind and name. Names that differ only in a hash suffix are the same name.

@@ -116,12 +116,12 @@ impl EncryptedFile {
 
     /// Whether it shows without a key that two files have one data key: they share a token, or a wrapped key.
     pub fn has_same_data_key(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|file| {
+        let [wrapped_keys, others] = [self, other].map(|file| {
             let wrapped =
                 file.metadata().flat_map(|metadata| metadata.key_groups.keys()).map(|key| key.enc());
             wrapped.chain(file.tokens()).collect::<HashSet<_>>()
         });
-        !own.is_disjoint(&others)
+        !wrapped_keys.is_disjoint(&others)
     }
 
     /// Whether this has the shape in which sops wraps a binary file: JSON with one string, `data`.

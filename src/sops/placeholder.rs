@@ -106,8 +106,9 @@ fn number_unlike(digits: &str, token: &Token<'_>) -> String {
             usize::from(text.bytes().last().unwrap_or(0) % 2),
         ]
     };
-    let is_unlike =
-        |number: &String| traits(number).iter().zip(traits(digits)).all(|(own, other)| *own != other);
+    let is_unlike = |number: &String| {
+        traits(number).iter().zip(traits(digits)).all(|(candidate, other)| *candidate != other)
+    };
     // Steps of an odd size reach every number.
     let numbers = (0..=u16::MAX)
         .map(|step| u16::from_be_bytes([hash[0], hash[1]]).wrapping_add(step.wrapping_mul(7919)));

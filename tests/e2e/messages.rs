@@ -1,4 +1,4 @@
-//! What reaches stderr when a render fails. kustomize's message is shown only if the redacted twin gives it too.
+//! What reaches stderr when a render fails. kustomize's message is shown only if the twin gives it too.
 
 use crate::support::{FUNCTION, Sandbox, VALUES_ONLY, function_config, secret};
 

@@ -38,8 +38,13 @@ impl Gatherer<'_> {
             }
         }
         if let Some(options) = self.job.helm {
-            let releases =
-                Releases { options, job: self.job, hierarchy: self.hierarchy, revision: self.revision };
+            let releases = Releases {
+                options,
+                job: self.job,
+                hierarchy: self.hierarchy,
+                charts: &self.revision.charts,
+                trusted_logins: self.revision.trusted_logins.get(),
+            };
             self.add_releases(&mut units, &members, &releases);
         }
         units

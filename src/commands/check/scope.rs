@@ -38,14 +38,14 @@ impl Scope {
             found.extend(below);
             let mut outside = Vec::new();
             if has_kustomization(&real) {
-                let own;
-                (outside, own) = reached::from(&real, context);
+                let of_tree;
+                (outside, of_tree) = reached::from(&real, context);
                 outside.retain(|file| !file.starts_with(&real));
-                findings.add(own);
+                findings.add(of_tree);
             }
             // Outside a repository, or without git, nothing is tracked.
-            let tracked =
-                Repository::around(&real, &context.supervisor).and_then(|own| own.ignored_but_tracked());
+            let tracked = Repository::around(&real, &context.supervisor)
+                .and_then(|repository| repository.ignored_but_tracked());
             let is_wanted = |file: &PathBuf| {
                 (file.starts_with(&real) || outside.contains(file)) && file.is_file() && !file.is_symlink()
             };

@@ -11,7 +11,7 @@ use crate::krm::{Resource, annotation};
 use crate::kustomize::redact;
 use crate::render::config::{Call, Config, ConfigFiles, Item, OpenConfig, Resources, Stage};
 use crate::render::{Options, Renderer};
-use crate::sops::{Decrypted, Mac, Opener, is_encrypted_comment};
+use crate::sops::{Decrypted, Mac, Mode, Opener, is_encrypted_comment};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -39,6 +39,7 @@ impl<'a> Request<'a> {
         let flags = self.host().map(|host| host.flags.clone()).unwrap_or_default();
         Options {
             kustomize: self.host().map(|host| host.kustomize.clone()),
+            hides_plain_secrets: self.context.mode == Mode::Twin,
             ..Options::new(flags, self.context.mode, self.context.mac)
         }
     }

@@ -1,9 +1,11 @@
 //! Searches a chart as it lies on disk for encrypted files, without running Helm.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
+use ignore::{DirEntry, WalkBuilder};
 use memchr::memmem;
 
 use super::archive::Unpacker;
@@ -11,6 +13,7 @@ use super::file::{ChartFile, Role};
 use crate::base::diagnostic::{Code, Report, Result};
 use crate::base::files::TotalSize;
 use crate::base::loader::Loader;
+use crate::base::parallel::lock;
 
 /// The encrypted files in a chart's folder or archive, including those that `.helmignore` leaves out.
 #[derive(Default)]
@@ -102,19 +105,14 @@ pub fn has_local_dependency(chart: &Path, loader: &Loader) -> bool {
 
 /// The path from `chart` of each file below it. Like Helm, this follows links.
 fn files_below(chart: &Path) -> Vec<PathBuf> {
-    let (mut files, mut folders, mut visited) = (Vec::new(), vec![PathBuf::new()], HashSet::new());
-    while let Some(folder) = folders.pop() {
-        let Ok(real) = fs::canonicalize(chart.join(&folder)) else { continue };
+    let visited = Mutex::new(HashSet::new());
+    let is_new = move |entry: &DirEntry| {
         // A subchart can be a link to another folder of the chart, and its files have their roles only as a subchart.
-        let is_subchart = folder.parent().is_some_and(|parent| parent.ends_with("charts"));
-        if !visited.insert((real.clone(), is_subchart)) {
-            continue;
-        }
-        for entry in fs::read_dir(real).into_iter().flatten().flatten() {
-            let list = if entry.path().is_dir() { &mut folders } else { &mut files };
-            list.push(folder.join(entry.file_name()));
-        }
-    }
-    files.sort();
-    files
+        let is_subchart = entry.path().parent().is_some_and(|parent| parent.ends_with("charts"));
+        !entry.path().is_dir() || lock(&visited).insert((entry.path().canonicalize().ok(), is_subchart))
+    };
+    let mut walk = WalkBuilder::new(chart);
+    walk.standard_filters(false).follow_links(true).sort_by_file_name(OsStr::cmp).filter_entry(is_new);
+    let files = walk.build().flatten().filter(|entry| !entry.path().is_dir());
+    files.filter_map(|entry| Some(entry.path().strip_prefix(chart).ok()?.to_owned())).collect()
 }

@@ -77,9 +77,9 @@ impl GeneratorOptions {
     }
 }
 
-fn insert_missing(own: &mut BTreeMap<String, String>, shared: &BTreeMap<String, String>) {
+fn insert_missing(of_generator: &mut BTreeMap<String, String>, shared: &BTreeMap<String, String>) {
     for (key, value) in shared {
-        own.entry(key.clone()).or_insert_with(|| value.clone());
+        of_generator.entry(key.clone()).or_insert_with(|| value.clone());
     }
 }
 

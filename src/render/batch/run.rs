@@ -32,15 +32,15 @@ pub fn run(job: &Job<'_>, trees: &[&Tree]) -> Option<Vec<Rendered>> {
 
     let (mut rendered, mut rest) = (Vec::new(), output.expose());
     for (index, job) in jobs.iter().enumerate() {
-        let (own, after) = rest.split_once(&end_mark(index))?;
-        let own = own.strip_suffix("---\n").unwrap_or(own);
+        let (of_tree, after) = rest.split_once(&end_mark(index))?;
+        let of_tree = of_tree.strip_suffix("---\n").unwrap_or(of_tree);
         rest = after.strip_prefix("---\n").unwrap_or(after);
-        if !keeps_to_its_namespace(own, job.tree) || scan::may_hold_ciphertext(own.as_bytes()) {
+        if !keeps_to_its_namespace(of_tree, job.tree) || scan::may_hold_ciphertext(of_tree.as_bytes()) {
             return None;
         }
         // The cache has these files by now, so this decrypts nothing.
         let opened = job.opener.open_all(&EncryptedFiles::find(job.tree).ok()?.all()).ok()?;
-        rendered.push(Rendered::new(own.as_bytes().into(), job.tree, &opened, job.opener.warnings));
+        rendered.push(Rendered::new(of_tree.as_bytes().into(), job.tree, &opened, job.opener.warnings));
     }
     rest.is_empty().then_some(rendered)
 }

@@ -20,8 +20,8 @@ struct Patched {
 
 impl OpenConfig<'_> {
     /// Returns the host's items, followed by the manifests under `resources` or under KSOPS's `files`.
-    pub(super) fn add_resources(&self, given: Vec<Node>) -> Result<Vec<Item>> {
-        let mut items: Vec<Item> = given.into_iter().map(Item::untouched).collect();
+    pub(super) fn add_resources(&self, from_host: Vec<Node>) -> Result<Vec<Item>> {
+        let mut items: Vec<Item> = from_host.into_iter().map(Item::untouched).collect();
         let mut faults = Report::default();
         for path in &self.config.resources {
             let documents = faults.collect(self.manifests(path)).unwrap_or_default();

@@ -52,10 +52,9 @@ impl KeyFiles {
         let is_wanted = |own: Fingerprint| format!("{own:x}").ends_with(&wanted);
         for key in secret_keys.iter().map(SignedSecretKey::to_public_key) {
             let may_encrypt = |subkey: &&SignedPublicSubKey| {
-                subkey
-                    .signatures
-                    .iter()
-                    .any(|own| own.key_flags().encrypt_storage() || own.key_flags().encrypt_comms())
+                subkey.signatures.iter().any(|signature| {
+                    signature.key_flags().encrypt_storage() || signature.key_flags().encrypt_comms()
+                })
             };
             let mut subkeys = key.public_subkeys.iter().filter(may_encrypt);
             let message = match subkeys.clone().find(|subkey| is_wanted(subkey.fingerprint())) {

@@ -224,14 +224,14 @@ pub fn keep_order(kustomization: &mut Node) {
 fn replace_images(top: &mut Node, images: Vec<Node>, warnings: &Warnings) {
     for image in images {
         let name = image.text_at(&["name"]).unwrap_or_default();
-        let is_namesake = |own: &&mut Node| own.text_at(&["name"]) == Some(name);
-        let Some(own) = field(top, "images").children_mut().find(is_namesake) else {
+        let is_namesake = |listed: &&mut Node| listed.text_at(&["name"]) == Some(name);
+        let Some(listed) = field(top, "images").children_mut().find(is_namesake) else {
             append(top, "images", vec![image]);
             continue;
         };
         let sets_any = |image: &Node, keys: &[&str]| keys.iter().any(|key| image.text_at(&[key]).is_some());
         let parts: [&[&str]; 2] = [&["newName"], &["newTag", "digest"]];
-        if parts.into_iter().any(|part| sets_any(own, part) && !sets_any(&image, part)) {
+        if parts.into_iter().any(|part| sets_any(listed, part) && !sets_any(&image, part)) {
             let cause = wording(
                 "the spec's entry for the image {} replaces the kustomization file's, but from \
                  kustomize-controller 1.9.4 on the two are merged",
@@ -239,7 +239,7 @@ fn replace_images(top: &mut Node, images: Vec<Node>, warnings: &Warnings) {
             );
             warnings.add(fault::warning(cause).fix("give both the name and the tag in the spec"));
         }
-        *own = image;
+        *listed = image;
     }
 }
 
@@ -294,8 +294,8 @@ fn append(top: &mut Node, name: &str, items: Vec<Node>) {
     // A field of the wrong type is left for the walk to refuse.
     if list.is_null() {
         *list = Node::list(items);
-    } else if let Some(own) = list.items_mut() {
-        own.extend(items);
+    } else if let Some(listed) = list.items_mut() {
+        listed.extend(items);
     }
 }
 

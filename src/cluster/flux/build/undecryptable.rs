@@ -79,15 +79,15 @@ fn manifests<'a>(file: &'a Arc<EncryptedFile>, opener: Opener<'_>) -> Vec<Manife
 fn added_to(base: &Node, object: &Node) -> Option<Node> {
     match (&base.value, &object.value) {
         (Value::Map(_), Value::Map(entries)) => {
-            let own: HashMap<_, _> = base.keyed_children().collect();
-            let added = entries.iter().filter_map(|entry| match own.get(&Some(entry.key.text())) {
-                Some(own) => Some((entry.key.text(), added_to(own, &entry.node)?)),
+            let in_base: HashMap<_, _> = base.keyed_children().collect();
+            let added = entries.iter().filter_map(|entry| match in_base.get(&Some(entry.key.text())) {
+                Some(in_base) => Some((entry.key.text(), added_to(in_base, &entry.node)?)),
                 None => Some((entry.key.text(), entry.node.clone())),
             });
             Some(Node::map(added))
         }
-        (Value::List(own), Value::List(items)) if own.len() == items.len() => {
-            Some(Node::list(own.iter().zip(items).filter_map(|(own, item)| added_to(own, item))))
+        (Value::List(in_base), Value::List(items)) if in_base.len() == items.len() => {
+            Some(Node::list(in_base.iter().zip(items).filter_map(|(in_base, item)| added_to(in_base, item))))
         }
         _ if base.text().is_some() && base.text() == object.text() => None,
         _ => Some(object.clone()),

@@ -21,7 +21,6 @@ use self::release::Release;
 use self::values::Values;
 use super::job::{HelmOptions, Job};
 use super::reconcile::hierarchy::Hierarchy;
-use super::revision::Revision;
 use super::spec::objects::Objects;
 use super::spec::reference::Reference;
 use crate::base::diagnostic::{Report, Result};
@@ -36,7 +35,9 @@ pub struct Releases<'a> {
     pub options: &'a HelmOptions,
     pub job: Job<'a>,
     pub hierarchy: &'a Hierarchy,
-    pub revision: &'a Revision<'a>,
+    pub charts: &'a Charts<'a>,
+    /// `None` unless this is a change under review.
+    pub trusted_logins: Option<&'a Logins>,
 }
 
 /// What came of one HelmRelease.
@@ -78,9 +79,8 @@ impl Releases<'_> {
 
     fn render(&self, object: &Node, warnings: &Warnings) -> Result<Released> {
         let release = Release::read(object)?;
-        let Revision { sources, charts, trusted_logins, .. } = self.revision;
-        let lookup =
-            Lookup { hierarchy: self.hierarchy, sources, trusted_logins: trusted_logins.get(), warnings };
+        let Self { hierarchy, charts, trusted_logins, .. } = *self;
+        let lookup = Lookup { hierarchy, sources: &charts.sources, trusted_logins, warnings };
         let recipe = lookup.recipe(&release)?;
         if let Origin::Elsewhere(source) = recipe.origin {
             let skipped = Skipped { release: Reference::to(object).to_string(), source: source.to_string() };

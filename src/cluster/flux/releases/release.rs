@@ -107,7 +107,7 @@ impl<'a> Release<'a> {
         let name = match (&*self.spec.release_name, &*self.spec.target_namespace) {
             ("", "") => self.name.name.clone(),
             ("", namespace) => format!("{namespace}-{}", self.name.name),
-            (given, _) => given.to_owned(),
+            (release_name, _) => release_name.to_owned(),
         };
         match name.get(..40) {
             Some(start) if name.len() > MAX_NAME_BYTES => {

@@ -1,6 +1,5 @@
 //! Tells which files of a folder Flux has in a source's artifact. An artifact holds no link and no ignored file.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -8,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::base::diagnostic::Result;
 use crate::base::files;
-use crate::base::listing::Folder;
+use crate::base::listing::{self, Folder, IgnoreFiles};
 use crate::base::loader::Loader;
 use crate::kustomize::tree::{FILE_NAMES, NEVER_SOURCES};
 
@@ -81,19 +80,17 @@ impl Artifact {
         loader: &Loader,
         choose: &dyn Fn(&Path) -> Folder,
     ) -> Result<Vec<PathBuf>> {
-        let entries = fs::read_dir(folder).and_then(Iterator::collect);
-        let mut entries: Vec<fs::DirEntry> = entries.map_err(|error| loader.unreadable(folder, &error))?;
-        entries.sort_by_key(fs::DirEntry::file_name);
         let mut listed = Vec::new();
-        for entry in entries.iter().filter(|entry| entry.file_name() != ".git") {
-            let path = entry.path();
-            match entry.file_type() {
-                Ok(kind) if kind.is_file() && !self.ignores(&path) => listed.push(path),
-                Ok(kind) if kind.is_dir() && choose(&path) == Folder::Skip => listed.push(path),
-                Ok(kind) if kind.is_dir() => listed.extend(self.list(&path, loader, choose)?),
-                _ => {}
+        listing::list(folder, IgnoreFiles::None, loader, &mut |entry| {
+            let (path, kind) = (entry.path(), entry.file_type());
+            if kind.is_some_and(|kind| kind.is_dir()) && choose(path) == Folder::Enter {
+                return Folder::Enter;
             }
-        }
+            if kind.is_some_and(|kind| kind.is_dir() || (kind.is_file() && !self.ignores(path))) {
+                listed.push(path.to_owned());
+            }
+            Folder::Skip
+        })?;
         Ok(listed)
     }
 
@@ -123,8 +120,6 @@ fn ignore_files(root: &Path, loader: &Loader) -> Vec<PathBuf> {
 
 /// Like git, this skips a pattern that is not valid.
 fn compile<'a>(folder: &Path, lines: impl Iterator<Item = &'a str>) -> Vec<Gitignore> {
-    let pattern = |line: &str| {
-        GitignoreBuilder::new(folder).add_line(None, line.trim_start_matches('\u{feff}')).ok()?.build().ok()
-    };
+    let pattern = |line| GitignoreBuilder::new(folder).add_line(None, line).ok()?.build().ok();
     lines.filter_map(pattern).filter(|pattern| !pattern.is_empty()).collect()
 }

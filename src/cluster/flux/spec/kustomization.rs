@@ -174,8 +174,8 @@ impl Kustomization {
     /// Whether kustomize gives the same output for both, from the same source.
     pub fn has_same_build(&self, other: &Self) -> bool {
         let is_same = |field| match (self.node.get(field), other.node.get(field)) {
-            (Some(own), Some(others)) => own.has_same_data(others),
-            (own, others) => own.is_none() && others.is_none(),
+            (Some(first), Some(second)) => first.has_same_data(second),
+            (first, second) => first.is_none() && second.is_none(),
         };
         std::ptr::eq(self, other)
             || (self.decrypts() == other.decrypts() && BUILD_FIELDS.into_iter().all(is_same))

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::place::Placed;
 use crate::base::pairing::Rounds;
-use crate::encrypt::Encrypter;
-use crate::encrypt::folder::Folder;
+use crate::encrypt::EarlierFiles;
 use crate::krm::Resource;
-use crate::secrecy::twin::{Object, WithTwin};
+use crate::secrecy::suffix;
+use crate::secrecy::twin::Object;
 
 /// The twin of each of `items`. A secret may be a part of its name, or of its kind.
 pub fn twins<'a>(items: &'a [Placed], twins: &'a [Placed]) -> Vec<Option<&'a Placed>> {
@@ -29,18 +29,14 @@ pub fn origins<'a>(items: &'a [Placed], stored: &'a [Placed]) -> Vec<Option<&'a 
     rounds.finish().into_iter().take(items.len()).map(|(origin, _)| origin).collect()
 }
 
-/// Replaces each hash suffix of a generated name that is a hash of secrets. `earlier` lists what the last run generated.
-pub fn use_public_suffixes(
-    items: &mut [Placed],
-    twins: &mut [Placed],
-    earlier: &Folder,
-    encrypter: &Encrypter<'_>,
-) {
+/// Replaces each hash suffix of a generated name that is a hash of secrets.
+pub fn use_public_suffixes(items: &mut [Placed], twins: &mut [Placed], earlier: &EarlierFiles) {
     let mut generated: Vec<&mut Placed> = items.iter_mut().filter(|placed| placed.is_generated).collect();
-    let objects = generated.iter().map(|placed| object_of(placed)).collect();
-    let mut rendered = WithTwin::new(objects, twins.iter().map(object_of).collect(), Arc::default());
-    encrypter.use_public_suffixes(&mut rendered, earlier);
-    let renamed = rendered.objects.into_iter().chain(rendered.twins);
+    let mut objects: Vec<Object> = generated.iter().map(|placed| object_of(placed)).collect();
+    let mut twin_objects: Vec<Object> = twins.iter().map(object_of).collect();
+    suffix::make_public(&mut twin_objects, &objects);
+    earlier.use_public_suffixes(&mut objects, &mut twin_objects);
+    let renamed = objects.into_iter().chain(twin_objects);
     for (placed, object) in generated.drain(..).chain(twins).zip(renamed) {
         placed.resource = Arc::unwrap_or_clone(object.node);
     }

@@ -36,10 +36,11 @@ impl Route {
 
     fn is_same_as(&self, other: &Self) -> bool {
         let same_start = match (&self.start, &other.start) {
-            (Start::Kustomization { kustomization: own, .. }, Start::Kustomization { kustomization, .. }) => {
-                own.has_same_data(kustomization)
-            }
-            (own, other) => matches!((own, other), (Start::Target(_), Start::Target(_))),
+            (
+                Start::Kustomization { kustomization: first, .. },
+                Start::Kustomization { kustomization, .. },
+            ) => first.has_same_data(kustomization),
+            (first, other) => matches!((first, other), (Start::Target(_), Start::Target(_))),
         };
         same_start && (&self.owner, self.earlier_calls) == (&other.owner, other.earlier_calls)
     }

@@ -200,7 +200,7 @@ impl ProtectedFile {
         #[expect(deprecated, reason = "nothing is encrypted to this recipient")]
         let public_key = ssh::parse(self.content.expose()).map(age::ssh::Recipient::try_from);
         // A recipient may end in a comment.
-        matches!(public_key, Some(Ok(own)) if recipient.split_whitespace().take(2).eq(own.to_string().split(' ')))
+        matches!(public_key, Some(Ok(key)) if recipient.split_whitespace().take(2).eq(key.to_string().split(' ')))
     }
 
     fn unlock(&self, prompter: &Prompter) -> Result<Identities, Failure> {

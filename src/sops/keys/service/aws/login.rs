@@ -188,13 +188,13 @@ impl Role<'_> {
         &self,
         reply: Result<Option<aws_sdk_sts::types::Credentials>, Failure>,
     ) -> Result<Credentials, Failure> {
-        let given = reply.and_then(|given| given.ok_or_else(|| MALFORMED.to_owned()));
-        let given =
-            given.map_err(|failure| format!("the role {:.200} cannot be assumed: {failure}", self.arn))?;
+        let credentials = reply.and_then(|credentials| credentials.ok_or_else(|| MALFORMED.to_owned()));
+        let credentials = credentials
+            .map_err(|failure| format!("the role {:.200} cannot be assumed: {failure}", self.arn))?;
         Ok(Credentials::new(
-            given.access_key_id,
-            given.secret_access_key,
-            Some(given.session_token),
+            credentials.access_key_id,
+            credentials.secret_access_key,
+            Some(credentials.session_token),
             None,
             "STS",
         ))
