@@ -164,10 +164,14 @@ impl Case {
     fn assert_encrypted_output_holds(&self, expected: &str, sandbox: &Sandbox) {
         sandbox.write("../rules.yaml", format!("creation_rules: [{{age: {}}}]", sandbox.var("AGE_A")));
         let (env, arguments) = (self.header.one("env", ""), self.kustomize_arguments());
-        sandbox
-            .sh(&format!("SOPS_CONFIG=../rules.yaml {env} unsops build {arguments} --encrypt -o ../out"))
-            .ok();
-        crate::encrypt::assert_holds(sandbox, "../out", expected);
+        let outcome = sandbox
+            .sh(&format!("SOPS_CONFIG=../rules.yaml {env} unsops build {arguments} --encrypt -o ../out"));
+        if let Some(object) = self.header.all("secret-key").next() {
+            outcome.refused(&[object, "a key of this map may come from a secret"]);
+        } else {
+            outcome.ok();
+            crate::encrypt::assert_holds(sandbox, "../out", expected);
+        }
     }
 
     fn assert_kustomize_stopped_first(&self, outcome: &Outcome, sandbox: &mut Sandbox) {

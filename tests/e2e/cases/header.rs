@@ -10,7 +10,7 @@ tests! {
     a_second_value_for_a_single_directive_is_refused: [],
 }
 
-const SINGLE_DIRECTIVES: [&str; 5] = ["build", "flags", "env", "expect", "ways"];
+const SINGLE_DIRECTIVES: [&str; 6] = ["build", "flags", "env", "expect", "ways", "secret-key"];
 const REPEATABLE_DIRECTIVES: [&str; 4] = ["encrypt", "then", "resave", "finally"];
 
 /// A way to render a tree with unsops.
