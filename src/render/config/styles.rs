@@ -200,13 +200,12 @@ impl<'a> Restorer<'a> {
         let is_merged = self.history == History::Merged;
         let is_copy = |source: &&Scalar| source.text() == value.text() && source.is_string();
         let has_quotes = |source: &&Scalar| source.form != Form::Plain;
-        let restored = if !value.is_string() {
+        let is_as_written = self.history != History::Unseen
+            && written.iter().all(|source| has_quotes(source) == value.needs_quotes());
+        if !value.is_string() || is_as_written {
             return;
-        } else if self.history != History::Unseen
-            && written.iter().all(|source| has_quotes(source) == value.needs_quotes())
-        {
-            return;
-        } else if is_merged && written.iter().all(has_quotes) {
+        }
+        let restored = if is_merged && written.iter().all(has_quotes) {
             Scalar::new(value.text(), Form::Quoted)
         } else if is_merged && !written.iter().any(has_quotes) && written.iter().any(is_copy) {
             // kustomize has added quotes to a word such as `yes`.
