@@ -133,6 +133,8 @@ enum History {
 struct Restorer<'a> {
     /// The values that the item's file and its patches have for each field.
     written: HashMap<Field, Vec<&'a Scalar>>,
+    /// Whether no patch has met the item.
+    has_one_source: bool,
     history: History,
     doubts: HashSet<Field>,
     is_changed: bool,
@@ -146,7 +148,13 @@ impl<'a> Restorer<'a> {
                 written.entry(field.clone()).or_default().push(value);
             });
         }
-        Self { written, history, doubts: HashSet::new(), is_changed: false }
+        Self {
+            written,
+            has_one_source: sources.len() == 1,
+            history,
+            doubts: HashSet::new(),
+            is_changed: false,
+        }
     }
 
     fn run(mut self, item: &mut Node) -> Self {
@@ -196,13 +204,21 @@ impl<'a> Restorer<'a> {
     }
 
     fn restore_quotes(&mut self, value: &mut Scalar, field: &Field) {
-        let written = self.written.get(field).map_or(&[][..], Vec::as_slice);
+        // Without quotes, such a text would not be a string.
+        if !value.is_string() || !Scalar::plain(value.text()).is_string() {
+            return;
+        }
         let is_merged = self.history == History::Merged;
         let is_copy = |source: &&Scalar| source.text() == value.text() && source.is_string();
         let has_quotes = |source: &&Scalar| source.form != Form::Plain;
-        let is_as_written = self.history != History::Unseen
-            && written.iter().all(|source| has_quotes(source) == value.needs_quotes());
-        if !value.is_string() || is_as_written {
+        let mut written = self.written.get(field).cloned().unwrap_or_default();
+        // In one document, several values have the same field only as the nameless items of a list.
+        if self.has_one_source && written.iter().any(is_copy) {
+            written.retain(is_copy);
+        }
+        if self.history != History::Unseen
+            && written.iter().all(|source| has_quotes(source) == value.needs_quotes())
+        {
             return;
         }
         let restored = if is_merged && written.iter().all(has_quotes) {

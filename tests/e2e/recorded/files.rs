@@ -26,7 +26,7 @@ pub fn tests() -> Vec<Trial> {
     }
     trials.extend([
         test("recorded::mac/required/good", &[], a_required_mac_passes_in_the_pipe),
-        test("recorded::mac/required/edited", &[], a_required_mac_turns_the_pipes_warning_into_a_refusal),
+        test("recorded::mac/required/edited", &[], the_pipe_refuses_an_edit_unless_the_mac_is_waived),
         test("recorded::too-few-key-groups", &[], too_few_key_groups_are_refused),
     ]);
     trials
@@ -79,13 +79,13 @@ fn a_required_mac_passes_in_the_pipe() {
     assert_eq!(yaml::parse(&output), yaml::parse(&read_text(&format!("decrypted/{SECRET}"))));
 }
 
-/// The pipe cannot tell an edit by hand from one by kustomize, so by default it only warns.
-fn a_required_mac_turns_the_pipes_warning_into_a_refusal() {
+fn the_pipe_refuses_an_edit_unless_the_mac_is_waived() {
     let sandbox = sandbox_with_file("edited", SECRET);
-    let warned = sandbox.sh(&format!("unsops < {SECRET}"));
-    assert!(warned.stderr.contains("warning: no MAC"), "{warned:?}");
-    assert_eq!(yaml::parse(&warned.ok()), yaml::parse(&read_text(&format!("edited/{SECRET}.decrypted"))));
-    sandbox.sh(&format!("unsops --mac require < {SECRET}")).refused(&["error: no MAC", "fix:"]);
+    for mac in ["check", "require"] {
+        sandbox.sh(&format!("unsops --mac {mac} < {SECRET}")).refused(&["MAC mismatch", "--mac ignore"]);
+    }
+    let output = sandbox.sh(&format!("unsops --mac ignore < {SECRET}")).ok();
+    assert_eq!(yaml::parse(&output), yaml::parse(&read_text(&format!("edited/{SECRET}.decrypted"))));
 }
 
 fn too_few_key_groups_are_refused() {
