@@ -31,6 +31,9 @@ impl Document<'_> {
             resource.remove(METADATA_KEY);
         }
         refuse_in_clear(judge.secret_fields(&resource, self.others)?)?;
+        if !judge.has_public_marks(text) {
+            return secret_text("an anchor or a tag").refuse();
+        }
         if judge.has_public_comments(text) { Ok(()) } else { secret_text("a comment").refuse() }
     }
 
@@ -98,6 +101,14 @@ impl Encrypter<'_> {
             if document.resource.is_opted_out() && document.resource.remove(METADATA_KEY).is_some() {
                 document.resource = without_comment_items(document.resource);
                 open_tokens(&mut document.resource, &plaintexts);
+            }
+            if document.resource.at(&[METADATA_KEY, "mac"]).is_some() {
+                return Diagnostic::error(
+                    Code::Config,
+                    "`Decrypt` was given only some of this file's resources",
+                )
+                .fix("change its `selectors` or `exclude`, so that it gets all of them or none")
+                .refuse();
             }
             // A rule may select by comments, so those come first.
             let Document { resource, others } = document.prepare(&plaintexts, file.syntax, judge)?;

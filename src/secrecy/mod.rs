@@ -5,10 +5,11 @@
 //! is the *twin*. What the twin has too, in the same place, is public, and all else is secret.
 //!
 //! [`twin`] pairs each object with its twin, and [`object`] splits it into public and secret parts, down to the
-//! [`pieces`] of a text. [`message`] does the same for what another program says, and [`diagnostic`] for our own
-//! messages. Only where no twin can exist does [`mask`]
-//! search for the known values.
+//! [`pieces`] of a text. [`package`] adds the evidence of a kpt package's stored files, and [`suffix`] replaces the hash
+//! suffixes that come from secrets. [`message`] judges what another program says, and [`diagnostic`] our own messages.
+//! Only where no twin can exist does [`mask`] search for the known values.
 
+mod clock;
 pub mod diagnostic;
 pub mod mask;
 pub mod message;

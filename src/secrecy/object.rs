@@ -56,6 +56,15 @@ pub enum Parts<'a> {
     },
 }
 
+/// Every map key in `documents`, for [`Judge::known_keys`].
+pub fn keys_in<'a>(documents: impl IntoIterator<Item = &'a Node>) -> HashSet<String> {
+    let mut keys = HashSet::new();
+    for document in documents {
+        document.visit(&mut |path, _| keys.extend(path.last().and_then(|step| step.key()).map(String::from)));
+    }
+    keys
+}
+
 /// Holds the evidence, other than the twin, that a part is public.
 #[derive(Default)]
 pub struct Judge<'a> {

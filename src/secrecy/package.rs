@@ -7,14 +7,15 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
-use regex::Regex;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
-use super::object::{Judge, SecretFields};
+use super::clock::Clock;
+use super::object::{Judge, SecretFields, keys_in};
 use crate::base::diagnostic::Result;
 use crate::krm::Resource;
 use crate::sops::{Decrypted, Token, is_encrypted_comment};
-use crate::yaml::{self, Node, Scalar, Step, Value};
+use crate::yaml::{self, Node, Step};
 
 /// What stands for one resource in the twin, and in the package as it is stored.
 #[derive(Clone, Copy, Default)]
@@ -33,7 +34,9 @@ pub struct PackageJudge<'a> {
     judge: Judge<'a>,
     stored_comments: HashSet<&'a str>,
     twin_comments: HashSet<Cow<'a, str>>,
-    clock: Clock,
+    /// The anchors and tags of the stored files and of the twin.
+    public_marks: HashSet<&'a str>,
+    clock: Clock<'a>,
 }
 
 impl<'a> PackageJudge<'a> {
@@ -42,11 +45,13 @@ impl<'a> PackageJudge<'a> {
         let mut judge = Judge::of_plaintext(sources);
         let listed = stored.iter().chain([twin]).flat_map(|listing| listing.documents.iter().copied());
         judge.known_keys = keys_in(listed.chain(sources.iter().flat_map(|source| &source.file().documents)));
-        let clock = Clock::at(Timestamp::now());
+        let secrets = sources.iter().flat_map(|source| source.values()).map(|token| token.value.text());
+        let clock = Clock::new(Timestamp::now(), TimeZone::system(), secrets.collect());
+        let public_marks = stored.iter().chain([twin]).flat_map(|listing| marks_in(listing.text)).collect();
         let stored_comments =
             stored.iter().flat_map(|file| file.text.lines()).flat_map(after_hashes).collect();
         let twin_comments = twin.text.lines().flat_map(after_hashes).map(|text| clock.mask(text)).collect();
-        Self { judge, stored_comments, twin_comments, clock }
+        Self { judge, stored_comments, twin_comments, public_marks, clock }
     }
 
     /// The values of `real` that have to be encrypted. A secret key is refused.
@@ -59,17 +64,8 @@ impl<'a> PackageJudge<'a> {
         let twin_texts = texts_by_path(twin.as_ref());
 
         let found = match (self.judge.split(&masked, twin.as_ref()).secret_fields(), &twin, &stored) {
-            (Err(_), Some(twin), Some(stored)) => {
-                self.check_stored_keys(&masked, twin, stored)?;
-                // As its own twin, a resource has no secrets but a Secret's values.
-                let mut found = self.judge.split(&masked, Some(&masked)).secret_fields()?;
-                for (path, text) in texts_by_path(Some(&masked)) {
-                    if !text.is_empty() && twin_texts.get(&path) != Some(&text) {
-                        found.insert(path);
-                    }
-                }
-                found
-            }
+            // The twin lacks a key. The stored file may still show that key to be public.
+            (Err(_), Some(twin), Some(stored)) => self.fields_where_twin_lacks_keys(&masked, twin, stored)?,
             (found, _, _) => found?,
         };
         let mut fields = SecretFields::new();
@@ -84,15 +80,35 @@ impl<'a> PackageJudge<'a> {
         Ok(fields)
     }
 
-    /// Refuses a key of `real` that is not readable anywhere in its twin or its stored file.
+    /// The values of `real` that differ from the twin's. Refuses a key that neither the twin nor the stored file has.
     ///
     /// The twin alone may lack a key that is public, as when a mutator picks an item of a list by an encrypted name.
-    fn check_stored_keys(&self, real: &Node, twin: &Node, stored: &Node) -> Result<()> {
-        let mut of_resource = Judge::default();
-        of_resource.known_keys = keys_in([twin, stored]);
+    fn fields_where_twin_lacks_keys<'n>(
+        &self,
+        real: &'n Node,
+        twin: &Node,
+        stored: &Node,
+    ) -> Result<SecretFields<'n>> {
+        let mut resource_judge = Judge::default();
+        resource_judge.known_keys = keys_in([twin, stored]);
         // Patches and selectors miss a twin whose kind or name is a placeholder, so it lacks the keys that they add.
-        let judge = if stored.hidden_identity().is_some() { &self.judge } else { &of_resource };
-        judge.split(real, None).secret_fields().map(drop)
+        let judge = if stored.hidden_identity().is_some() { &self.judge } else { &resource_judge };
+        judge.split(real, None).secret_fields()?;
+
+        // As its own twin, a resource has no secrets but a Secret's values.
+        let mut found = self.judge.split(real, Some(real)).secret_fields()?;
+        let twin_texts = texts_by_path(Some(twin));
+        for (path, text) in texts_by_path(Some(real)) {
+            if !text.is_empty() && twin_texts.get(&path) != Some(&text) {
+                found.insert(path);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether each anchor and tag in the YAML `text` is public.
+    pub fn has_public_marks(&self, text: &str) -> bool {
+        marks_in(text).all(|mark| self.public_marks.contains(mark))
     }
 
     pub fn is_stored_comment(&self, comment: &str) -> bool {
@@ -114,6 +130,11 @@ impl<'a> PackageJudge<'a> {
     }
 }
 
+/// Each word of `text` that could be an anchor or a tag.
+fn marks_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || "[]{},".contains(c)).filter(|word| word.starts_with(['&', '!']))
+}
+
 /// What follows each `#` of `line` that could start a comment.
 fn after_hashes(line: &str) -> impl Iterator<Item = &str> {
     line.match_indices('#').filter_map(|(start, _)| {
@@ -133,58 +154,12 @@ pub fn without_comment_items(mut node: Node) -> Node {
     node
 }
 
-fn keys_in<'a>(documents: impl IntoIterator<Item = &'a Node>) -> HashSet<String> {
-    let mut keys = HashSet::new();
-    for document in documents {
-        document.visit(&mut |path, _| keys.extend(path.last().and_then(|step| step.key()).map(String::from)));
-    }
-    keys
-}
-
 fn texts_by_path(document: Option<&Node>) -> HashMap<Vec<Step<'_>>, &str> {
     let mut texts = HashMap::new();
     if let Some(document) = document {
         document.visit(&mut |path, node| texts.extend(node.text().map(|text| (path.to_vec(), text))));
     }
     texts
-}
-
-/// Finds the present time in a text.
-///
-/// The twin runs a moment after the real pipeline, so a mutator that stamps the time gives it another value. No
-/// placeholder is a time of today. So where both have such a time, it came from the clock.
-struct Clock(Option<Regex>);
-
-impl Clock {
-    fn at(now: Timestamp) -> Self {
-        // A local date is at most one day off. The last five digits of a Unix time wrap in about a day too.
-        let mut forms = Vec::new();
-        for days in [-1, 0, 1] {
-            let date = now.saturating_add(SignedDuration::from_hours(24 * days)).unwrap_or(now);
-            forms.push(format!(r"{}[T _-]?(?:[:.-]?[0-9]{{2}}){{2,3}}", date.strftime("%Y-?%m-?%d")));
-            forms.push(format!("{}[0-9]{{5}}", now.as_second() / 100_000 + days));
-        }
-        let pattern = format!(r"(?:{})(?:\.?[0-9]{{1,9}})?", forms.join("|"));
-        Self(Regex::new(&pattern).ok())
-    }
-
-    fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
-        self.0.as_ref().map_or(text.into(), |today| today.replace_all(text, "\0"))
-    }
-
-    fn masked(&self, mut node: Node) -> Node {
-        self.mask_below(&mut node);
-        node
-    }
-
-    fn mask_below(&self, node: &mut Node) {
-        if let Value::Scalar(scalar) = &mut node.value
-            && let Cow::Owned(text) = self.mask(scalar.text())
-        {
-            *scalar = Scalar::string(text);
-        }
-        node.children_mut().for_each(|child| self.mask_below(child));
-    }
 }
 
 #[cfg(test)]
@@ -223,20 +198,6 @@ mod tests {
             ("{a: same, pw: x}", "-", "{a: same}", "key"),
         ] {
             assert_eq!(verdict(real, twin, stored), expected, "{real} {twin}");
-        }
-    }
-
-    #[test]
-    fn only_a_time_of_today_is_masked() {
-        let clock = Clock::at("2026-03-01T10:00:00Z".parse().unwrap());
-        for (text, expected) in [
-            ("at 2026-03-01T10:00:01.25Z", "at \0Z"),
-            ("2026-02-28 23:30:00-10:30", "\0-10:30"),
-            ("build-20260301-1000", "build-\0"),
-            ("1772359200 1772359200123456789", "\0 \0"),
-            ("2025-03-01T10:00:00Z 1672359200 4711", "2025-03-01T10:00:00Z 1672359200 4711"),
-        ] {
-            assert_eq!(clock.mask(text), expected);
         }
     }
 }

@@ -20,6 +20,9 @@ tests! {
     a_subpackage_is_encrypted_by_its_parent: ["sops", "kpt", "perl"],
     a_copied_secret_is_refused: ["sops", "kpt", "perl"],
     a_short_value_that_is_moved_is_refused: ["sops", "kpt", "perl"],
+    a_secret_passes_for_no_time_anchor_or_tag: ["sops", "kpt", "perl"],
+    an_encrypted_config_of_another_function_is_refused: ["sops", "kpt", "perl"],
+    decrypt_must_select_a_whole_file: ["sops", "kpt", "perl"],
     ordinary_changes_are_public: ["sops", "kpt", "perl"],
     a_subpackage_may_have_an_encrypt_of_its_own: ["sops", "kpt", "perl"],
     the_twin_writes_nothing_and_gets_no_more_than_the_host: ["sops", "kpt", "perl"],
@@ -489,4 +492,39 @@ fn other_hosts_are_pointed_to_the_right_way() {
     sandbox.sh(eval).refused(&["kpt fn render"]);
     sandbox.write("encrypt.yaml", config + "mac: ignore");
     sandbox.sh(eval).refused(&["unknown field `mac`"]);
+}
+
+fn a_secret_passes_for_no_time_anchor_or_tag() {
+    let sandbox = package("", "");
+    source(&sandbox, "shop/db.yaml", &secret("db", "{a: 48291377}"), VALUES_ONLY);
+    sandbox.write("shop/plain.yaml", config_map("plain", "\n  slot: SLOT"));
+    for (replacement, word) in
+        [("$today-$secret", "data.slot"), ("&a$secret x", "an anchor"), ("!a$secret x", "a tag")]
+    {
+        mutate(&sandbox, &format!("{READ_SECRET}; chomp($today = `date +%F`); s/SLOT/{replacement}/"));
+        assert_refused(&sandbox, "", &["plain.yaml", word]);
+    }
+}
+
+fn an_encrypted_config_of_another_function_is_refused() {
+    let sandbox = package("", "");
+    sandbox.write(
+        "shop/Kptfile",
+        kptfile(&format!("[{{exec: unsops}}, {{exec: mutate, configPath: db.yaml}}, {ENCRYPT}]")),
+    );
+    assert_refused(&sandbox, "", &["db.yaml", "`configPath`"]);
+}
+
+fn decrypt_must_select_a_whole_file() {
+    let sandbox = package("", "");
+    source(&sandbox, "shop/db.yaml", &(secret("a", "{a: pw-a}") + &secret("b", "{a: pw-b}")), VALUES_ONLY);
+    let encrypt = "{exec: unsops, configMap: {kind: Encrypt}, selectors: []}";
+    sandbox
+        .write("shop/Kptfile", kptfile(&format!("[{{exec: unsops, selectors: [{{name: a}}]}}, {encrypt}]")));
+    assert_refused(&sandbox, "", &["db.yaml", "only some of this file's resources"]);
+    sandbox.write(
+        "shop/Kptfile",
+        kptfile(&format!("[{{exec: unsops, selectors: [{{kind: Secret}}]}}, {encrypt}]")),
+    );
+    render(&sandbox);
 }

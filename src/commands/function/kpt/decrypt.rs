@@ -1,6 +1,7 @@
 //! `kind: Decrypt` on a package: gives the next mutator plaintext, with every comment that can be read without a key.
 
 use super::package::Package;
+use super::pipeline;
 use super::twin::Caller;
 use crate::base::diagnostic::{Report, Result};
 use crate::commands::Context;
@@ -42,6 +43,9 @@ fn decrypt(
     }
     let sources = package.encrypted_files(&items, loader).and_then(|encrypted| opener.open_all(&encrypted));
     let (sources, config) = Report::both(sources, request.open(files, opener))?;
+    if let Some(root) = package.root.as_ref().filter(|_| package.is_annotated) {
+        pipeline::check_configs(&items, root, &sources, loader)?;
+    }
     let items = match Caller::of(request.parent) {
         Some(caller) => {
             caller.report_opened(sources.iter().chain(config.sources()))?;

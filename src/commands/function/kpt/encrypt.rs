@@ -32,6 +32,22 @@ use crate::yaml::{self, Node, Options};
 /// The resources of each file or package, each with its place.
 type Grouped<'a> = BTreeMap<PathBuf, Vec<(Place, Document<'a>)>>;
 
+/// An item, with what stands for it in the twin and in the stored files.
+struct Paired<'a> {
+    item: Node,
+    placed: &'a Placed,
+    twin: Option<&'a Placed>,
+    origin: Option<&'a Placed>,
+}
+
+struct Sorted<'a> {
+    /// The items that are written in clear.
+    output: Vec<Item>,
+    /// The resources that are still to be encrypted.
+    by_file: Grouped<'a>,
+    faults: Report,
+}
+
 /// What the package's files and its Kptfiles tell of the run so far.
 struct Run<'a> {
     root: &'a Path,
@@ -104,7 +120,7 @@ impl<'a> Run<'a> {
     /// The encrypted files that the last run has generated, in all packages.
     fn earlier_output(&self) -> Result<Folder> {
         let mut folder = Folder::read(self.root.join(GENERATED), &self.context.loader)?;
-        // They hold real values, and placeholders would always look like a change to those.
+        // A twin skips them, since its placeholders would always differ from their real values.
         if !self.is_in_twin {
             let files = self.sources.keys().filter(|file| self.is_earlier_output(file));
             folder.earlier = files.map(|file| file.to_string_lossy().into_owned()).collect();
@@ -144,13 +160,34 @@ impl<'a> Run<'a> {
         let twin = Listing { text: twin_list, documents: twins.iter().map(|twin| &twin.resource).collect() };
         let judge = PackageJudge::new(&sources, &self.stored.listings(), &twin);
 
+        let counterparts =
+            pairing::twins(&placed, &twins).into_iter().zip(pairing::origins(&placed, &origins));
+        let paired = items.into_iter().zip(&placed).zip(counterparts);
+        let paired = paired.map(|((item, placed), (twin, origin))| Paired { item, placed, twin, origin });
+        let Sorted { mut output, by_file, mut faults } = self.sort(paired, texts, &twin_files, &judge);
+        for (file, resources) in by_file {
+            let encrypted = self.encrypt_file(&file, resources, &encrypter, &judge);
+            output.extend(faults.collect(self.in_file(&file, encrypted)).unwrap_or_default());
+        }
+        for file in self.pipeline.inputs.iter().filter(|file| self.is_copied_from_disk(file)) {
+            output.extend(self.stored.items(file, &self.pipeline.packages));
+        }
+        faults.or_ok(output)
+    }
+
+    /// Checks the items that stay plain, and groups the others by the file that they are to be encrypted in.
+    fn sort<'p>(
+        &'p self,
+        items: impl Iterator<Item = Paired<'p>>,
+        texts: &ItemTexts<'_>,
+        twin_files: &HashSet<&Path>,
+        judge: &PackageJudge<'_>,
+    ) -> Sorted<'p> {
         let mut output = Vec::new();
         let mut faults = Report::default();
         let mut by_file = Grouped::new();
         let mut generated = Grouped::new();
-        let counterparts =
-            pairing::twins(&placed, &twins).into_iter().zip(pairing::origins(&placed, &origins));
-        for ((item, placed), (twin, origin)) in items.into_iter().zip(&placed).zip(counterparts) {
+        for Paired { item, placed, twin, origin } in items {
             let Placed { file, place, .. } = placed;
             let stored = origin.and_then(|origin| self.stored.document(origin));
             let others = Counterparts { twin: twin.map(|twin| &twin.resource), stored };
@@ -177,26 +214,17 @@ impl<'a> Run<'a> {
                 continue;
             }
             faults.collect(
-                self.in_file(file, document.check_plain(texts.of(&item).unwrap_or_default(), &judge)),
+                self.in_file(file, document.check_plain(texts.of(&item).unwrap_or_default(), judge)),
             );
             if placed.is_decrypted {
-                output.extend(
-                    faults.collect(document.with_stored_comments(&judge)).map(|node| place.put(node)),
-                );
+                output
+                    .extend(faults.collect(document.with_stored_comments(judge)).map(|node| place.put(node)));
             } else {
                 output.push(Item::untouched(item));
             }
         }
-        by_file.extend(faults.collect(place_generated(generated, &judge)).unwrap_or_default());
-
-        for (file, resources) in by_file {
-            let encrypted = self.encrypt_file(&file, resources, &encrypter, &judge);
-            output.extend(faults.collect(self.in_file(&file, encrypted)).unwrap_or_default());
-        }
-        for file in self.pipeline.inputs.iter().filter(|file| self.is_copied_from_disk(file)) {
-            output.extend(self.stored.items(file, &self.pipeline.packages));
-        }
-        faults.or_ok(output)
+        by_file.extend(faults.collect(place_generated(generated, judge)).unwrap_or_default());
+        Sorted { output, by_file, faults }
     }
 
     fn encrypt_file(

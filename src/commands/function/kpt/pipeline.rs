@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::place::Place;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::files;
 use crate::base::loader::Loader;
 use crate::commands::function::request::Request;
 use crate::krm::Resource;
@@ -37,8 +38,8 @@ impl Pipeline {
                 let found = our_config(mutator, &package, loader)?;
                 let is_encrypt = found.as_ref().is_some_and(|(config, _)| Config::is_encrypt(config));
                 if package == root {
-                    ends_with_encrypt =
-                        is_encrypt && mutator.get("selectors").or(mutator.get("exclude")).is_none();
+                    let mut filters = ["selectors", "exclude"].into_iter().filter_map(|key| mutator.get(key));
+                    ends_with_encrypt = is_encrypt && filters.all(|list| list.items().is_empty());
                 }
                 if let Some((config, path)) = found
                     && !is_encrypt
@@ -62,6 +63,36 @@ impl Pipeline {
         }
         Ok(pipeline)
     }
+}
+
+/// Refuses a pipeline in which another function has one of the `decrypted` files as its config.
+///
+/// kpt takes a config from the items only if the path of one names its file. The write guard has changed that path, so
+/// kpt would read the file again, and the function would get the ciphertext.
+pub fn check_configs(
+    items: &[Node],
+    root: &Path,
+    decrypted: &[Arc<Decrypted>],
+    loader: &Loader,
+) -> Result<()> {
+    for kptfile in items.iter().filter(|item| item.kind() == "Kptfile") {
+        let package = Place::of(kptfile, root).package;
+        let functions = kptfile.get("pipeline").into_iter().flat_map(Node::children).flat_map(Node::items);
+        for function in functions {
+            let Some(path) = function.text_at(&["configPath"]) else { continue };
+            let name = loader.name(&files::clean(&package.join(path)));
+            if decrypted.iter().any(|source| source.file().name == name)
+                && our_config(function, &package, loader)?.is_none()
+            {
+                let cause =
+                    "this file is a function's `configPath`, and kpt would give that function the ciphertext";
+                let fix = "put the secrets into a resource that the function finds among its items, as \
+                           `apply-replacements` does, and keep the config plain";
+                return Diagnostic::error(Code::Config, cause).file(name).fix(fix).refuse();
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The config of `mutator` with the real path of its file, if it is a config of unsops.

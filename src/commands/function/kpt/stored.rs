@@ -81,9 +81,10 @@ impl StoredFiles {
             for (index, document) in
                 documents.iter().filter(|document| !document.entries().is_empty()).enumerate()
             {
+                // Only the index of the place counts here, since a stored document is never written from it.
                 placed.push(Placed {
                     resource: document.clone(),
-                    place: Place { index: Some(index), ..Place::new(path.clone(), String::new()) },
+                    place: Place { index: Some(index), ..Place::new(PathBuf::new(), String::new()) },
                     file: path.clone(),
                     is_decrypted: source.is_some(),
                     is_generated: false,

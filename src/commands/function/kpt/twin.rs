@@ -25,6 +25,8 @@ const CHANNEL_VARIABLE: &str = "UNSOPS_INTERNAL_KPT_TWIN";
 const OPENED: &[u8] = b"opened";
 /// The first part of a message from `Encrypt`. The root of its package and its items follow.
 const ITEMS: &[u8] = b"items";
+/// The reply to the `Encrypt` whose items were wanted. Any other gets an empty reply, and goes on.
+const STOP: &[u8] = b"stop";
 
 /// Returns the items that the twin's `Encrypt` is given, as a YAML list. `sources` are what the real run has opened.
 pub fn render<'a>(
@@ -57,7 +59,7 @@ pub fn render<'a>(
                 if name.expose() == ITEMS && package.expose() == root.as_os_str().as_bytes() =>
             {
                 items = Some(list.clone());
-                vec![ITEMS.into()]
+                vec![STOP.into()]
             }
             [name, macs @ ..] if name.expose() == OPENED => {
                 for mac in macs {
@@ -125,7 +127,8 @@ impl<'a> Caller<'a> {
     /// Hands over the items of the package at `root`, and stops the run. If that is only a subpackage of the
     /// caller's, the run goes on.
     pub fn offer_items(self, root: &Path, list: &str) -> Result<()> {
-        if self.call([ITEMS, root.as_os_str().as_bytes(), list.as_bytes()])?.is_empty() {
+        let reply = self.call([ITEMS, root.as_os_str().as_bytes(), list.as_bytes()])?;
+        if !reply.iter().any(|part| part.expose() == STOP) {
             return Ok(());
         }
         Diagnostic::error(Code::Redacted, "the render with placeholders ends here").fix("nothing").refuse()
