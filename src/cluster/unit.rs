@@ -23,6 +23,8 @@ pub struct Unit {
     /// The only unit of a plain build has no name.
     pub name: Option<Name>,
     pub path: String,
+    /// The other folders that its spec has it read, as Flux's `components` do.
+    pub other_folders: Vec<String>,
     /// How many units stand above it.
     pub depth: usize,
     /// Its position among all the units that its parent applies, rendered or not.

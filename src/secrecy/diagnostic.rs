@@ -57,7 +57,7 @@ impl<'a> PublicNames<'a> {
 /// What the twin of one unit has said.
 pub struct TwinMessages<'a> {
     pub diagnostics: HashSet<&'a Diagnostic>,
-    /// Whether the twin was built in the same folder. If not, the name of a file would give a secret path away.
+    /// Whether the twin has read the same folders. If not, the name of a file would give a secret path away.
     pub has_public_files: bool,
     pub names: &'a PublicNames<'a>,
 }

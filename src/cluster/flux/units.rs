@@ -83,6 +83,7 @@ impl Gatherer<'_> {
         Some(Unit {
             name: Some(name.clone()),
             path: kustomization.path().to_owned(),
+            other_folders: kustomization.spec.iter().flat_map(|spec| spec.components.clone()).collect(),
             depth: member.depth,
             ordinal: member.ordinal,
             is_suspended: kustomization.spec.as_ref().is_ok_and(|spec| spec.suspend),

@@ -16,6 +16,7 @@ tests! {
     supplied_objects_stand_for_those_outside_git: ["kustomize", "sops"],
     no_message_shows_a_secret_variable: ["kustomize", "sops"],
     a_warning_shows_no_secret_name_or_prefix: ["kustomize", "sops"],
+    a_message_names_no_file_in_a_secret_folder: ["kustomize", "sops"],
     a_sops_secret_is_opened_only_where_flux_would: ["kustomize", "sops"],
     redaction_needs_no_key: ["kustomize", "sops"],
     the_mac_is_checked_unless_it_is_waived: ["kustomize", "sops"],
@@ -185,4 +186,18 @@ fn a_warning_shows_no_secret_name_or_prefix() {
         "root.yaml --supply variables.yaml",
         &["`UNSET` is not set", "flux-system/***"],
     );
+}
+
+fn a_message_names_no_file_in_a_secret_folder() {
+    let sandbox = cluster(&[
+        ("cluster/middle.yaml", &kustomization("middle", &variables_from("Secret", "vars"))),
+        ("middle/app.yaml", &kustomization("app", "components: ['${FOLDER}']")),
+        ("app/kustomization.yaml", "namePrefix: a-"),
+        ("app/pw-folder/kustomization.yaml", "kind: Component\nresources: [db.yaml]"),
+    ]);
+    sandbox.encrypt("cluster/vars.yaml", secret("vars", "{FOLDER: pw-folder}"), VALUES_ONLY);
+    sandbox.encrypt("app/pw-folder/db.yaml", secret("db", "{a: pw-a}"), VALUES_ONLY);
+    assert!(!sandbox.sh("unsops flux cluster --verbose").stderr.contains("pw-"));
+    sandbox.sh("sed -i 's/name: db/name: other/' app/pw-folder/db.yaml").ok();
+    sandbox.sh("unsops flux cluster").refused(&["MAC mismatch", "--unmask"]);
 }
