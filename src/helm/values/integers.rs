@@ -25,7 +25,7 @@ impl IntegerAssignments {
     /// The template for those integers that are still in `values`. It prints nothing, and it holds secrets.
     pub fn template(&self, values: &Node) -> Option<ChartFile> {
         let mut text = String::new();
-        for Assignment { path, value } in &self.0 {
+        for Assignment { path, value, .. } in &self.0 {
             let merged = path.iter().try_fold(values, |node, step| step.follow(node));
             // A template has no way to replace the item of a list.
             if let ([parents @ .., last @ Step::Key(_)], Some(digits)) = (&path[..], value.text())

@@ -7,13 +7,18 @@ use std::ops::Range;
 use crate::base::secret::SecretString;
 use crate::yaml::{Node, Scalar};
 
-/// Helm's own limits.
+/// Helm's limit.
 const MAX_INDEX: usize = 65_536;
+/// Helm's limit for the keys that directly follow another.
+const MAX_NESTED_KEYS: usize = 30;
+/// Our own limit, which keeps the values shallow enough to print.
 const MAX_STEPS: usize = 64;
 
 pub struct Assignment {
     pub path: Vec<Step>,
     pub value: Node,
+    /// Whether the text ends with `key=`. Helm then stops early, and adds no new item to a list on the path.
+    pub ends_early: bool,
 }
 
 #[derive(Clone)]
@@ -38,13 +43,15 @@ pub struct Item {
     pub text: Vec<u8>,
 }
 
-/// Reads `a.b[0]=x,c={y,z}`. Returns `None` where Helm fails.
+/// Reads `a.b[0]=x,c={y,z}`. Returns `None` for a malformed text, even where Helm would ignore a broken end.
 pub fn parse(text: &str, typing: Typing) -> Option<Vec<Assignment>> {
     let mut assignments = Vec::new();
-    for Written { path, items, is_list } in Reader::read_all(text.as_bytes())? {
+    for RawAssignment { path, items, is_list } in Reader::read_all(text.as_bytes())? {
         let mut values = items.iter().map(|item| typing.read(&String::from_utf8_lossy(&item.text)));
         let value = if is_list { Node::list(values) } else { values.next()? };
-        assignments.push(Assignment { path, value });
+        let is_last_and_empty = items.iter().all(|item| item.range == (text.len()..text.len()));
+        let ends_early = is_last_and_empty && matches!(path.last(), Some(Step::Key(_)));
+        assignments.push(Assignment { path, value, ends_early });
     }
     Some(assignments)
 }
@@ -57,25 +64,28 @@ pub fn items(text: &[u8]) -> Option<Vec<Item>> {
 impl Assignment {
     /// Returns `None` if the path leads through a value that is not the map or list that it calls for.
     pub fn apply(&self, values: &mut Node) -> Option<()> {
-        let (mut node, mut is_open) = (values, false);
+        let (mut node, mut is_new, mut is_item) = (values, false, false);
         for step in &self.path {
-            (node, is_open) = match step {
-                Step::Key(key) if is_open || node.is_map() => {
-                    let is_new = node.get(key.expose()).is_none();
-                    (node.slot(key.expose()), is_new)
+            match step {
+                // Any item of a list gives way to a map, though the value of a key does not.
+                Step::Key(key) if is_new || is_item || node.is_map() => {
+                    (is_new, is_item) = (node.get(key.expose()).is_none(), false);
+                    node = node.slot(key.expose());
                 }
                 Step::Key(_) => return None,
                 Step::Index(index) => {
-                    if is_open {
+                    if is_new {
                         *node = Node::list([]);
                     }
                     let items = node.items_mut()?;
+                    if self.ends_early && *index >= items.len() {
+                        return Some(());
+                    }
                     items.resize_with(items.len().max(index + 1), Node::null);
-                    // An item that is a scalar gives way to a map, though the value of a key does not.
-                    let is_scalar = items[*index].as_scalar().is_some();
-                    (&mut items[*index], is_scalar)
+                    node = &mut items[*index];
+                    (is_new, is_item) = (node.is_null(), true);
                 }
-            };
+            }
         }
         *node = self.value.clone();
         Some(())
@@ -109,7 +119,7 @@ impl Typing {
 }
 
 /// An assignment whose values have no type yet.
-struct Written {
+struct RawAssignment {
     path: Vec<Step>,
     items: Vec<Item>,
     is_list: bool,
@@ -121,14 +131,14 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read_all(text: &[u8]) -> Option<Vec<Written>> {
+    fn read_all(text: &[u8]) -> Option<Vec<RawAssignment>> {
         let mut reader = Reader { text, at: 0 };
         let mut assignments = Vec::new();
         while reader.at < text.len() {
             let path = reader.path()?;
             let is_list = reader.skip(b'{');
             let items = if is_list { reader.list()? } else { vec![reader.until(b",").0] };
-            assignments.push(Written { path, items, is_list });
+            assignments.push(RawAssignment { path, items, is_list });
         }
         Some(assignments)
     }
@@ -147,7 +157,8 @@ impl Reader<'_> {
                 mark = self.next().filter(|next| b"=[.".contains(next))?;
             }
         }
-        (mark == b'=').then_some(path)
+        let nested_keys = path.windows(2).filter(|pair| matches!(pair, [Step::Key(_), Step::Key(_)])).count();
+        (mark == b'=' && nested_keys <= MAX_NESTED_KEYS).then_some(path)
     }
 
     fn list(&mut self) -> Option<Vec<Item>> {

@@ -107,6 +107,12 @@ fn a_target_path_acts_as_helms_set() {
         ("a", "{x"),
         ("a", "x,a.b=y"),
         ("a[-1]", "x"),
+        ("env[0].value", ""),
+        ("env[0]", ""),
+        ("a", "x,b[0][0]=1,b[0].c=y"),
+        ("a", "x,b[0]=1,b[0][0]=y"),
+        (&format!("{}b", "a.".repeat(30)), "x"),
+        (&format!("{}b", "a.".repeat(31)), "x"),
         ("a[x]", "x"),
     ] {
         let entry = json!({"kind": "ConfigMap", "name": "own", "valuesKey": "key", "targetPath": path});

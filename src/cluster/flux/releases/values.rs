@@ -118,7 +118,7 @@ fn assignments(entry: &ValuesFrom, value: &str) -> Option<Vec<Assignment>> {
     let parse = |value: &str, typing| set::parse(&format!("{}={value}", entry.target_path), typing);
     if entry.literal {
         let path = parse("", Typing::Strings)?.pop()?.path;
-        return Some(vec![Assignment { path, value: Node::string(value) }]);
+        return Some(vec![Assignment { path, value: Node::string(value), ends_early: false }]);
     }
     let quotes = ['\'', '"'];
     if quotes.iter().any(|quote| value.starts_with(*quote) && value.ends_with(*quote)) {
