@@ -88,7 +88,7 @@ impl Restorer<'_> {
             (Value::List(items), Value::List(stored)) => self.items(items, stored)?,
             _ => {
                 check_movable(stored)?;
-                self.missing(stored.children().flat_map(all))
+                self.not_at_line_ends(stored.children().flat_map(all))
             }
         };
         let mut above = stored.above().to_vec();
@@ -103,7 +103,7 @@ impl Restorer<'_> {
         if node.beside().is_none() && node.as_scalar().is_some() == stored.as_scalar().is_some() {
             node.comments_mut().beside = stored.beside().cloned();
         } else {
-            above.extend(self.missing(stored.beside()));
+            above.extend(self.not_at_line_ends(stored.beside()));
         }
         node.comment_above(above);
         node.items_mut().into_iter().flatten().for_each(gather_above_dash);
@@ -127,7 +127,7 @@ impl Restorer<'_> {
                 }
                 match &mut entry {
                     Some(entry) => self.node(&mut entry.node, &old.node)?,
-                    None => pending.extend(self.missing(all(&old.node))),
+                    None => pending.extend(self.not_at_line_ends(all(&old.node))),
                 }
             }
             if let Some(mut entry) = entry {
@@ -155,7 +155,7 @@ impl Restorer<'_> {
                 } else {
                     // No key of the item encloses the comments above its keys, so those can stay in the list.
                     old.children().try_for_each(check_movable)?;
-                    pending.extend(self.missing(all(old)));
+                    pending.extend(self.not_at_line_ends(all(old)));
                 }
             }
             if let Some(mut item) = item {
@@ -178,7 +178,10 @@ impl Restorer<'_> {
         Some(self.plaintexts.get(text).map_or(text, |value| value.text()))
     }
 
-    fn missing<'n>(&self, comments: impl IntoIterator<Item = &'n SecretString>) -> Vec<SecretString> {
+    fn not_at_line_ends<'n>(
+        &self,
+        comments: impl IntoIterator<Item = &'n SecretString>,
+    ) -> Vec<SecretString> {
         comments
             .into_iter()
             .filter(|comment| !self.at_line_ends.contains(comment.expose()))

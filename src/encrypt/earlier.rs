@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::encrypter::Encrypter;
 use super::folder::Folder;
-use super::names::HIDDEN;
+use super::names::HIDDEN_STEM;
 use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::generate::{hash_suffix, hash_suffixes_in, without_hash_suffix};
@@ -32,7 +32,7 @@ impl EarlierFiles {
             let bytes = if path.is_symlink() { Vec::new() } else { loader.read(&path).unwrap_or_default() };
             let Ok(Some(file)) = EncryptedFile::parse(&loader.name(&path), &bytes) else { continue };
             let file = Arc::new(file);
-            if (name.starts_with(HIDDEN) || hash_suffixes_in(name).next().is_some())
+            if (name.starts_with(HIDDEN_STEM) || hash_suffixes_in(name).next().is_some())
                 && let Ok(opened) = opener.open(&file)
                 && let Some(resource) = opened.documents().first()
             {
@@ -48,7 +48,7 @@ impl EarlierFiles {
         self.by_identity
             .get(&identity(resource))
             .map(|(name, _)| name)
-            .filter(|name| name.starts_with(HIDDEN))
+            .filter(|name| name.starts_with(HIDDEN_STEM))
     }
 
     /// Gives each generated name a suffix that tells nothing of its secrets, in the objects and in their twins.
@@ -80,7 +80,8 @@ impl EarlierFiles {
         if has_same_values && may_stay {
             suffix_of(earlier)
         } else if earlier.name() == twin.name() {
-            // The twin does not change with a value from a plain file, and yet pods must restart.
+            // A value from a plain file has changed, and the twin's name has not. A hash of the earlier ciphertext
+            // gives a new name, so that pods restart.
             hash_suffix(&String::from_utf8_lossy(&opened.file().bytes))
         } else {
             suffix_of(twin)

@@ -7,7 +7,7 @@ use crate::krm::Resource;
 use crate::yaml::Node;
 
 /// What a file or folder is called in place of a name that is secret.
-pub const HIDDEN: &str = "hidden";
+pub const HIDDEN_STEM: &str = "hidden";
 /// A file system takes 255 bytes. This leaves room for a number and the suffix.
 const MAX_STEM_BYTES: usize = 230;
 
@@ -75,7 +75,7 @@ impl Names {
 /// Whether the file at `path` has a name that [`Names`] may have given to `resource`.
 pub fn may_be_given_to(path: &Path, resource: &Node) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(HIDDEN) || name.contains(&format!("_{}_", resource.kind().to_lowercase()))
+    name.starts_with(HIDDEN_STEM) || name.contains(&format!("_{}_", resource.kind().to_lowercase()))
 }
 
 fn namespace(resource: &Node) -> Option<&str> {

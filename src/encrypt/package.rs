@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::comments::{self, Plaintexts};
 use super::encrypter::Encrypter;
-use super::names::{HIDDEN, Names};
+use super::names::{HIDDEN_STEM, Names};
 use super::selection::has_secret_identity;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::krm::Resource;
@@ -75,7 +75,11 @@ pub fn file_names<'a>(
         let secret = judge.secret_fields(resource, *others)?;
         let suffix = if secret.is_empty() && resource.kind() != "Secret" { ".yaml" } else { ".sops.yaml" };
         let is_hidden = has_secret_identity(&secret);
-        file_names.push(if is_hidden { names.unique(HIDDEN, suffix) } else { names.of(resource, suffix) });
+        file_names.push(if is_hidden {
+            names.unique(HIDDEN_STEM, suffix)
+        } else {
+            names.of(resource, suffix)
+        });
     }
     Ok(file_names)
 }

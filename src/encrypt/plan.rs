@@ -3,7 +3,7 @@
 use super::earlier::EarlierFiles;
 use super::encrypter::Encrypter;
 use super::folder::Folder;
-use super::names::{HIDDEN, Names};
+use super::names::{HIDDEN_STEM, Names};
 use super::selection::has_secret_identity;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::parallel;
@@ -68,7 +68,7 @@ fn file_names(resources: &[Judged<'_>], earlier: &EarlierFiles) -> Vec<String> {
     }
     let named = resources.iter().zip(chosen).map(|((resource, secret), kept)| match kept {
         Some(name) => name,
-        None if has_secret_identity(secret) => names.unique(HIDDEN, EXTENSION),
+        None if has_secret_identity(secret) => names.unique(HIDDEN_STEM, EXTENSION),
         None => names.of(resource, EXTENSION),
     });
     named.collect()

@@ -20,7 +20,7 @@ pub struct Helm<'a> {
 
 /// How to word a failure.
 #[derive(Clone, Copy)]
-pub struct Failure<'a> {
+pub struct FailureWording<'a> {
     /// As in "render the chart".
     pub task: &'a str,
     pub fix: &'a str,
@@ -40,7 +40,12 @@ impl Helm<'_> {
 
     /// Runs a [`Self::command`] that must succeed, and returns its stdout. Its warnings are dropped, since they quote
     /// values.
-    pub fn run(&self, command: &mut Command, input: &[u8], failure: &Failure<'_>) -> Result<SecretBytes> {
+    pub fn run(
+        &self,
+        command: &mut Command,
+        input: &[u8],
+        failure: &FailureWording<'_>,
+    ) -> Result<SecretBytes> {
         let output = self.output(command, input)?;
         if output.status.success() {
             return Ok(output.stdout);
@@ -60,7 +65,7 @@ impl Helm<'_> {
     }
 }
 
-impl Failure<'_> {
+impl FailureWording<'_> {
     fn explain(&self, output: &Output) -> Diagnostic {
         let stdout = String::from_utf8_lossy(output.stdout.expose());
         let stderr = String::from_utf8_lossy(output.stderr.expose());

@@ -15,7 +15,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::chart;
-use super::program::{Failure, Helm};
+use super::program::{FailureWording, Helm};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
@@ -141,7 +141,7 @@ impl<'a> Puller<'a> {
         let config = served.as_ref().map(|served| &served.paths()[0]);
         let destination = helm.supervisor.temp_folder()?;
         let task = format!("pull from {}", repository.address);
-        let failure = Failure { task: &task, fix: self.fixes.when_helm_fails, temporary: None };
+        let failure = FailureWording { task: &task, fix: self.fixes.when_helm_fails, temporary: None };
         let cache = match config {
             Some(config) if !is_oci => {
                 self.indexes.get_or_init(repository.clone(), || index(config, failure, helm))?
@@ -166,7 +166,7 @@ impl<'a> Puller<'a> {
         let mut command = helm.command()?;
         use_cache(&mut command, &cache).envs(config.map(|config| (variable, config)));
         command.args(["pull", "--destination"]).arg(destination.path()).args(flags).args(["--", &reference]);
-        helm.run(&mut command, b"", &Failure { temporary: Some(cache.path()), ..failure })?;
+        helm.run(&mut command, b"", &FailureWording { temporary: Some(cache.path()), ..failure })?;
         chart::read_sole_file(destination.path()).map_err(|error| {
             Diagnostic::error(Code::System, format!("the chart that Helm pulled cannot be read: {error}"))
                 .fix("check that `helm pull` works")
@@ -194,11 +194,11 @@ fn check(Remote { repository, chart, version }: &Remote, fixes: &Fixes) -> Resul
     Ok(())
 }
 
-fn index(config: &Path, failure: Failure<'_>, helm: Helm<'_>) -> Result<TempFolder> {
+fn index(config: &Path, failure: FailureWording<'_>, helm: Helm<'_>) -> Result<TempFolder> {
     let cache = helm.supervisor.temp_folder()?;
     let mut command = helm.command()?;
     use_cache(&mut command, &cache).env("HELM_REPOSITORY_CONFIG", config).args(["repo", "update"]);
-    helm.run(&mut command, b"", &Failure { temporary: Some(cache.path()), ..failure })?;
+    helm.run(&mut command, b"", &FailureWording { temporary: Some(cache.path()), ..failure })?;
     Ok(cache)
 }
 

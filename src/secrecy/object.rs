@@ -68,7 +68,7 @@ pub fn keys_in<'a>(documents: impl IntoIterator<Item = &'a Node>) -> HashSet<Str
 /// Holds the evidence, other than the twin, that a part is public.
 #[derive(Default)]
 pub struct Judge<'a> {
-    /// The paths of keys in the encrypted files that the twin leaves out. sops leaves keys readable.
+    /// The key paths of the encrypted resources that redaction drops. sops stores keys in clear, so these are public.
     stored_paths: HashSet<Vec<&'a str>>,
     /// Keys that anyone can read elsewhere. They count only in an object that has no twin at all.
     pub known_keys: HashSet<String>,

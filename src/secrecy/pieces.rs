@@ -47,7 +47,7 @@ pub(super) fn cut<'a>(real: &'a str, twin: &str) -> Vec<Piece<'a>> {
     if placeholders_in(twin).next().is_none() && holds_placeholder(twin) {
         return vec![Piece::Secret(real)];
     }
-    match fit(real, twin) {
+    match match_twin_pattern(real, twin) {
         Some(pieces) => pieces,
         None if twin.trim_end().contains('\n') => cut_by_lines(real, twin),
         None => vec![Piece::Secret(real)],
@@ -62,7 +62,7 @@ fn cut_by_lines<'a>(real: &'a str, twin: &str) -> Vec<Piece<'a>> {
     for run in pairing::runs(&real_lines, &twin_lines).iter().filter(|run| run.tag() != DiffTag::Insert) {
         let text;
         (text, rest) = rest.split_at(real_lines[run.old_range()].iter().map(|line| line.len()).sum());
-        pieces.extend(fit(text, &twin_lines[run.new_range()].concat()).unwrap_or_else(|| {
+        pieces.extend(match_twin_pattern(text, &twin_lines[run.new_range()].concat()).unwrap_or_else(|| {
             let (hidden, line_break) = text.split_at(text.strip_suffix('\n').unwrap_or(text).len());
             vec![Piece::Secret(hidden), Piece::Public(line_break)]
         }));
@@ -71,7 +71,7 @@ fn cut_by_lines<'a>(real: &'a str, twin: &str) -> Vec<Piece<'a>> {
 }
 
 /// Takes `twin` as a pattern in which each placeholder, hash suffix, integer and boolean stands for any text.
-fn fit<'a>(real: &'a str, twin: &str) -> Option<Vec<Piece<'a>>> {
+fn match_twin_pattern<'a>(real: &'a str, twin: &str) -> Option<Vec<Piece<'a>>> {
     let holes = holes(twin);
     let first = &twin[..holes.first().map_or(twin.len(), |hole| hole.start)];
     let (start, mut rest) = real.split_at_checked(first.len()).filter(|(start, _)| *start == first)?;
@@ -79,18 +79,18 @@ fn fit<'a>(real: &'a str, twin: &str) -> Option<Vec<Piece<'a>>> {
     for (index, hole) in holes.iter().enumerate() {
         let next = holes.get(index + 1);
         let after = &twin[hole.end..next.map_or(twin.len(), |next| next.start)];
-        let written = &twin[hole.clone()];
+        let twin_filling = &twin[hole.clone()];
         let length = match next {
             None => rest.strip_suffix(after)?.len(),
-            Some(_) if rest.strip_prefix(written).is_some_and(|rest| rest.starts_with(after)) => {
-                written.len()
+            Some(_) if rest.strip_prefix(twin_filling).is_some_and(|rest| rest.starts_with(after)) => {
+                twin_filling.len()
             }
             Some(_) => rest.find(after)?,
         };
         let filling = &rest[..length];
-        pieces.push(match placeholders_in(written).next() {
-            None if filling == written => Piece::Public(filling),
-            None if is_hash_suffix(written) && is_hash_suffix(filling) => Piece::Hash(filling),
+        pieces.push(match placeholders_in(twin_filling).next() {
+            None if filling == twin_filling => Piece::Public(filling),
+            None if is_hash_suffix(twin_filling) && is_hash_suffix(filling) => Piece::Hash(filling),
             _ => Piece::Secret(filling),
         });
         pieces.push(Piece::Public(&rest[length..length + after.len()]));

@@ -11,7 +11,7 @@ use crate::kustomize::generate::without_hash_suffix;
 use crate::sops::Decrypted;
 use crate::yaml::Node;
 
-/// A render with its twin. The default is that of a path that does not exist.
+/// A render with its twin. The default is an empty render, for a path that one revision lacks.
 #[derive(Default)]
 pub struct WithTwin {
     pub objects: Vec<Object>,

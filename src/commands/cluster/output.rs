@@ -9,7 +9,7 @@ use crate::base::{files, parallel};
 use crate::cluster::{FrontEnd, Outcome, Unit};
 use crate::commands::Context;
 use crate::encrypt::folder::{Folder, refuse_if_read};
-use crate::encrypt::names::{HIDDEN, Names};
+use crate::encrypt::names::{HIDDEN_STEM, Names};
 use crate::encrypt::{Encrypter, known_keys, plan};
 use crate::kustomize::generate::hash_suffix;
 use crate::secrecy::object::Judge;
@@ -118,7 +118,7 @@ fn subfolder_names(outcome: &Outcome, mode: Mode) -> Vec<Option<String>> {
 }
 
 fn hidden_name(public_label: &str) -> String {
-    format!("{HIDDEN}-{}", hash_suffix(public_label))
+    format!("{HIDDEN_STEM}-{}", hash_suffix(public_label))
 }
 
 /// `path`, with the links resolved in as much of it as exists.

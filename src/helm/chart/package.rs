@@ -12,14 +12,14 @@ use super::archive::{Unpacker, unreadable};
 use super::file::ChartFile;
 use crate::base::diagnostic::Result;
 use crate::base::files::{MAX_STREAM_BYTES, read_capped};
-use crate::helm::program::{Failure, Helm};
+use crate::helm::program::{FailureWording, Helm};
 
 const FIX: &str = "correct what it names";
 
 /// The files that Helm reads in the folder `chart`, which messages call `name`.
 pub fn files(chart: &Path, name: &str, helm: Helm<'_>) -> Result<Vec<ChartFile>> {
     let folder = helm.supervisor.temp_folder()?;
-    let failure = Failure { task: "load this chart", fix: FIX, temporary: None };
+    let failure = FailureWording { task: "load this chart", fix: FIX, temporary: None };
     helm.run(
         helm.command()?.arg("package").arg(chart).arg("--destination").arg(folder.path()),
         b"",
@@ -33,7 +33,7 @@ pub fn files(chart: &Path, name: &str, helm: Helm<'_>) -> Result<Vec<ChartFile>>
 }
 
 pub fn update_dependencies(chart: &Path, name: &str, helm: Helm<'_>, flags: &[OsString]) -> Result<()> {
-    let failure = Failure { task: "fetch this chart's dependencies", fix: FIX, temporary: None };
+    let failure = FailureWording { task: "fetch this chart's dependencies", fix: FIX, temporary: None };
     helm.run(helm.command()?.args(["dependency", "update"]).arg(chart).args(flags), b"", &failure)
         .map_err(|faults| faults.in_file(name))?;
     Ok(())

@@ -14,7 +14,7 @@ use crate::cluster::flux::fault;
 use crate::cluster::flux::job::Job;
 use crate::helm::chart::{self, ChartFile, Probe, RunProbe};
 use crate::helm::errors::SchemaError;
-use crate::helm::program::{Failure, Helm, SKIP_SCHEMA};
+use crate::helm::program::{FailureWording, Helm, SKIP_SCHEMA};
 use crate::process::{HAS_MEMORY_FILES, ServedFiles};
 use crate::sops::Mode;
 use crate::yaml::{self, Layout};
@@ -44,7 +44,7 @@ pub fn run(
         Mode::Redacted => "correct what it names; if the release renders with keys, redaction is the cause",
         Mode::Plaintext | Mode::Twin => "correct what it names",
     };
-    let failure = Failure { task: "render the chart", fix, temporary: Some(path) };
+    let failure = FailureWording { task: "render the chart", fix, temporary: Some(path) };
     let output = helm
         .run(&mut command(path)?, input.expose(), &failure)
         .map_err(|faults| faults.map(with_schema_wording))?;
