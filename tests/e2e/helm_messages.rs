@@ -8,6 +8,7 @@ tests! {
     an_error_never_shows_a_secret_that_a_template_has_changed: ["sops", "helm"],
     an_error_that_holds_no_secret_is_shown_as_it_is: ["sops", "helm"],
     a_line_of_the_log_is_shown_only_if_the_twin_has_it: ["sops", "helm"],
+    the_report_of_lint_holds_no_secret: ["sops", "helm"],
     the_twin_writes_no_output_folder: ["sops", "helm"],
     an_error_is_taken_for_the_clusters_only_if_the_plaintext_renders: ["sops", "helm", "kubectl", "kube-apiserver", "etcd", "openssl", LINUX],
     a_schema_is_checked_only_on_plaintext_and_explained_without_values: ["sops", "helm", "kustomize", LINUX],
@@ -130,4 +131,20 @@ fn a_schema_is_checked_only_on_plaintext_and_explained_without_values() {
             sandbox.sh(&format!("unsops {command}")).refused(&["do not meet the chart's schema", "`/pin`"]);
         assert!(!said.contains("482") && !said.contains("!@#"), "{said}");
     }
+}
+
+fn the_report_of_lint_holds_no_secret() {
+    let sandbox = with_password("");
+    let lint = || sandbox.sh(&format!("{EXEC} lint charts/c -f v.yaml"));
+    assert_eq!(lint().ok(), sandbox.sh("helm lint charts/c").ok());
+
+    sandbox.write("charts/c/templates/t.yaml", failing_on_plaintext());
+    let failed = lint();
+    assert!(failed.status == Some(1) && failed.stderr.contains("report are hidden"), "{failed:?}");
+    assert!(failed.stdout.contains("Linting") && !failed.stdout.contains(LOGIN_IN_BASE64), "{failed:?}");
+
+    sandbox.write("charts/c/templates/t.yaml", "");
+    sandbox.write("charts/c/values.schema.json", r#"{"properties": {"password": {"pattern": "^[a-z]+$"}}}"#);
+    let failed = lint();
+    assert!(failed.stderr.contains("/password") && !(failed.stdout + &failed.stderr).contains("pw-"));
 }

@@ -25,6 +25,7 @@ use super::context::Context;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::helm::command_line::CommandLine;
+use crate::helm::program::Helm;
 use crate::process::{OnSignal, Supervisor};
 use crate::sops::Mode;
 
@@ -69,6 +70,15 @@ impl Prepared {
         };
         if self.served.is_empty() {
             return cannot_run(Command::new(&program).args(arguments).exec()).refuse();
+        }
+        if let Some(twin) = self.twin.as_ref().filter(|_| self.served.line.reports_on_stdout()) {
+            let output = Helm::output_of_line(&self.served.line.texts(), supervisor)?;
+            let (report, mut messages) = twin.public_report(output.stdout.expose(), &self.served);
+            messages += &twin.public_form(output.stderr.expose(), !output.status.success(), &self.served);
+            // A closed stream does not change the command's exit status.
+            let _ = io::stdout().write_all(report.as_bytes());
+            let _ = io::stderr().write_all(messages.as_bytes());
+            return Ok(output.status);
         }
         let mut command = supervisor.command(&program).map_err(cannot_run)?;
         command.args(arguments).stderr(Stdio::piped());

@@ -1,8 +1,10 @@
-//! Decides how much of Helm's stderr may be shown, by running the same command again with placeholders.
+//! Decides how much of Helm's messages may be shown, by running the same command again with placeholders.
 //!
 //! A template can change a secret in any way before an error quotes it, so only the twin's words are safe. The twin is
 //! a dry run, and cannot meet the errors that a cluster gives later. Those are masked, but only once a dry run on the
 //! plaintext has shown that rendering is not what failed.
+
+use std::cell::OnceCell;
 
 use super::inputs::Inputs;
 use super::served::Served;
@@ -20,6 +22,7 @@ const TO_SEE_IT: &str =
 pub struct Twin {
     inputs: Inputs,
     context: Context,
+    output: OnceCell<(String, String)>,
 }
 
 impl Twin {
@@ -27,7 +30,7 @@ impl Twin {
     pub fn new(inputs: Inputs, context: &Context) -> Self {
         let Context { environment, supervisor, loader, mac, cache, .. } = context;
         let context = Context::new(environment.clone(), supervisor.clone(), loader.clone(), Mode::Twin, *mac);
-        Self { inputs, context: Context { cache: cache.fork(None), ..context } }
+        Self { inputs, context: Context { cache: cache.fork(None), ..context }, output: OnceCell::new() }
     }
 
     /// The words from which on Helm's stderr must wait for the twin.
@@ -43,9 +46,9 @@ impl Twin {
         if !has_failed && !self.knows_only_public_text() {
             return real.mask().apply(&held);
         }
-        let twin = self.run().unwrap_or_default();
+        let (_, twin) = self.twin_output();
         let (real_log, real_error) = split(&held);
-        let (twin_log, twin_error) = split(&twin);
+        let (twin_log, twin_error) = split(twin);
         let log = message::log(real_log, twin_log);
         let mut shown: String = log.public_lines.iter().map(|line| format!("{line}\n")).collect();
         if log.has_secret_lines {
@@ -57,6 +60,24 @@ impl Twin {
             shown += &self.public_error(real_error, twin_error, real);
         }
         shown
+    }
+
+    /// What to show of the report of `helm lint`, and what to say about the rest of it.
+    pub fn public_report(&self, report: &[u8], real: &Served) -> (String, String) {
+        let report = real.with_file_names(report);
+        let (twin, _) = self.twin_output();
+        let log = message::log(&report, twin);
+        if !log.has_secret_lines {
+            return (report, String::new());
+        }
+        let public_lines = log.public_lines.iter().map(|line| format!("{line}\n")).collect();
+        let cause =
+            "some lines of Helm's report are hidden, since a run with placeholders does not give them";
+        let fault = match SchemaError::find(&report) {
+            Some(error) => error.without_values(&real.opened),
+            None => Diagnostic::warning(Code::Program, cause).fix(TO_SEE_IT),
+        };
+        (public_lines, format!("unsops: {fault}\n"))
     }
 
     fn public_error(&self, real_error: &str, twin_error: &str, real: &Served) -> String {
@@ -76,11 +97,15 @@ impl Twin {
         format!("unsops: {fault}\n")
     }
 
-    /// Returns the twin's stderr, or `None` if it cannot be run.
-    fn run(&self) -> Option<String> {
+    /// The twin's stdout and stderr. They are empty if it cannot be run.
+    fn twin_output(&self) -> &(String, String) {
+        self.output.get_or_init(|| self.run().unwrap_or_default())
+    }
+
+    fn run(&self) -> Option<(String, String)> {
         let served = Served::new(&self.inputs, &self.context).ok()?;
         let output = Helm::output_of_line(&served.line.dry_run(), &self.context.supervisor).ok()?;
-        Some(served.with_file_names(output.stderr.expose()))
+        Some((served.with_file_names(output.stdout.expose()), served.with_file_names(output.stderr.expose())))
     }
 
     fn has_failed_after_rendering(&self, real: &Served) -> bool {

@@ -22,6 +22,11 @@ impl CommandLine {
         self.rendering_command().is_some()
     }
 
+    /// Whether Helm writes its messages to stdout, as only `lint` does.
+    pub fn reports_on_stdout(&self) -> bool {
+        self.command_name() == b"lint"
+    }
+
     /// Whether Helm only renders, so that none of its messages can be about a cluster.
     pub fn needs_no_cluster(&self) -> bool {
         matches!(self.command_name(), b"template" | b"lint")

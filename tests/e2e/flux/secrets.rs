@@ -5,7 +5,7 @@ use serde_json::json;
 use super::hierarchy::cluster;
 use super::judge::agreed;
 use super::{
-    DECRYPTION, app, config_map, find, kustomization, names, rendered, rendered_with_messages,
+    DECRYPTION, app, checkout, config_map, find, kustomization, names, rendered, rendered_with_messages,
     rendered_with_warning, secret, variables_from,
 };
 use crate::support::{VALUES_ONLY, function_config};
@@ -189,7 +189,7 @@ fn a_warning_shows_no_secret_name_or_prefix() {
 }
 
 fn a_message_names_no_file_in_a_secret_folder() {
-    let sandbox = cluster(&[
+    let sandbox = checkout(&[
         ("cluster/middle.yaml", &kustomization("middle", &variables_from("Secret", "vars"))),
         ("middle/app.yaml", &kustomization("app", "components: ['${FOLDER}']")),
         ("app/kustomization.yaml", "namePrefix: a-"),
