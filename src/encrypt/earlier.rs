@@ -1,18 +1,21 @@
 //! Reads the encrypted files that an earlier run wrote into a folder, so that what has not changed keeps its name.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::encrypter::Encrypter;
 use super::folder::Folder;
 use super::names::HIDDEN_STEM;
+use crate::base::diagnostic::Result;
+use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::generate::{hash_suffix, hash_suffixes_in, without_hash_suffix};
-use crate::secrecy::suffix::{Renames, SecretSuffix, secret_suffixes};
+use crate::secrecy::suffix::{Renames, follows_its_values, placeholders_of, secret_suffixes};
 use crate::secrecy::twin::Object;
 use crate::sops::{Decrypted, EncryptedFile, Mac, Mode, Opener};
-use crate::yaml::Node;
+use crate::yaml::{Node, encode_base64};
 
 #[derive(Default)]
 pub struct EarlierFiles {
@@ -52,41 +55,48 @@ impl EarlierFiles {
     }
 
     /// Gives each generated name a suffix that tells nothing of its secrets, in the objects and in their twins.
-    pub fn use_public_suffixes(&self, objects: &mut [Object], twins: &mut [Object]) {
+    pub fn use_public_suffixes(
+        &self,
+        objects: &mut [Object],
+        twins: &mut [Object],
+        sources: &[Arc<Decrypted>],
+    ) -> Result<()> {
         let mut renames = Renames::default();
+        let placeholders = LazyCell::new(|| placeholders_of(sources));
         for name in secret_suffixes(objects, twins) {
-            let suffix = self.suffix_for(&name);
+            let suffix = match self.earlier_suffix(&name.object.node) {
+                Some(suffix) => suffix,
+                None if follows_its_values(name.twin, &placeholders) => suffix_of(name.twin),
+                // Pods must restart when a value changes, and a hash of the values would let anyone test guesses.
+                None => hash_suffix(&encode_base64(SecretBytes::random(16)?.expose())),
+            };
             renames.add(name.object, name.object.node.name(), suffix.clone());
             renames.add(name.object, name.twin.name(), suffix);
         }
         renames.apply(objects);
         renames.apply(twins);
+        Ok(())
     }
 
-    /// The suffix to write in place of a secret one. Like that one, it changes exactly when the values change.
-    fn suffix_for(&self, SecretSuffix { object, twin }: &SecretSuffix<'_>) -> String {
-        let suffix_of = |resource: &Node| resource.name().rsplit('-').next().unwrap_or_default().to_owned();
-        let Some((_, opened)) = self.by_identity.get(&identity(&object.node)) else { return suffix_of(twin) };
-        let Some(earlier) = opened.documents().first() else { return suffix_of(twin) };
+    /// The suffix that an earlier run gave `resource`, if its values are still the same.
+    fn earlier_suffix(&self, resource: &Node) -> Option<String> {
+        let (_, opened) = self.by_identity.get(&identity(resource))?;
+        let earlier = opened.documents().first()?;
         let has_same_values = ["data", "binaryData", "type"].into_iter().all(|field| {
-            match (earlier.get(field), object.node.get(field)) {
+            match (earlier.get(field), resource.get(field)) {
                 (Some(old), Some(new)) => old.has_same_data(new),
                 (old, new) => old.is_none() && new.is_none(),
             }
         });
         // The earlier name may be the secret one itself, or have no suffix.
         let may_stay =
-            earlier.name() != object.node.name() && earlier.name() != without_hash_suffix(earlier.name());
-        if has_same_values && may_stay {
-            suffix_of(earlier)
-        } else if earlier.name() == twin.name() {
-            // A value from a plain file has changed, and the twin's name has not. A hash of the earlier ciphertext
-            // gives a new name, so that pods restart.
-            hash_suffix(&String::from_utf8_lossy(&opened.file().bytes))
-        } else {
-            suffix_of(twin)
-        }
+            earlier.name() != resource.name() && earlier.name() != without_hash_suffix(earlier.name());
+        (has_same_values && may_stay).then(|| suffix_of(earlier))
     }
+}
+
+fn suffix_of(resource: &Node) -> String {
+    resource.name().rsplit('-').next().unwrap_or_default().to_owned()
 }
 
 fn identity(resource: &Node) -> [String; 4] {

@@ -33,7 +33,7 @@ pub fn add_encrypted(
 ) -> Result<()> {
     let earlier = EarlierFiles::read(folder, encrypter);
     let (mut objects, mut twins) = (rendered.objects.clone(), rendered.twins.clone());
-    earlier.use_public_suffixes(&mut objects, &mut twins);
+    earlier.use_public_suffixes(&mut objects, &mut twins, &rendered.sources)?;
     let (mut resources, mut faults) = (Vec::new(), Report::default());
     for (object, twin) in objects.iter().zip(twin::of_objects(&objects, &twins)) {
         match judge.split(&object.node, twin).secret_fields() {

@@ -3,7 +3,7 @@
 //! kustomize hashes a generated object's values into its name, so anyone who reads the name can test guesses against it.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::pieces::placeholders_below;
@@ -12,7 +12,7 @@ use crate::krm::Resource;
 use crate::kustomize::generate::{
     has_hash_of_its_values, hash_suffix, hash_suffixes_in, without_hash_suffix,
 };
-use crate::sops::{is_placeholder, placeholders_in};
+use crate::sops::{Decrypted, is_placeholder, placeholder_word, placeholders_in};
 use crate::yaml::{Node, Scalar, Value, decode_base64};
 
 /// A generated name whose suffix is secret.
@@ -54,13 +54,31 @@ pub fn make_public(twins: &mut [Object], objects: &[Object]) {
 }
 
 fn has_only_placeholders(twin: &Node) -> bool {
-    let is_one_placeholder = |text: &str| is_placeholder(text) && placeholders_in(text).count() == 1;
+    every_value(twin, |text| is_placeholder(text) && placeholders_in(text).count() == 1)
+}
+
+/// The placeholders that stand for the strings in `sources`.
+pub fn placeholders_of(sources: &[Arc<Decrypted>]) -> HashSet<String> {
+    sources.iter().flat_map(|source| source.values()).map(|value| placeholder_word(&value.token)).collect()
+}
+
+/// Whether the name of `twin` is sure to change with each of the real values.
+///
+/// Only the placeholder of an encrypted string, which is among `placeholders`, is made from that value's ciphertext.
+pub fn follows_its_values(twin: &Node, placeholders: &HashSet<String>) -> bool {
+    every_value(twin, |text| {
+        is_placeholder(text) && placeholders_in(text).all(|word| placeholders.contains(word))
+    })
+}
+
+/// Whether each value of a generated object passes `test`, as it is or decoded from base64.
+fn every_value(object: &Node, test: impl Fn(&str) -> bool) -> bool {
     let mut values =
-        ["data", "binaryData"].into_iter().filter_map(|field| twin.get(field)).flat_map(Node::children);
+        ["data", "binaryData"].into_iter().filter_map(|field| object.get(field)).flat_map(Node::children);
     values.all(|value| {
         let text = value.text().unwrap_or_default();
         let decoded = decode_base64(text).unwrap_or_default();
-        is_one_placeholder(text) || is_one_placeholder(&String::from_utf8_lossy(decoded.expose()))
+        test(text) || test(&String::from_utf8_lossy(decoded.expose()))
     })
 }
 

@@ -53,6 +53,10 @@ fn a_suffix_changes_exactly_when_its_values_do() {
         }
         let stayed: Vec<bool> = names.windows(2).map(|pair| pair[0] == pair[1]).collect();
         assert_eq!(stayed, [true, false, true, false], "{field} {is_encrypted}: {names:?}");
+        assert_ne!(names[0], names[4]);
+        sandbox.write("app/pin.env", "PIN=pw-4\n");
+        sandbox.sh(&format!("rm -r out; {WRITE}")).ok();
+        assert!(!names.contains(&generated_name(&sandbox, "unsops build out")));
     }
 }
 

@@ -151,12 +151,12 @@ impl<'a> Run<'a> {
         let rules = CreationRules::new(loader, environment)?;
         let encrypter = Encrypter { rules: &rules, cache, loader, start: self.root };
         let earlier = EarlierFiles::read(&self.earlier_output()?, &encrypter);
-        pairing::use_public_suffixes(&mut placed, &mut twins, &earlier);
+        let sources: Vec<_> = self.sources_in_use().cloned().collect();
+        pairing::use_public_suffixes(&mut placed, &mut twins, &earlier, &sources)?;
         let twin_files: HashSet<&Path> = twins.iter().map(|twin| &*twin.file).collect();
         let mut origins = self.stored.placed(&self.sources);
         origins.retain(|origin| !self.is_copied_from_disk(&origin.file));
 
-        let sources: Vec<_> = self.sources_in_use().cloned().collect();
         let twin = Listing { text: twin_list, documents: twins.iter().map(|twin| &twin.resource).collect() };
         let judge = PackageJudge::new(&sources, &self.stored.listings(), &twin);
 

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::place::Placed;
+use crate::base::diagnostic::Result;
 use crate::base::pairing::Rounds;
 use crate::encrypt::EarlierFiles;
 use crate::krm::Resource;
 use crate::secrecy::suffix;
 use crate::secrecy::twin::Object;
+use crate::sops::Decrypted;
 
 /// The twin of each of `items`. A secret may be a part of its name, or of its kind.
 pub fn twins<'a>(items: &'a [Placed], twins: &'a [Placed]) -> Vec<Option<&'a Placed>> {
@@ -30,16 +32,22 @@ pub fn origins<'a>(items: &'a [Placed], stored: &'a [Placed]) -> Vec<Option<&'a 
 }
 
 /// Replaces each hash suffix of a generated name that is a hash of secrets.
-pub fn use_public_suffixes(items: &mut [Placed], twins: &mut [Placed], earlier: &EarlierFiles) {
+pub fn use_public_suffixes(
+    items: &mut [Placed],
+    twins: &mut [Placed],
+    earlier: &EarlierFiles,
+    sources: &[Arc<Decrypted>],
+) -> Result<()> {
     let mut generated: Vec<&mut Placed> = items.iter_mut().filter(|placed| placed.is_generated).collect();
     let mut objects: Vec<Object> = generated.iter().map(|placed| object_of(placed)).collect();
     let mut twin_objects: Vec<Object> = twins.iter().map(object_of).collect();
     suffix::make_public(&mut twin_objects, &objects);
-    earlier.use_public_suffixes(&mut objects, &mut twin_objects);
+    earlier.use_public_suffixes(&mut objects, &mut twin_objects, sources)?;
     let renamed = objects.into_iter().chain(twin_objects);
     for (placed, object) in generated.drain(..).chain(twins).zip(renamed) {
         placed.resource = Arc::unwrap_or_clone(object.node);
     }
+    Ok(())
 }
 
 fn object_of(placed: &Placed) -> Object {
