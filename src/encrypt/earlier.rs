@@ -68,7 +68,7 @@ impl EarlierFiles {
                 Some(suffix) => suffix,
                 None if follows_its_values(name.twin, &placeholders) => suffix_of(name.twin),
                 // Pods must restart when a value changes, and a hash of the values would let anyone test guesses.
-                None => hash_suffix(&encode_base64(SecretBytes::random(16)?.expose())),
+                None => hash_suffix(encode_base64(SecretBytes::random(16)?.expose()).expose()),
             };
             renames.add(name.object, name.object.node.name(), suffix.clone());
             renames.add(name.object, name.twin.name(), suffix);

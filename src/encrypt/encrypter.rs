@@ -18,6 +18,8 @@ pub struct Encrypter<'a> {
     pub loader: &'a Loader,
     /// The folder from which `.sops.yaml` is looked for first, as sops does from its working folder.
     pub start: &'a Path,
+    /// The folder that holds all the files, for which one rule can be advised. A kpt package has none.
+    pub output: Option<&'a Path>,
 }
 
 impl Encrypter<'_> {
@@ -58,9 +60,9 @@ impl Encrypter<'_> {
     }
 
     fn no_rule(&self, path: &Path) -> Diagnostic {
-        let (config, relative) = self.rules.place_for_rule(self.start, path);
-        let folder =
-            relative.parent().map(|folder| regex::escape(&folder.to_string_lossy())).unwrap_or_default();
+        let (config, folder) =
+            self.rules.place_for_rule(self.start, self.output.or(path.parent()).unwrap_or(path));
+        let folder = regex::escape(&folder.to_string_lossy());
         let pattern = if folder.is_empty() { r"\.yaml$".to_owned() } else { format!("^{folder}/") };
         let fix = format!(
             "add a rule like this to {}:\ncreation_rules:\n  - path_regex: '{}'\n    encrypted_regex: ^(data|stringData)$\n    age: RECIPIENT",

@@ -225,7 +225,7 @@ pub fn secret_key(path: &[Step<'_>]) -> Diagnostic {
     let cause = "a key of this map may come from a secret, since a render with placeholders lacks it, and sops \
                  encrypts only values";
     Diagnostic::error(Code::Unsupported, cause).field(field_name(path)).fix(
-        "keep secrets out of keys, and let no encrypted value decide whether a key is there; if a file, a literal or \
+        "keep secrets out of keys; leave a switch such as `enabled` unencrypted if it adds a key; if a file, a literal or \
          Helm's values are encrypted as one text, encrypt them as YAML or dotenv, whose keys stay readable",
     )
 }

@@ -138,7 +138,10 @@ fn the_report_of_lint_holds_no_secret() {
     let lint = || sandbox.sh(&format!("{EXEC} lint charts/c -f v.yaml"));
     assert_eq!(lint().ok(), sandbox.sh("helm lint charts/c").ok());
 
-    sandbox.write("charts/c/templates/t.yaml", failing_on_plaintext());
+    sandbox.write(
+        "charts/c/templates/t.yaml",
+        failing_on_plaintext().replace(&format!("fail {LOGIN}"), &format!("include {LOGIN} .")),
+    );
     let failed = lint();
     assert!(failed.status == Some(1) && failed.stderr.contains("report are hidden"), "{failed:?}");
     assert!(failed.stdout.contains("Linting") && !failed.stdout.contains(LOGIN_IN_BASE64), "{failed:?}");

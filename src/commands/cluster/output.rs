@@ -24,7 +24,8 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
     let start = context.loader.working_dir();
     let loader = &Loader::new(start.to_owned(), None)?;
     let rules = &CreationRules::new(&context.loader, &context.environment)?;
-    let encrypter = Encrypter { rules, cache: &context.cache, loader, start };
+    let out = real_path(&start.join(out));
+    let encrypter = Encrypter { rules, cache: &context.cache, loader, start, output: Some(&out) };
 
     let subfolder_names = subfolder_names(outcome, context.mode);
     let (mut written, mut kept) = (Vec::new(), HashSet::new());
@@ -36,7 +37,6 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
         }
     }
     let judge = judge::<F>(outcome, &written, &reads, context);
-    let out = real_path(&start.join(out));
     let open =
         |path: PathBuf| refuse_if_read(&path, &reads, loader).and_then(|()| Folder::read(path, loader));
     let mut top = open(out.clone())?;

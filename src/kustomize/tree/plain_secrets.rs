@@ -48,7 +48,10 @@ fn with_placeholders(file: &mut SourceFile, is_generator_input: bool) -> Option<
         documents.iter_mut().flat_map(resources_in_mut).for_each(|resource| hider.manifest(resource));
         yaml::emit_stream(&documents, Layout::Kustomize).expose().to_owned()
     } else {
-        file.settings.iter_mut().for_each(|settings| hider.literals(settings));
+        for settings in &mut file.settings {
+            hider.literals(settings);
+            hider.inline_patches(settings);
+        }
         yaml::emit_stream(&file.settings, Layout::Kustomize).expose().to_owned()
     };
     (hider.count > 0).then_some(hidden)
@@ -67,12 +70,41 @@ impl Hider<'_> {
         }
         for field in ["data", "stringData"] {
             for value in resource.get_mut(field).into_iter().flat_map(Node::children_mut) {
-                let text = value.text().unwrap_or_default();
-                let decoded = decode_base64(text).filter(|_| field == "data");
-                let plaintext = decoded.as_ref().map_or(text.as_bytes(), |decoded| decoded.expose());
-                if !is_kept(&String::from_utf8_lossy(plaintext)) {
-                    *value = Node::string(self.placeholder());
+                self.secret_value(value, field);
+            }
+        }
+    }
+
+    /// `field` is `data` or `stringData`.
+    fn secret_value(&mut self, value: &mut Node, field: &str) {
+        let text = value.text().unwrap_or_default();
+        let decoded = decode_base64(text).filter(|_| field == "data");
+        let plaintext = decoded.as_ref().map_or(text.as_bytes(), |decoded| decoded.expose());
+        if !is_kept(&String::from_utf8_lossy(plaintext)) {
+            *value = Node::string(self.placeholder());
+        }
+    }
+
+    fn inline_patches(&mut self, settings: &mut Node) {
+        for entry in field_mut(settings, "patches").into_iter().flat_map(Node::children_mut) {
+            let targets_secrets = entry.text_at(&["target", "kind"]) == Some("Secret");
+            let Some(patch) = entry.get_mut("patch") else { continue };
+            let Ok(mut documents) = yaml::parse(patch.text().unwrap_or_default()) else { continue };
+            let count_before = self.count;
+            for document in &mut documents {
+                self.manifest(document);
+                for operation in document.items_mut().into_iter().flatten().filter(|_| targets_secrets) {
+                    let path = operation.text_at(&["path"]).unwrap_or_default();
+                    let field = ["data", "stringData"]
+                        .into_iter()
+                        .find(|field| path.starts_with(&format!("/{field}/")));
+                    if let Some((value, field)) = operation.get_mut("value").zip(field) {
+                        self.secret_value(value, field);
+                    }
                 }
+            }
+            if self.count > count_before {
+                *patch = Node::string(yaml::emit_stream(&documents, Layout::Kustomize).expose());
             }
         }
     }

@@ -58,7 +58,7 @@ pub fn compare(
         entries.extend(others.into_iter().filter(|entry| !known.contains(&identity(entry))));
     }
     entries.extend(files::compare(&files, [old, &new], mode, &reencrypted, is_plain_now));
-    if entries.iter().any(|entry| entry.subject.name.is_none() && entry.subject.file.is_none()) {
+    if entries.iter().any(|entry| entry.subject.kind.is_none() && entry.subject.file.is_none()) {
         let cause = "some resources are hidden whole, since a render with placeholders does not give them";
         let fix = "if the same render fails with `--redact`, its message says why";
         warnings.add(Diagnostic::warning(Code::Redacted, cause).fix(fix));

@@ -8,6 +8,7 @@ tests! {
     plain_values_are_a_diff_with_context: ["kustomize"],
     a_secret_is_added_removed_or_changed: ["kustomize", "sops"],
     a_plain_secrets_values_are_hidden: ["kustomize"],
+    a_copy_of_what_an_inline_patch_puts_into_a_secret_is_hidden: ["kustomize", "git"],
     a_file_that_is_decrypted_for_editing_stays_hidden: ["kustomize", "sops"],
     encrypting_again_is_no_change: ["kustomize", "sops"],
     a_generated_name_keeps_its_resource_and_hides_its_hash: ["kustomize", "sops"],
@@ -250,6 +251,21 @@ fn a_plain_secrets_values_are_hidden() {
     for mode in ["", "--redact"] {
         assert_eq!(shown(&sandbox, mode).matches("<secret changed>").count(), 2);
     }
+}
+
+fn a_copy_of_what_an_inline_patch_puts_into_a_secret_is_hidden() {
+    let top = "resources: [all.yaml]
+patches:
+- patch: '{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: flux-system}, stringData: {a: pw-old}}'
+- {target: {kind: Secret}, patch: '[{\"op\": \"add\", \"path\": \"/stringData/b\", \"value\": \"pw-old\"}]'}
+replacements:
+- {source: {name: db, fieldPath: stringData.a}, targets: [{select: {name: map}, fieldPaths: [data.a]}]}
+- {source: {name: db, fieldPath: stringData.b}, targets: [{select: {name: map}, fieldPaths: [data.b]}]}";
+    let all = secret("db", "{}") + &config_map("map", "{a: x, b: x}");
+    let sandbox = checkout(&[("kustomization.yaml", top), ("all.yaml", &all)]);
+    commit(&sandbox);
+    sandbox.write("kustomization.yaml", top.replace("pw-old", "pw-new"));
+    assert_eq!(shown(&sandbox, "").matches("<secret changed>").count(), 4);
 }
 
 fn a_file_that_is_decrypted_for_editing_stays_hidden() {

@@ -501,7 +501,10 @@ fn a_secret_passes_for_no_time_anchor_or_tag() {
     for (replacement, word) in
         [("$today-$secret", "data.slot"), ("&a$secret x", "an anchor"), ("!a$secret x", "a tag")]
     {
-        mutate(&sandbox, &format!("{READ_SECRET}; chomp($today = `date +%F`); s/SLOT/{replacement}/"));
+        mutate(
+            &sandbox,
+            &format!("{READ_SECRET}; $today = substr(`date +%F`, 0, 10); s/SLOT/{replacement}/"),
+        );
         assert_refused(&sandbox, "", &["plain.yaml", word]);
     }
 }

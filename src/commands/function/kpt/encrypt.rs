@@ -149,7 +149,7 @@ impl<'a> Run<'a> {
         let mut twins: Vec<_> = twin_items.map(|item| Placed::of(item.clone(), self.root)).collect();
         let Context { cache, loader, environment, .. } = self.context;
         let rules = CreationRules::new(loader, environment)?;
-        let encrypter = Encrypter { rules: &rules, cache, loader, start: self.root };
+        let encrypter = Encrypter { rules: &rules, cache, loader, start: self.root, output: None };
         let earlier = EarlierFiles::read(&self.earlier_output()?, &encrypter);
         let sources: Vec<_> = self.sources_in_use().cloned().collect();
         pairing::use_public_suffixes(&mut placed, &mut twins, &earlier, &sources)?;
