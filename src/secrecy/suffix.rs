@@ -71,14 +71,14 @@ pub fn follows_its_values(twin: &Node, placeholders: &HashSet<String>) -> bool {
     })
 }
 
-/// Whether each value of a generated object passes `test`, as it is or decoded from base64.
+/// Whether each value of a generated object passes `test`, as it is or decoded from base64. An empty one is no secret.
 fn every_value(object: &Node, test: impl Fn(&str) -> bool) -> bool {
     let mut values =
         ["data", "binaryData"].into_iter().filter_map(|field| object.get(field)).flat_map(Node::children);
     values.all(|value| {
         let text = value.text().unwrap_or_default();
         let decoded = decode_base64(text).unwrap_or_default();
-        test(text) || test(&String::from_utf8_lossy(decoded.expose()))
+        text.is_empty() || test(text) || test(&String::from_utf8_lossy(decoded.expose()))
     })
 }
 

@@ -36,6 +36,11 @@ fn a_hash_suffix_is_the_twins() {
     let name = generated_name(&sandbox, "unsops build out");
     assert_eq!(name, generated_name(&sandbox, "unsops build app --redact"));
     assert!(sandbox.read("out/v1_pod_web.yaml").contains(&name));
+
+    // This Secret has nothing to encrypt, so no earlier file could keep a random suffix.
+    source(&sandbox, "app/pin.env", "PIN=\n", "");
+    sandbox.sh(WRITE).ok();
+    assert_eq!(generated_name(&sandbox, "unsops build out"), generated_name(&sandbox, "unsops build app"));
 }
 
 fn a_suffix_changes_exactly_when_its_values_do() {
