@@ -78,18 +78,18 @@ impl<'a> Messages<'a> {
         let counterpart = twin.units[position];
         let diagnostics =
             counterpart.iter().flat_map(|unit| &unit.messages).map(|message| &message.diagnostic);
-        let mut twin_messages =
-            TwinMessages { diagnostics: diagnostics.collect(), has_public_files: false, names: &twin.names };
+        let twin_messages = TwinMessages { diagnostics: diagnostics.collect(), names: &twin.names };
         let has_public_folders = counterpart
             .is_some_and(|twin| twin.path == unit.path && twin.other_folders == unit.other_folders);
         // If a secret names a chart's folder or one of its files, the twin does not find it.
         let has_public_charts = counterpart.is_some_and(Unit::is_whole);
         let mut public = Vec::new();
         for Message { diagnostic, place, is_about_a_chart } in &unit.messages {
-            twin_messages.has_public_files =
-                if *is_about_a_chart { has_public_charts } else { has_public_folders };
-            public
-                .push((twin_messages.public_form(diagnostic), place.as_ref().filter(|_| has_public_folders)));
+            let has_public_files = if *is_about_a_chart { has_public_charts } else { has_public_folders };
+            public.push((
+                twin_messages.public_form(diagnostic, has_public_files),
+                place.as_ref().filter(|_| has_public_folders),
+            ));
         }
         public
     }

@@ -103,7 +103,7 @@ fn render_twin<F: FrontEnd>(
         renderer: &real.renderer.with_cache(cache),
         mode: if real.mode == Mode::Plaintext { Mode::Twin } else { real.mode },
         is_twin: true,
-        // A plain Secret is hidden in a diff or an output file. A message about it tells nothing that git does not.
+        // Only a diff and an output file hide a Secret whose file is plain. A message may quote it.
         hides_plain_secrets: extent == TwinExtent::Objects,
         ..real
     };

@@ -1,6 +1,5 @@
 //! Reads the encrypted files that an earlier run wrote into a folder, so that what has not changed keeps its name.
 
-use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::generate::{hash_suffix, hash_suffixes_in, without_hash_suffix};
-use crate::secrecy::suffix::{Renames, follows_its_values, placeholders_of, secret_suffixes};
+use crate::secrecy::suffix::{EncryptedStrings, Renames, secret_suffixes};
 use crate::secrecy::twin::Object;
 use crate::sops::{Decrypted, EncryptedFile, Mac, Mode, Opener};
 use crate::yaml::{Node, encode_base64};
@@ -59,14 +58,13 @@ impl EarlierFiles {
         &self,
         objects: &mut [Object],
         twins: &mut [Object],
-        sources: &[Arc<Decrypted>],
+        encrypted: &EncryptedStrings,
     ) -> Result<()> {
         let mut renames = Renames::default();
-        let placeholders = LazyCell::new(|| placeholders_of(sources));
         for name in secret_suffixes(objects, twins) {
             let suffix = match self.earlier_suffix(&name.object.node) {
                 Some(suffix) => suffix,
-                None if follows_its_values(name.twin, &placeholders) => suffix_of(name.twin),
+                None if encrypted.are_all_values_of(name.twin) => suffix_of(name.twin),
                 // Pods must restart when a value changes, and a hash of the values would let anyone test guesses.
                 None => hash_suffix(encode_base64(SecretBytes::random(16)?.expose()).expose()),
             };

@@ -9,6 +9,7 @@ use crate::base::diagnostic::{Report, Result};
 use crate::base::parallel;
 use crate::krm::Resource;
 use crate::secrecy::object::{Judge, SecretFields};
+use crate::secrecy::suffix::EncryptedStrings;
 use crate::secrecy::twin::{self, Object, WithTwin};
 use crate::yaml::{self, Layout, Node};
 
@@ -29,11 +30,12 @@ pub fn add_encrypted(
     folder: &mut Folder,
     rendered: &WithTwin,
     judge: &Judge<'_>,
+    encrypted: &EncryptedStrings,
     encrypter: &Encrypter<'_>,
 ) -> Result<()> {
     let earlier = EarlierFiles::read(folder, encrypter);
     let (mut objects, mut twins) = (rendered.objects.clone(), rendered.twins.clone());
-    earlier.use_public_suffixes(&mut objects, &mut twins, &rendered.sources)?;
+    earlier.use_public_suffixes(&mut objects, &mut twins, encrypted)?;
     let (mut resources, mut faults) = (Vec::new(), Report::default());
     for (object, twin) in objects.iter().zip(twin::of_objects(&objects, &twins)) {
         match judge.split(&object.node, twin).secret_fields() {

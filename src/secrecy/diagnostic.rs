@@ -57,14 +57,14 @@ impl<'a> PublicNames<'a> {
 /// What the twin of one unit has said.
 pub struct TwinMessages<'a> {
     pub diagnostics: HashSet<&'a Diagnostic>,
-    /// Whether the twin has read the same folders. If not, the name of a file would give a secret path away.
-    pub has_public_files: bool,
     pub names: &'a PublicNames<'a>,
 }
 
 impl TwinMessages<'_> {
     /// `real`, or as much of it as is known to be public.
-    pub fn public_form(&self, real: &Diagnostic) -> Diagnostic {
+    ///
+    /// `has_public_files` is whether the twin has read the same folders. If not, a file's name could hold a secret.
+    pub fn public_form(&self, real: &Diagnostic, has_public_files: bool) -> Diagnostic {
         if self.diagnostics.contains(real) {
             return real.clone();
         }
@@ -78,7 +78,7 @@ impl TwinMessages<'_> {
         } else if !ABOUT_STORED_FILES.contains(&real.code) {
             return self.counterpart(real).unwrap_or_else(|| hidden(&public));
         }
-        if real.file.is_some() && !self.has_public_files {
+        if real.file.is_some() && !has_public_files {
             // A fix may repeat the file's name.
             public = Diagnostic { file: None, line: None, fix: Some(UNMASK.to_owned()), ..public };
         } else if public.cause != real.cause {
@@ -145,8 +145,8 @@ mod tests {
             (helm("pw is too short"), true, "may hold a secret"),
             (Diagnostic::error(Code::MissingKey, "no key"), true, "no key"),
         ] {
-            let twin = TwinMessages { diagnostics: twins.iter().collect(), has_public_files, names: &names };
-            let shown = twin.public_form(&real).to_string();
+            let twin = TwinMessages { diagnostics: twins.iter().collect(), names: &names };
+            let shown = twin.public_form(&real, has_public_files).to_string();
             assert!(shown.contains(expected) && !shown.contains("pw"), "{shown}");
         }
     }

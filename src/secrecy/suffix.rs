@@ -57,18 +57,21 @@ fn has_only_placeholders(twin: &Node) -> bool {
     every_value(twin, |text| is_placeholder(text) && placeholders_in(text).count() == 1)
 }
 
-/// The placeholders that stand for the strings in `sources`.
-pub fn placeholders_of(sources: &[Arc<Decrypted>]) -> HashSet<String> {
-    sources.iter().flat_map(|source| source.values()).map(|value| placeholder_word(&value.token)).collect()
-}
+/// The placeholders of a render's encrypted strings. Unlike other values of a twin, each is made from the ciphertext.
+pub struct EncryptedStrings(HashSet<String>);
 
-/// Whether the name of `twin` is sure to change with each of the real values.
-///
-/// Only the placeholder of an encrypted string, which is among `placeholders`, is made from that value's ciphertext.
-pub fn follows_its_values(twin: &Node, placeholders: &HashSet<String>) -> bool {
-    every_value(twin, |text| {
-        is_placeholder(text) && placeholders_in(text).all(|word| placeholders.contains(word))
-    })
+impl EncryptedStrings {
+    pub fn of(sources: &[Arc<Decrypted>]) -> Self {
+        let values = sources.iter().flat_map(|source| source.values());
+        Self(values.map(|value| placeholder_word(&value.token)).collect())
+    }
+
+    /// If `twin` has no other values, its name is sure to change with each of the real ones.
+    pub fn are_all_values_of(&self, twin: &Node) -> bool {
+        every_value(twin, |text| {
+            is_placeholder(text) && placeholders_in(text).all(|word| self.0.contains(word))
+        })
+    }
 }
 
 /// Whether each value of a generated object passes `test`, as it is or decoded from base64. An empty one is no secret.

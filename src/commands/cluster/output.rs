@@ -13,6 +13,7 @@ use crate::encrypt::names::{HIDDEN_STEM, Names};
 use crate::encrypt::{Encrypter, known_keys, plan};
 use crate::kustomize::generate::hash_suffix;
 use crate::secrecy::object::Judge;
+use crate::secrecy::suffix::EncryptedStrings;
 use crate::secrecy::twin::{self, WithTwin};
 use crate::sops::Mode;
 use crate::sops::creation_rules::CreationRules;
@@ -37,13 +38,14 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
         }
     }
     let judge = judge::<F>(outcome, &written, &reads, context);
+    let encrypted = EncryptedStrings::of(&outcome.sources);
     let open =
         |path: PathBuf| refuse_if_read(&path, &reads, loader).and_then(|()| Folder::read(path, loader));
     let mut top = open(out.clone())?;
     let folders = parallel::map(&written, parallel::cores(), |(name, rendered)| {
         let mut folder = open(name.as_ref().map_or(out.clone(), |name| out.join(name)))?;
         match &judge {
-            Some(judge) => plan::add_encrypted(&mut folder, rendered, judge, &encrypter)?,
+            Some(judge) => plan::add_encrypted(&mut folder, rendered, judge, &encrypted, &encrypter)?,
             None => plan::add_redacted(&mut folder, &rendered.objects),
         }
         Ok(folder)

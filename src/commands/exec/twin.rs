@@ -1,4 +1,4 @@
-//! Decides how much of Helm's messages may be shown, by running the same command again with placeholders.
+//! Decides how much of what Helm says may be shown, by running the same command again with placeholders.
 //!
 //! A template can change a secret in any way before an error quotes it, so only the twin's words are safe. The twin is
 //! a dry run, and cannot meet the errors that a cluster gives later. Those are masked, but only once a dry run on the
@@ -22,7 +22,14 @@ const TO_SEE_IT: &str =
 pub struct Twin {
     inputs: Inputs,
     context: Context,
-    output: OnceCell<(String, String)>,
+    output: OnceCell<Output>,
+}
+
+/// What the twin has printed. It is empty if the twin cannot be run.
+#[derive(Default)]
+struct Output {
+    stdout: String,
+    stderr: String,
 }
 
 impl Twin {
@@ -46,9 +53,8 @@ impl Twin {
         if !has_failed && !self.knows_only_public_text() {
             return real.mask().apply(&held);
         }
-        let (_, twin) = self.twin_output();
         let (real_log, real_error) = split(&held);
-        let (twin_log, twin_error) = split(twin);
+        let (twin_log, twin_error) = split(&self.output().stderr);
         let log = message::log(real_log, twin_log);
         let mut shown: String = log.public_lines.iter().map(|line| format!("{line}\n")).collect();
         if log.has_secret_lines {
@@ -65,8 +71,7 @@ impl Twin {
     /// What to show of the report of `helm lint`, and what to say about the rest of it.
     pub fn public_report(&self, report: &[u8], real: &Served) -> (String, String) {
         let report = real.with_file_names(report);
-        let (twin, _) = self.twin_output();
-        let log = message::log(&report, twin);
+        let log = message::log(&report, &self.output().stdout);
         if !log.has_secret_lines {
             return (report, String::new());
         }
@@ -97,15 +102,17 @@ impl Twin {
         format!("unsops: {fault}\n")
     }
 
-    /// The twin's stdout and stderr. They are empty if it cannot be run.
-    fn twin_output(&self) -> &(String, String) {
+    fn output(&self) -> &Output {
         self.output.get_or_init(|| self.run().unwrap_or_default())
     }
 
-    fn run(&self) -> Option<(String, String)> {
+    fn run(&self) -> Option<Output> {
         let served = Served::new(&self.inputs, &self.context).ok()?;
         let output = Helm::output_of_line(&served.line.dry_run(), &self.context.supervisor).ok()?;
-        Some((served.with_file_names(output.stdout.expose()), served.with_file_names(output.stderr.expose())))
+        Some(Output {
+            stdout: served.with_file_names(output.stdout.expose()),
+            stderr: served.with_file_names(output.stderr.expose()),
+        })
     }
 
     fn has_failed_after_rendering(&self, real: &Served) -> bool {

@@ -42,7 +42,7 @@ pub fn use_public_suffixes(
     let mut objects: Vec<Object> = generated.iter().map(|placed| object_of(placed)).collect();
     let mut twin_objects: Vec<Object> = twins.iter().map(object_of).collect();
     suffix::make_public(&mut twin_objects, &objects);
-    earlier.use_public_suffixes(&mut objects, &mut twin_objects, sources)?;
+    earlier.use_public_suffixes(&mut objects, &mut twin_objects, &suffix::EncryptedStrings::of(sources))?;
     let renamed = objects.into_iter().chain(twin_objects);
     for (placed, object) in generated.drain(..).chain(twins).zip(renamed) {
         placed.resource = Arc::unwrap_or_clone(object.node);
