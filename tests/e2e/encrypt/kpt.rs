@@ -511,11 +511,11 @@ fn a_secret_passes_for_no_time_anchor_or_tag() {
 
 fn an_encrypted_config_of_another_function_is_refused() {
     let sandbox = package("", "");
-    sandbox.write(
-        "shop/Kptfile",
-        kptfile(&format!("[{{exec: unsops}}, {{exec: mutate, configPath: db.yaml}}, {ENCRYPT}]")),
-    );
-    assert_refused(&sandbox, "", &["db.yaml", "`configPath`"]);
+    for decrypt in ["{exec: unsops}", "{exec: unsops, selectors: [{kind: Secret}]}"] {
+        let mutators = format!("[{decrypt}, {{exec: mutate, configPath: db.yaml}}, {ENCRYPT}]");
+        sandbox.write("shop/Kptfile", kptfile(&mutators));
+        assert_refused(&sandbox, "", &["db.yaml", "`configPath`"]);
+    }
 }
 
 fn decrypt_must_select_a_whole_file() {

@@ -43,7 +43,7 @@ fn decrypt(
     }
     let sources = package.encrypted_files(&items, loader).and_then(|encrypted| opener.open_all(&encrypted));
     let (sources, config) = Report::both(sources, request.open(files, opener))?;
-    if let Some(root) = package.root.as_ref().filter(|_| package.is_annotated) {
+    if let Some(root) = package.root.as_ref().filter(|_| package.is_annotated && !sources.is_empty()) {
         pipeline::check_configs(&items, root, &sources, loader)?;
     }
     let items = match Caller::of(request.parent) {

@@ -75,10 +75,12 @@ pub fn check_configs(
     decrypted: &[Arc<Decrypted>],
     loader: &Loader,
 ) -> Result<()> {
-    for kptfile in items.iter().filter(|item| item.kind() == "Kptfile") {
-        let package = Place::of(kptfile, root).package;
-        let functions = kptfile.get("pipeline").into_iter().flat_map(Node::children).flat_map(Node::items);
-        for function in functions {
+    // The Kptfiles are read from disk, since `selectors` may keep them out of the items.
+    let packages: BTreeSet<PathBuf> = items.iter().map(|item| Place::of(item, root).package).collect();
+    for package in packages {
+        let kptfile = plaintext::parse_manifests(&loader.read(&package.join("Kptfile"))?)?;
+        let lists = kptfile.iter().filter_map(|document| document.get("pipeline")).flat_map(Node::children);
+        for function in lists.flat_map(Node::items) {
             let Some(path) = function.text_at(&["configPath"]) else { continue };
             let name = loader.name(&files::clean(&package.join(path)));
             if decrypted.iter().any(|source| source.file().name == name)
