@@ -14,6 +14,8 @@ use crate::kustomize::generate::Kind;
 use crate::sops::{EncryptedFile, placeholder_word};
 use crate::yaml::{self, Layout, Node, decode_base64};
 
+const VALUE_FIELDS: [&str; 2] = ["data", "stringData"];
+
 impl Tree {
     pub fn hide_plain_secrets(&mut self) {
         let mut generator_inputs = HashSet::new();
@@ -68,7 +70,7 @@ impl Hider<'_> {
         if resource.kind() != "Secret" {
             return;
         }
-        for field in ["data", "stringData"] {
+        for field in VALUE_FIELDS {
             for value in resource.get_mut(field).into_iter().flat_map(Node::children_mut) {
                 self.secret_value(value, field);
             }
@@ -85,27 +87,46 @@ impl Hider<'_> {
         }
     }
 
+    /// `settings` is a kustomization, or the config of a built-in plugin.
     fn inline_patches(&mut self, settings: &mut Node) {
-        for entry in field_mut(settings, "patches").into_iter().flat_map(Node::children_mut) {
-            let targets_secrets = entry.text_at(&["target", "kind"]) == Some("Secret");
-            let Some(patch) = entry.get_mut("patch") else { continue };
-            let Ok(mut documents) = yaml::parse(patch.text().unwrap_or_default()) else { continue };
-            let count_before = self.count;
-            for document in &mut documents {
-                self.manifest(document);
-                for operation in document.items_mut().into_iter().flatten().filter(|_| targets_secrets) {
-                    let path = operation.text_at(&["path"]).unwrap_or_default();
-                    let field = ["data", "stringData"]
-                        .into_iter()
-                        .find(|field| path.starts_with(&format!("/{field}/")));
-                    if let Some((value, field)) = operation.get_mut("value").zip(field) {
-                        self.secret_value(value, field);
-                    }
-                }
+        self.patch_entry(settings);
+        for field in ["patches", "patchesJson6902", "patchesStrategicMerge"] {
+            for entry in field_mut(settings, field).into_iter().flat_map(Node::children_mut) {
+                if entry.is_map() { self.patch_entry(entry) } else { self.patch(entry, false) }
             }
-            if self.count > count_before {
-                *patch = Node::string(yaml::emit_stream(&documents, Layout::Kustomize).expose());
+        }
+    }
+
+    fn patch_entry(&mut self, entry: &mut Node) {
+        let targets_secrets = entry.text_at(&["target", "kind"]) == Some("Secret");
+        if let Some(patch) = entry.get_mut("patch") {
+            self.patch(patch, targets_secrets);
+        }
+    }
+
+    /// `patch` is the text of a strategic merge, or of JSON6902 operations.
+    fn patch(&mut self, patch: &mut Node, targets_secrets: bool) {
+        let Ok(mut documents) = yaml::parse(patch.text().unwrap_or_default()) else { return };
+        let count_before = self.count;
+        for document in &mut documents {
+            self.manifest(document);
+            if targets_secrets {
+                document.items_mut().into_iter().flatten().for_each(|operation| self.operation(operation));
             }
+        }
+        if self.count > count_before {
+            *patch = Node::string(yaml::emit_stream(&documents, Layout::Kustomize).expose());
+        }
+    }
+
+    /// A JSON6902 operation sets one value of a Secret, or the whole map of them.
+    fn operation(&mut self, operation: &mut Node) {
+        let first_key = operation.text_at(&["path"]).and_then(|path| path.split('/').nth(1));
+        let Some(field) = VALUE_FIELDS.into_iter().find(|field| first_key == Some(field)) else { return };
+        match operation.get_mut("value") {
+            Some(map) if map.is_map() => map.children_mut().for_each(|value| self.secret_value(value, field)),
+            Some(value) => self.secret_value(value, field),
+            None => {}
         }
     }
 

@@ -261,11 +261,17 @@ patches:
 replacements:
 - {source: {name: db, fieldPath: stringData.a}, targets: [{select: {name: map}, fieldPaths: [data.a]}]}
 - {source: {name: db, fieldPath: stringData.b}, targets: [{select: {name: map}, fieldPaths: [data.b]}]}";
-    let all = secret("db", "{}") + &config_map("map", "{a: x, b: x}");
-    let sandbox = checkout(&[("kustomization.yaml", top), ("all.yaml", &all)]);
-    commit(&sandbox);
-    sandbox.write("kustomization.yaml", top.replace("pw-old", "pw-new"));
-    assert_eq!(shown(&sandbox, "").matches("<secret changed>").count(), 4);
+    let older_fields = top
+        .replace("patches:\n- patch: ", "patchesStrategicMerge:\n- ")
+        .replace("- {target: {kind: Secret}", "patchesJson6902:\n- {target: {kind: Secret, name: db}")
+        .replace(r#"/b", "value": "pw-old""#, r#"", "value": {"a": "pw-old", "b": "pw-old"}"#);
+    for top in [top, &older_fields] {
+        let all = secret("db", "{}") + &config_map("map", "{a: x, b: x}");
+        let sandbox = checkout(&[("kustomization.yaml", top), ("all.yaml", &all)]);
+        commit(&sandbox);
+        sandbox.write("kustomization.yaml", top.replace("pw-old", "pw-new"));
+        assert_eq!(shown(&sandbox, "").matches("<secret changed>").count(), 4, "{top}");
+    }
 }
 
 fn a_file_that_is_decrypted_for_editing_stays_hidden() {
