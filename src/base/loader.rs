@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::{Entry, HashMap};
+use std::fmt::Debug;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -22,19 +23,31 @@ pub struct Loader {
     boundary: Option<PathBuf>,
     /// For a copy of a remote repository: its address, by which messages name its files.
     address: Option<String>,
-    export: Option<Export>,
+    export: Option<Arc<dyn Exported>>,
     reads: Arc<Mutex<Reads>>,
+    /// The files that were read since [`Self::recording`], by their paths in the working tree.
+    record: Option<Arc<Mutex<BTreeSet<PathBuf>>>>,
     /// Resolving a path costs a system call for each of its folders, and most files share their folders.
     real_folders: Arc<Mutex<HashMap<PathBuf, PathBuf>>>,
 }
 
-/// The copy of an earlier revision that a loader reads.
-#[derive(Clone, Debug)]
-struct Export {
+/// The copy of a revision that a loader reads in place of the working tree. Each `path` is one in the working tree.
+pub trait Exported: Debug + Send + Sync {
     /// The folder below which each file lies under its absolute path in the working tree.
-    folder: PathBuf,
+    fn folder(&self) -> &Path;
     /// The top folder of the working tree.
-    top: PathBuf,
+    fn top(&self) -> &Path;
+    /// The content of a file that the copy holds only as an empty one.
+    fn deferred_content(&self, path: &Path) -> Option<Result<Vec<u8>>>;
+    /// Gives all such files their content, for a program that does not read through a loader.
+    fn write_deferred(&self) -> Result<()>;
+    /// The fault for a file or folder that the copy lacks for a reason which a user may not expect.
+    fn why_missing(&self, path: &Path) -> Option<Diagnostic>;
+
+    /// Where the copy has `path`.
+    fn place_of(&self, path: &Path) -> PathBuf {
+        self.folder().components().chain(path.components().skip(1)).collect()
+    }
 }
 
 /// The real paths that a loader and its clones have read.
@@ -57,6 +70,7 @@ impl Loader {
             address: None,
             export: None,
             reads: Arc::default(),
+            record: None,
             real_folders: Arc::default(),
         })
     }
@@ -69,25 +83,45 @@ impl Loader {
             address: Some(address),
             export: None,
             reads: Arc::default(),
+            record: None,
             real_folders: Arc::default(),
         }
     }
 
-    /// A loader that names and confines the files below `folder` as if they were those of the working tree at `top`.
-    pub fn for_export(&self, folder: &Path, top: &Path) -> Self {
-        Self { export: Some(Export { folder: folder.to_owned(), top: top.to_owned() }), ..self.clone() }
+    /// A loader that names and confines the files of `export` as if they were those of the working tree.
+    pub fn for_export(&self, export: Arc<dyn Exported>) -> Self {
+        Self { export: Some(export), ..self.clone() }
+    }
+
+    pub fn export(&self) -> Option<&dyn Exported> {
+        self.export.as_deref()
     }
 
     /// The place in the working tree that an absolute path stands for.
     pub fn in_working_tree(&self, path: &Path) -> PathBuf {
-        let inside = self.export.as_ref().and_then(|export| path.strip_prefix(&export.folder).ok());
+        let inside = self.export().and_then(|export| path.strip_prefix(export.folder()).ok());
         Path::new("/").join(inside.unwrap_or(path))
     }
 
-    /// Where the earlier revision would have the working tree's absolute `path`, if this loader reads one.
+    /// Where this loader's export would have the working tree's absolute `path`, if it reads one.
     pub fn in_export(&self, path: &Path) -> Option<PathBuf> {
-        let export = self.export.as_ref().filter(|export| path.starts_with(&export.top))?;
-        Some(export.folder.components().chain(path.components().skip(1)).collect())
+        self.export().filter(|export| path.starts_with(export.top())).map(|export| export.place_of(path))
+    }
+
+    /// The fault for a file or folder that is missing because git does not have it.
+    pub fn not_in_git(&self, path: &Path) -> Option<Diagnostic> {
+        let in_working_tree = self.in_working_tree(&clean(&self.working_dir.join(path)));
+        Some(self.export()?.why_missing(&in_working_tree)?.file(self.name(path)))
+    }
+
+    /// A loader that keeps a list of its own of the files that it and its clones read.
+    pub fn recording(&self) -> Self {
+        Self { record: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// That list, with each file by its absolute path in the working tree.
+    pub fn recorded(&self) -> BTreeSet<PathBuf> {
+        self.record.as_ref().map(|record| lock(record).clone()).unwrap_or_default()
     }
 
     pub fn reads(&self) -> Reads {
@@ -140,7 +174,14 @@ impl Loader {
     /// Reads a path that [`Self::resolve`] returned.
     pub fn read(&self, real: &Path) -> Result<Vec<u8>> {
         lock(&self.reads).files.insert(real.to_owned());
-        read_regular(real).map_err(|error| self.unreadable(real, &error).into())
+        if let Some(record) = &self.record {
+            lock(record).insert(self.in_working_tree(real));
+        }
+        let export = self.export().filter(|export| real.starts_with(export.folder()));
+        match export.and_then(|export| export.deferred_content(&self.in_working_tree(real))) {
+            Some(content) => content.map_err(|faults| faults.in_file(&self.name(real))),
+            None => read_regular(real).map_err(|error| self.unreadable(real, &error).into()),
+        }
     }
 
     /// What messages call `path`: its path from the working directory, unless the two share no folder.
@@ -164,9 +205,9 @@ impl Loader {
 
     pub fn unreadable(&self, path: &Path, error: &io::Error) -> Diagnostic {
         let fault = match error.kind() {
-            io::ErrorKind::NotFound => {
+            io::ErrorKind::NotFound => self.not_in_git(path).unwrap_or_else(|| {
                 Diagnostic::error(Code::Unreadable, "no such file").fix("correct the path, or add the file")
-            }
+            }),
             io::ErrorKind::FileTooLarge => {
                 Diagnostic::error(Code::Limit, error.to_string()).fix("split the file")
             }
@@ -191,7 +232,7 @@ impl Loader {
 }
 
 /// Reads a regular file. A device or a pipe could block for ever, or never end.
-fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is a folder, a device or a pipe, not a regular file"));

@@ -45,12 +45,6 @@ pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R
     done.into_iter().map(|(_, result)| result).collect()
 }
 
-/// As [`map`], for a few items that `work` uses up. Each gets a thread.
-pub fn map_owned<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let slots: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
-    map(&slots, slots.len(), |slot| lock(slot).take().map(&work)).into_iter().flatten().collect()
-}
-
 /// Runs two jobs side by side, or in turn if the system has no thread to spare.
 pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {

@@ -1,6 +1,6 @@
 //! Defines the flags of `unsops diff`, and runs it.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
@@ -12,16 +12,16 @@ use super::kustomize_flags::KustomizeFlags;
 use super::progress::show_rendering;
 use super::render_flags::RenderFlags;
 use super::streams::write_stdout;
-use super::{DIFFERENT, DONE};
+use super::{DIFFERENT, DONE, REFUSED};
 use crate::commands::{Context, Request, diff};
 use crate::review::diff::print;
 
 #[derive(Debug, Args)]
 #[command(mut_group("ClusterFlags", |group| group.requires("flux")))]
 pub struct DiffArguments {
-    /// What `unsops build` takes, or with --flux what `unsops flux` takes
-    #[arg(default_value = ".")]
-    path: PathBuf,
+    /// What `unsops build` takes, or with --flux what `unsops flux` takes; several give one report
+    #[arg(default_value = ".", value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Compare with the newest commit that this revision and HEAD have in common
     #[arg(long, value_name = "REV", default_value = "HEAD")]
     base: String,
@@ -31,7 +31,7 @@ pub struct DiffArguments {
     /// How to print the difference
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Exit with 3 if there is a difference
+    /// Exit with 3 if there is a difference, and never with 0 if there is a gap
     #[arg(long)]
     exit_code: bool,
     #[command(flatten)]
@@ -54,12 +54,12 @@ enum Format {
 
 impl DiffArguments {
     pub fn run(self, context: &Context) -> Result<u8> {
-        let (diff, faults) = if self.flux {
-            let request = self.cluster.to_request(self.path, &self.render, context)?;
-            show_rendering(&context.progress, || diff::run(&request, &self.base, context))?
+        let diff = if self.flux {
+            let request = self.cluster.to_request(&self.render, context)?;
+            show_rendering(&context.progress, || diff::run(&request, &self.paths, &self.base, context))?
         } else {
-            let request = Request::plain(self.path, self.render.to_options(&self.kustomize, context));
-            show_rendering(&context.progress, || diff::run(&request, &self.base, context))?
+            let request = Request::plain(self.render.to_options(&self.kustomize, context));
+            show_rendering(&context.progress, || diff::run(&request, &self.paths, &self.base, context))?
         };
         let output = match self.format {
             Format::Text => print::text(&diff, AutoStream::choice(&io::stdout()) != ColorChoice::Never),
@@ -67,6 +67,16 @@ impl DiffArguments {
             Format::Json => print::json(&diff),
         };
         write_stdout(output.as_bytes())?;
-        Ok(faults.or_ok(if self.exit_code && !diff.entries.is_empty() { DIFFERENT } else { DONE })?)
+
+        let is_different = !diff.entries.is_empty();
+        // With any gap, nobody can tell that there is no difference.
+        let faults = diff.faults(is_different || !self.exit_code);
+        let status = if self.exit_code && is_different { DIFFERENT } else { DONE };
+        // The report has all messages. They go to stderr too, unless the same person would read them twice.
+        if matches!(self.format, Format::Text) && io::stdout().is_terminal() {
+            return Ok(if faults.is_empty() { status } else { REFUSED });
+        }
+        context.warnings.add(diff.warnings);
+        Ok(faults.or_ok(status)?)
     }
 }

@@ -38,7 +38,10 @@ pub struct ClusterFlags {
     /// Print only this Kustomization's objects, and render only what it needs; may be repeated
     #[arg(long = "name", value_name = "[NAMESPACE/]NAME")]
     names: Vec<NamePattern>,
-    /// Print what did render though some Kustomizations failed, and exit with 1
+    /// Go without this Kustomization and those below it, if they do not render; may be repeated
+    #[arg(long = "skip", value_name = "[NAMESPACE/]NAME")]
+    skips: Vec<NamePattern>,
+    /// Print what did render though some Kustomizations did not, and exit with 1
     #[arg(long)]
     keep_going: bool,
     /// Take this source from a folder; may be repeated
@@ -58,11 +61,14 @@ pub struct ClusterFlags {
 impl FluxArguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let view = if self.list { View::List } else { View::Objects };
-        let request = self.cluster.to_request(self.path, &self.render, context)?;
+        let request = self.cluster.to_request(&self.render, context)?;
         if let Some(out) = self.output.folder(context.mode)? {
-            return Ok(show_rendering(&context.progress, || cluster::write(&request, out, context))?);
+            return Ok(show_rendering(&context.progress, || {
+                cluster::write(&request, &self.path, out, context)
+            })?);
         }
-        let (output, faults) = show_rendering(&context.progress, || cluster::print(&request, view, context))?;
+        let (output, faults) =
+            show_rendering(&context.progress, || cluster::print(&request, &self.path, view, context))?;
         if faults.is_empty() || request.keep_going {
             write_stdout(output.expose().as_bytes())?;
         }
@@ -71,12 +77,7 @@ impl FluxArguments {
 }
 
 impl ClusterFlags {
-    pub fn to_request(
-        &self,
-        path: PathBuf,
-        render: &RenderFlags,
-        context: &Context,
-    ) -> Result<Request<Flux>> {
+    pub fn to_request(&self, render: &RenderFlags, context: &Context) -> Result<Request<Flux>> {
         let supplied = self.supplied.iter().map(|path| read_supplied(path, &context.loader));
         let program = render.helm.helm_command.clone().unwrap_or_else(|| "helm".into());
         let front_end = Flux {
@@ -88,8 +89,8 @@ impl ClusterFlags {
         };
         Ok(Request {
             front_end,
-            path,
             names: self.names.clone(),
+            skips: self.skips.clone(),
             keep_going: self.keep_going,
             unmask: render.unmask,
         })

@@ -134,7 +134,7 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
                 let options = render.to_options(&flags, context);
                 match output.folder(context.mode)? {
                     Some(out) => {
-                        Ok(cluster::write(&Request::plain(dir, options), out, context).map(|()| DONE)?)
+                        Ok(cluster::write(&Request::plain(options), &dir, out, context).map(|()| DONE)?)
                     }
                     None => print(build::run(&dir, &options, context)?.expose()),
                 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::name::{Name, NamePattern};
-use super::unit::Cluster;
+use super::unit::{Cluster, Message, Part, Status, Unit};
 use crate::base::diagnostic::Result;
 use crate::base::environment::Environment;
 use crate::base::loader::Loader;
@@ -13,6 +13,7 @@ use crate::base::warnings::Warnings;
 use crate::process::Supervisor;
 use crate::render::Renderer;
 use crate::sops::{DecryptCache, Mac, Mode, Opener};
+use crate::yaml::Node;
 
 /// One way to turn a path into units, such as Flux's.
 pub trait FrontEnd: Sync {
@@ -23,22 +24,41 @@ pub trait FrontEnd: Sync {
 
     /// What all renders of one revision share, such as its pulled charts.
     type Revision<'a>: Sync;
+    /// What one render has found out, and needs again to render a single part.
+    type Settled: Default + Send + Sync;
 
+    /// Fails only if the request itself is faulty.
     fn prepare<'a>(&'a self, run: Run<'a>) -> Result<Self::Revision<'a>>;
 
-    /// Fails only if the request itself is faulty. The faults of single units are in the cluster.
-    fn render(&self, revision: &Self::Revision<'_>, run: Run<'_>, scope: &Scope) -> Result<Cluster>;
-
-    /// Gets two revisions ready to be compared, and returns the units to render for that. Either may be missing.
-    ///
-    /// With `names`, those units are chosen whether they differ or not.
-    fn compare(
+    /// Renders the units, and gets their releases ready. This fails only if not even a unit can be found.
+    fn render(
         &self,
-        _base: Option<&Self::Revision<'_>>,
-        _changed: Option<&Self::Revision<'_>>,
-        _names: &[NamePattern],
-    ) -> Selection {
-        Selection::all()
+        revision: &Self::Revision<'_>,
+        run: Run<'_>,
+        selection: &Selection,
+    ) -> Result<(Cluster, Self::Settled)>;
+
+    /// Renders a part of `unit` that is ready, or renders anew one that may generate values.
+    fn render_part(
+        &self,
+        revision: &Self::Revision<'_>,
+        run: Run<'_>,
+        settled: &Self::Settled,
+        unit: &Unit,
+        part: &Part,
+    ) -> (Status, Vec<Message>);
+
+    /// Has a change under review send only the logins that its `base` sends, since only that has been reviewed.
+    fn limit_logins(_changed: &Self::Revision<'_>, _base: Option<&Self::Settled>) {}
+
+    /// Why the cluster keeps `object` once its `part` no longer has it, if the object itself asks for that.
+    fn why_kept(_object: &Node, _part: &Part) -> Option<&'static str> {
+        None
+    }
+
+    /// Advice for a user who has rendered `object` with this front end, and may want another.
+    fn advice_for(_object: &Node) -> Option<&'static str> {
+        None
     }
 }
 
@@ -70,17 +90,10 @@ impl<'a> Run<'a> {
     }
 }
 
-/// How much of a cluster is rendered.
-pub struct Scope {
-    pub selection: Selection,
-    /// If this is false, a front end may leave out what only Helm can give.
-    pub needs_charts: bool,
-}
-
 /// The units whose objects are wanted. A front end also renders the units that those need.
 #[derive(Clone)]
 pub enum Selection {
-    /// What `--name` says. It is a fault if a pattern matches nothing. An empty list stands for all units.
+    /// What `--name` says. An empty list stands for all units.
     Matching(Vec<NamePattern>),
     /// Those of these units that exist.
     Only(HashSet<Name>),

@@ -1,172 +1,139 @@
-//! Words a cluster's messages for a person: each with its file and its unit, none twice, and none with a secret.
+//! Words a cluster's messages for a person: each with its file and its unit, one for each cause, and none with a secret.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::name::{Name, NamePattern};
-use super::unit::{Cluster, Message, Place, Skipped, Status, Unit};
-use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
+use super::twin::Twin;
+use super::unit::{Cluster, Message, Part, Unit};
+use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::base::wording::HIDDEN;
+use crate::krm::Resource;
 use crate::secrecy::diagnostic::{PublicNames, TwinMessages};
 
-pub struct Messages<'a> {
+/// How many of the other places with the same cause a message names.
+const MAX_OTHERS: usize = 10;
+
+/// A message that holds no secret, with the unit that it is about.
+#[derive(Clone)]
+pub struct Owned {
+    pub message: Message,
+    /// As in "Kustomization flux-system/apps".
+    pub owner: Option<String>,
+}
+
+/// Gives out as much of a cluster's names and messages as is public.
+pub struct Censor<'a> {
     /// What a unit is called, such as "Kustomization".
     kind: &'static str,
-    cluster: &'a Cluster,
     /// `None` if nothing has to be hidden.
-    twin: Option<Twin<'a>>,
+    twin: Option<(&'a Twin, PublicNames<'a>)>,
 }
 
-struct Twin<'a> {
-    names: PublicNames<'a>,
-    /// The counterpart of each real unit.
-    units: Vec<Option<&'a Unit>>,
-}
-
-/// A message, and the units that have it.
-struct Group {
-    diagnostic: Diagnostic,
-    owners: Vec<String>,
-}
-
-impl<'a> Messages<'a> {
-    pub fn new(
-        kind: &'static str,
-        cluster: &'a Cluster,
-        twin: Option<&'a Cluster>,
-        counterparts: &[Option<usize>],
-    ) -> Self {
-        let twin = twin.map(|twin| Twin {
-            names: public_names(twin),
-            units: counterparts.iter().map(|position| twin.units.get((*position)?)).collect(),
-        });
-        Self { kind, cluster, twin }
+impl<'a> Censor<'a> {
+    pub fn new(kind: &'static str, twin: Option<&'a Twin>) -> Self {
+        Self { kind, twin: twin.map(|twin| (twin, public_names(&twin.cluster))) }
     }
 
-    pub fn all(&self) -> Report {
-        let mut all = self.cluster.messages.clone();
-        let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::new());
-        for (position, unit) in self.cluster.units.iter().enumerate() {
-            let owner = self.name_of(unit);
-            for (diagnostic, place) in self.public_messages(position) {
-                if diagnostic.code == Code::Detail {
-                    all.add(diagnostic);
-                    continue;
-                }
-                let group = *positions.entry(diagnostic.clone()).or_insert(groups.len());
-                if group == groups.len() {
-                    groups.push(Group { diagnostic: at(diagnostic, place), owners: Vec::new() });
-                }
-                if groups[group].owners.last() != Some(&owner) {
-                    groups[group].owners.push(owner.clone());
-                }
-            }
-        }
-        all.add(groups.into_iter().map(|group| self.with_owners(group)).collect::<Report>());
-        all.add(self.skipped().into_iter().chain(self.failed()).collect::<Report>());
-        all.without_repeats()
-    }
-
-    fn public_messages(&self, position: usize) -> Vec<(Diagnostic, Option<&Place>)> {
-        let unit = &self.cluster.units[position];
-        let Some(twin) = &self.twin else {
-            return unit
-                .messages
-                .iter()
-                .map(|message| (message.diagnostic.clone(), message.place.as_ref()))
-                .collect();
+    /// The messages of `part`, which belongs to the `unit` at `position`.
+    pub fn messages(&self, position: usize, unit: &Unit, part: &Part) -> Vec<Owned> {
+        let owner = self.unit_name(unit).map(|name| format!("{} {name}", self.kind));
+        let owned = |message| Owned { message, owner: owner.clone() };
+        let Some((twin, names)) = self.twin.as_ref().filter(|_| !part.messages.is_empty()) else {
+            return part.messages.iter().cloned().map(owned).collect();
         };
-        let counterpart = twin.units[position];
-        let diagnostics =
-            counterpart.iter().flat_map(|unit| &unit.messages).map(|message| &message.diagnostic);
-        let twin_messages = TwinMessages { diagnostics: diagnostics.collect(), names: &twin.names };
+        let counterpart = twin.unit(position);
+        let messages = counterpart.into_iter().flat_map(Unit::parts).flat_map(|part| &part.messages);
+        let twin_messages =
+            TwinMessages { diagnostics: messages.map(|message| &message.diagnostic).collect(), names };
         let has_public_folders = counterpart
             .is_some_and(|twin| twin.path == unit.path && twin.other_folders == unit.other_folders);
         // If a secret names a chart's folder or one of its files, the twin does not find it.
-        let has_public_charts = counterpart.is_some_and(Unit::is_whole);
-        let mut public = Vec::new();
-        for Message { diagnostic, place, is_about_a_chart } in &unit.messages {
-            let has_public_files = if *is_about_a_chart { has_public_charts } else { has_public_folders };
-            public.push((
-                twin_messages.public_form(diagnostic, has_public_files),
-                place.as_ref().filter(|_| has_public_folders),
-            ));
-        }
-        public
+        let has_public_files = match part.release {
+            Some(_) => counterpart.is_some_and(|twin| !twin.has_gap()),
+            None => has_public_folders,
+        };
+        let public = |message: &Message| match message.is_public {
+            true => message.clone(),
+            false => Message {
+                diagnostic: twin_messages.public_form(&message.diagnostic, has_public_files),
+                place: message.place.clone().filter(|_| has_public_folders),
+                is_public: true,
+            },
+        };
+        part.messages.iter().map(public).map(owned).collect()
+    }
+
+    pub fn unit_name(&self, unit: &Unit) -> Option<String> {
+        unit.name.as_ref().map(|name| format!("{}/{}", self.public(&name.namespace), self.public(&name.name)))
+    }
+
+    /// The kind and the name.
+    pub fn release_title(&self, part: &Part) -> Option<String> {
+        let (object, name) = (part.release.as_ref()?, part.release_name()?);
+        Some(format!("{} {}/{}", object.kind(), self.public(&name.namespace), self.public(&name.name)))
     }
 
     fn public<'t>(&self, name: &'t str) -> &'t str {
-        if self.twin.as_ref().is_none_or(|twin| twin.names.contains(name)) { name } else { HIDDEN }
+        if self.twin.as_ref().is_none_or(|(_, names)| names.contains(name)) { name } else { HIDDEN }
+    }
+}
+
+impl Owned {
+    pub fn without_owner(&self) -> Self {
+        Self { owner: None, ..self.clone() }
     }
 
-    fn name_of(&self, unit: &Unit) -> String {
-        let show = |name: &Name| format!("{}/{}", self.public(&name.namespace), self.public(&name.name));
-        unit.name.as_ref().map(show).unwrap_or_default()
+    /// The diagnostic, with its place and with its unit before its object.
+    fn in_full(&self) -> Diagnostic {
+        let diagnostic = self.message.placed();
+        let resource: Vec<&str> =
+            [&self.owner, &diagnostic.resource].into_iter().flatten().map(String::as_str).collect();
+        let resource = Some(resource.join(": ")).filter(|resource| !resource.is_empty());
+        diagnostic.resource(resource)
     }
+}
 
-    fn with_owners(&self, Group { mut diagnostic, owners }: Group) -> Diagnostic {
-        let [first, others @ ..] = &owners[..] else { return diagnostic };
-        let owner = format!("{} {first}", self.kind);
-        diagnostic.resource =
-            Some(diagnostic.resource.map_or(owner.clone(), |object| format!("{owner}: {object}")));
-        // The files that lack one key share a message only as long as its cause is the same. The summary names the rest.
-        if !others.is_empty() && diagnostic.code != Code::MissingKey {
-            diagnostic.cause += &format!("\nthe same goes for {}", others.join(", "));
+/// One diagnostic for each cause among `messages`. It names the other objects and units that have the same.
+pub fn grouped<'a>(messages: impl Iterator<Item = &'a Owned>) -> Report {
+    let (mut groups, mut positions) = (Vec::<Vec<Diagnostic>>::new(), HashMap::new());
+    for owned in messages {
+        let diagnostic = &owned.message.diagnostic;
+        let position = *positions.entry(diagnostic.clone().resource(None)).or_insert(groups.len());
+        let shown = if diagnostic.code == Code::Detail { diagnostic.clone() } else { owned.in_full() };
+        match groups.get_mut(position) {
+            Some(group) => group.push(shown),
+            None => groups.push(vec![shown]),
         }
-        diagnostic
     }
+    groups.into_iter().filter_map(|group| joined(&group)).collect()
+}
 
-    fn skipped(&self) -> Option<Diagnostic> {
-        let mut lines = String::new();
-        for unit in &self.cluster.units {
-            if let Status::Skipped(source) = &unit.status {
-                lines += &format!("\n  {} {}, from {}", self.kind, self.name_of(unit), self.public(source));
-            }
-            for Skipped { release, source } in &unit.skipped_releases {
-                lines += &format!("\n  {}, from {}", self.public(release), self.public(source));
-            }
-        }
-        if lines.is_empty() {
-            return None;
-        }
-        let cause = format!("these are skipped, since their source is not this checkout:{lines}");
-        let fix = "to render them, name a copy of the source with `--source NAMESPACE/NAME=DIR`";
-        Some(Diagnostic::error(Code::Unreadable, cause).severity(Severity::Note).fix(fix))
+fn joined(group: &[Diagnostic]) -> Option<Diagnostic> {
+    let (first, others) = group.split_first()?;
+    let mut seen = HashSet::from([first.place()]);
+    let mut places: Vec<String> =
+        others.iter().map(Diagnostic::place).filter(|place| seen.insert(place.clone())).collect();
+    // The files that lack one key share a message only as long as its cause is the same. The summary names the rest.
+    if places.is_empty() || first.code == Code::MissingKey {
+        return Some(first.clone());
     }
-
-    /// A summary, if more than one unit has failed.
-    fn failed(&self) -> Option<Diagnostic> {
-        let failed = self.cluster.units.iter().filter(|unit| unit.has_faults());
-        let names: Vec<String> = failed.map(|unit| self.name_of(unit)).collect();
-        let cause = format!("{} {}s have faults: {}", names.len(), self.kind, names.join(", "));
-        (names.len() > 1).then(|| Diagnostic::error(Code::Kustomization, cause))
+    let count = places.len();
+    if count > MAX_OTHERS {
+        places.splice(MAX_OTHERS.., ["...".to_owned()]);
     }
+    let cause = format!("{}\nthe same goes for {count} more:\n  {}", first.cause, places.join("\n  "));
+    Some(Diagnostic { cause, ..first.clone() })
 }
 
 fn public_names(twin: &Cluster) -> PublicNames<'_> {
     let mut names = PublicNames::default();
-    twin.inputs.iter().for_each(|input| names.add_object(input));
+    twin.settings.iter().for_each(|object| names.add_object(object));
     for unit in &twin.units {
-        unit.name
-            .iter()
-            .flat_map(|name| [&name.namespace, &name.name])
-            .chain(&unit.titles)
-            .for_each(|name| names.add(name));
-        unit.objects().iter().for_each(|object| names.add_object(object));
-        unit.messages.iter().for_each(|message| names.add_message(&message.diagnostic));
+        let own_names = unit.name.iter().flat_map(|name| [&name.namespace, &name.name]);
+        own_names.chain(&unit.titles).for_each(|name| names.add(name));
+    }
+    for part in twin.parts() {
+        part.objects().iter().for_each(|object| names.add_object(object));
+        part.messages.iter().for_each(|message| names.add_message(&message.diagnostic));
     }
     names
-}
-
-fn at(diagnostic: Diagnostic, place: Option<&Place>) -> Diagnostic {
-    match place {
-        Some(place) if diagnostic.file.is_none() => diagnostic.file(&place.file).line(place.line),
-        _ => diagnostic,
-    }
-}
-
-/// `kind` is what the front end calls a unit.
-pub fn no_such_name(pattern: &NamePattern, kind: &str) -> Diagnostic {
-    let cause =
-        format!("`--name` asks for `{pattern}`, and nothing that rendered holds a {kind} of that name");
-    Diagnostic::error(Code::Config, cause).fix("`--list` without `--name` shows the names")
 }

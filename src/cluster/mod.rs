@@ -1,21 +1,29 @@
 //! Renders a cluster, which is a tree of *units* such as Flux's Kustomizations. A plain build is one unit.
 //!
-//! A [`FrontEnd`] turns a path into units. All else is written once, over units: [`twin`] renders them a second time
-//! with placeholders, and [`messages`] says what went wrong without showing a secret.
+//! A [`FrontEnd`] turns a path into units. All else is written once, over units: a [`Render`] takes them through Helm,
+//! [`twin`] renders them a second time with placeholders, and [`messages`] says what went wrong without showing a
+//! secret. The [`Outcome`] has the objects, and a [`Gap`] for each part of the cluster that is missing from them.
 
 pub mod argocd;
 pub mod flux;
 
 mod front_end;
+mod gap;
+mod inputs;
 mod messages;
 mod name;
+mod outcome;
 mod plain;
+mod render;
 mod twin;
 mod unit;
 
-pub use front_end::{FrontEnd, Run, Scope, Selection};
-pub use messages::no_such_name;
-pub use name::{Name, NamePattern};
+pub use front_end::{FrontEnd, Run, Selection};
+pub use gap::Gap;
+pub use inputs::{Files, Inputs, Reading};
+pub use name::{Name, NamePattern, unmatched_names};
+pub use outcome::Outcome;
 pub use plain::PlainBuild;
-pub use twin::{Outcome, TwinExtent, render};
-pub use unit::{Cluster, Message, Place, Skipped, Status, Unit};
+pub use render::Render;
+pub use twin::TwinExtent;
+pub use unit::{Cluster, Message, Part, Place, Position, Pruning, Status, Unit};

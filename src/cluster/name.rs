@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::krm::Resource;
 use crate::yaml::Node;
 
@@ -66,4 +67,15 @@ impl fmt::Display for NamePattern {
             None => f.write_str(&self.name),
         }
     }
+}
+
+/// A fault for each `--name` that matches none of `names`. `kind` is what the front end calls a unit.
+pub fn unmatched_names(patterns: &[NamePattern], names: &[&Name], kind: &str) -> Report {
+    let unmatched = patterns.iter().filter(|pattern| !names.iter().any(|name| pattern.matches(name)));
+    let fault = |pattern| {
+        let cause =
+            format!("`--name` asks for `{pattern}`, and nothing that rendered holds a {kind} of that name");
+        Diagnostic::error(Code::Config, cause).fix("`--list` without `--name` shows the names")
+    };
+    unmatched.map(fault).collect()
 }

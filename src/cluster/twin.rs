@@ -1,136 +1,112 @@
-//! Renders a cluster, and then as much of its twin as is needed. No other code runs the twin of a unit.
+//! Renders as much of a cluster's twin as is needed. No other code runs the twin of a unit.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
-use super::front_end::{FrontEnd, Run, Scope, Selection};
-use super::messages::Messages;
+use super::front_end::{FrontEnd, Run, Selection};
 use super::name::Name;
-use super::unit::{Cluster, Status, Unit, parents};
-use crate::base::diagnostic::{Code, Report, Result, Severity};
+use super::render::Render;
+use super::unit::{Cluster, Part, Position, Unit};
+use crate::secrecy::generated;
 use crate::secrecy::pieces::holds_placeholder;
-use crate::secrecy::suffix;
-use crate::secrecy::twin::{Object, WithTwin};
-use crate::sops::{Decrypted, Mode};
+use crate::sops::Mode;
+
+#[derive(Default)]
+pub struct Twin {
+    pub cluster: Cluster,
+    /// For each real unit, the position of its counterpart.
+    counterparts: Vec<Option<usize>>,
+}
 
 /// What the twin is wanted for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TwinExtent {
     /// To tell what the messages may show. Most renders have no message, and then need no twin.
     Messages,
-    /// To tell which parts of the objects are secret, too.
+    /// To tell which parts of the objects are secret, and which are generated.
     Objects,
+    /// As for `Objects`, but the twin's own objects are compared too, so its generated values must be found as well.
+    Comparison,
 }
 
-pub struct Outcome {
-    pub units: Vec<Unit>,
-    twin: Cluster,
-    /// For each unit, the position of its counterpart in the twin.
-    counterparts: Vec<Option<usize>>,
-    /// The encrypted files that the render opened.
-    pub sources: Arc<[Arc<Decrypted>]>,
-    /// What did not render, and why. Like the warnings, these hold no secret.
-    pub faults: Report,
-    /// The warnings, the notes, and the lines of `--verbose`.
-    pub warnings: Report,
-}
+impl Twin {
+    /// Renders the twins of the parts of `real` that `is_wanted` picks.
+    pub fn of<F: FrontEnd>(
+        real: &mut Render<'_, '_, F>,
+        extent: TwinExtent,
+        is_wanted: impl Fn(&Part) -> bool,
+    ) -> Self {
+        let needed = needed_units(&real.cluster, &is_wanted);
+        if needed.is_empty() {
+            return Self::default();
+        }
+        let cache = &real.run.cache.for_twin();
+        let run = Run {
+            cache,
+            renderer: &real.run.renderer.with_cache(cache),
+            mode: if real.run.mode == Mode::Plaintext { Mode::Twin } else { real.run.mode },
+            is_twin: true,
+            // Only a diff and an output file hide a Secret whose file is plain. A message may quote it.
+            hides_plain_secrets: extent != TwinExtent::Messages,
+            ..real.run
+        };
+        let names: HashSet<Name> = needed.iter().filter_map(|unit| unit.name.clone()).collect();
+        let is_whole = real.is_whole && needed.len() == real.cluster.units.len();
+        let start = |selection: &Selection| Render::start(real.front_end, real.revision, run, selection);
+        let mut twin = start(&if is_whole { Selection::all() } else { Selection::Only(names.clone()) });
+        // A unit whose name is secret has another name in the twin, so no selection finds it there.
+        let found: HashSet<&Name> = twin.cluster.units.iter().filter_map(|unit| unit.name.as_ref()).collect();
+        if !is_whole && !names.iter().all(|name| found.contains(name)) {
+            twin = start(&Selection::all());
+        }
 
-/// Renders the `selection` of a revision. `is_verbose` says whether the lines of `--verbose` will be shown.
-pub fn render<F: FrontEnd>(
-    front_end: &F,
-    revision: &F::Revision<'_>,
-    run: Run<'_>,
-    selection: &Selection,
-    extent: TwinExtent,
-    is_verbose: bool,
-) -> Result<Outcome> {
-    let whole = Scope { selection: selection.clone(), needs_charts: true };
-    let mut cluster = front_end.render(revision, run, &whole)?;
-    for unit in &mut cluster.units {
-        unit.messages.retain(|message| is_verbose || message.diagnostic.code != Code::Detail);
+        let counterparts = pair(&real.cluster, &twin.cluster);
+        twin.cluster.parts_mut().for_each(|part| part.is_selected = false);
+        for (unit, counterpart) in real.cluster.units.iter().zip(&counterparts) {
+            if let Some(position) = counterpart {
+                select_like(unit, &mut twin.cluster.units[*position], &is_wanted);
+            }
+        }
+        twin.render_releases();
+        if extent != TwinExtent::Messages {
+            find_generated(real, &mut twin, &counterparts, extent);
+        }
+        Self { cluster: twin.cluster, counterparts }
     }
-    let has_secrets = run.cache.has_used_a_key() || cluster.has_supplied_secrets;
-    let must_hide = run.mode == Mode::Plaintext && has_secrets && !run.unmask;
-    let scope = match extent {
-        TwinExtent::Objects => Some(whole),
-        TwinExtent::Messages => scope_of_messages(&cluster).filter(|_| must_hide),
-    };
-    let twin =
-        scope.map(|scope| render_twin(front_end, revision, run, scope, extent, &cluster)).unwrap_or_default();
-    let counterparts = pair(&cluster.units, &twin.units);
 
-    let messages = Messages::new(F::UNIT, &cluster, must_hide.then_some(&twin), &counterparts).all();
-    let (faults, warnings): (Vec<_>, Vec<_>) =
-        messages.into_iter().partition(|message| message.severity == Severity::Error);
-    Ok(Outcome {
-        units: cluster.units,
-        twin,
-        counterparts,
-        sources: run.cache.opened(run.mode).into(),
-        faults: Report::from_iter(faults),
-        warnings: Report::from_iter(warnings),
-    })
+    /// The counterpart of the real unit at `position`.
+    pub fn unit(&self, position: usize) -> Option<&Unit> {
+        self.cluster.units.get((*self.counterparts.get(position)?)?)
+    }
 }
 
-/// The units that some message is about, if there are any.
-fn scope_of_messages(cluster: &Cluster) -> Option<Scope> {
-    let (mut names, mut needs_charts) = (HashSet::new(), false);
-    for unit in &cluster.units {
-        if matches!(unit.status, Status::Skipped(_))
-            || !unit.skipped_releases.is_empty()
-            || !unit.messages.is_empty()
-        {
-            names.extend(unit.name.as_ref());
-            needs_charts |= unit.messages.iter().any(|message| message.is_about_a_chart);
+/// The units that have a wanted part, and all that those are made from.
+fn needed_units(cluster: &Cluster, is_wanted: impl Fn(&Part) -> bool) -> Vec<&Unit> {
+    let (units, parents) = (&cluster.units, cluster.parents());
+    let positions: HashMap<&Name, usize> =
+        units.iter().zip(0..).filter_map(|(unit, position)| Some((unit.name.as_ref()?, position))).collect();
+    let mut open: Vec<usize> =
+        (0..units.len()).filter(|position| units[*position].parts().any(&is_wanted)).collect();
+    let mut needed = HashSet::new();
+    while let Some(position) = open.pop() {
+        if needed.insert(position) {
+            open.extend(units[position].providers.iter().filter_map(|name| positions.get(name)));
+            open.extend(parents[position]);
         }
     }
-    let patterns: Vec<_> = names.into_iter().map(Into::into).collect();
-    (!patterns.is_empty()).then_some(Scope { selection: Selection::Matching(patterns), needs_charts })
-}
-
-/// A twin that fails as a whole has no units, and so shows nothing to be public.
-fn render_twin<F: FrontEnd>(
-    front_end: &F,
-    revision: &F::Revision<'_>,
-    real: Run<'_>,
-    scope: Scope,
-    extent: TwinExtent,
-    cluster: &Cluster,
-) -> Cluster {
-    let cache = &real.cache.for_twin();
-    let run = Run {
-        cache,
-        renderer: &real.renderer.with_cache(cache),
-        mode: if real.mode == Mode::Plaintext { Mode::Twin } else { real.mode },
-        is_twin: true,
-        // Only a diff and an output file hide a Secret whose file is plain. A message may quote it.
-        hides_plain_secrets: extent == TwinExtent::Objects,
-        ..real
-    };
-    let twin = front_end.render(revision, run, &scope).unwrap_or_default();
-    // A unit whose name is secret has another name in the twin, so no selection finds it there.
-    let names: HashSet<&Name> = twin.units.iter().filter_map(|unit| unit.name.as_ref()).collect();
-    let mut wanted = cluster.units.iter().filter_map(|unit| unit.name.as_ref());
-    if !scope.selection.is_all() && wanted.any(|name| !names.contains(name) && scope.selection.includes(name))
-    {
-        return front_end
-            .render(revision, run, &Scope { selection: Selection::all(), ..scope })
-            .unwrap_or_default();
-    }
-    twin
+    needed.into_iter().map(|position| &units[position]).collect()
 }
 
 /// Pairs units by name. A unit whose name is secret is paired by its position below its parent.
-fn pair(units: &[Unit], twins: &[Unit]) -> Vec<Option<usize>> {
-    let by_name: HashMap<&Option<Name>, usize> = twins.iter().map(|twin| &twin.name).zip(0..).collect();
+fn pair(real: &Cluster, twin: &Cluster) -> Vec<Option<usize>> {
+    let by_name: HashMap<&Option<Name>, usize> = twin.units.iter().map(|twin| &twin.name).zip(0..).collect();
     let mut by_position = HashMap::new();
-    for (position, (twin, parent)) in twins.iter().zip(parents(twins)).enumerate() {
+    for (position, (twin, parent)) in twin.units.iter().zip(twin.parents()).enumerate() {
         if twin.name.as_ref().is_some_and(|name| holds_placeholder(&name.to_string())) {
             by_position.insert((parent, twin.ordinal), position);
         }
     }
     let mut counterparts: Vec<Option<usize>> = Vec::new();
-    for (unit, parent) in units.iter().zip(parents(units)) {
+    for (unit, parent) in real.units.iter().zip(real.parents()) {
         let twin_parent = parent.and_then(|parent| counterparts[parent]);
         let in_same_position = by_position.get(&(twin_parent, unit.ordinal));
         counterparts.push(by_name.get(&unit.name).or(in_same_position).copied());
@@ -138,30 +114,48 @@ fn pair(units: &[Unit], twins: &[Unit]) -> Vec<Option<usize>> {
     counterparts
 }
 
-impl Outcome {
-    /// The counterpart of the unit at `position`.
-    pub fn twin_of(&self, position: usize) -> Option<&Unit> {
-        self.twin.units.get(self.counterparts[position]?)
+/// Selects the parts of `twin` whose namesakes in `unit` are wanted. One without a namesake may stand for any.
+fn select_like(unit: &Unit, twin: &mut Unit, is_wanted: impl Fn(&Part) -> bool) {
+    let verdicts: HashMap<Option<Name>, bool> =
+        unit.parts().map(|part| (part.release_name(), is_wanted(part))).collect();
+    let wants_a_release = unit.releases.iter().any(is_wanted);
+    for part in twin.parts_mut() {
+        part.is_selected = verdicts.get(&part.release_name()).copied().unwrap_or(wants_a_release);
     }
+}
 
-    pub fn parents(&self) -> Vec<Option<usize>> {
-        parents(&self.units)
+/// The twin makes up other values than the real render does. So a part that equals its twin has generated nothing.
+fn find_generated<F: FrontEnd>(
+    real: &mut Render<'_, '_, F>,
+    twin: &mut Render<'_, '_, F>,
+    counterparts: &[Option<usize>],
+    extent: TwinExtent,
+) {
+    let may_have_generated =
+        |part: &Part| part.is_selected && part.may_generate && !part.objects().is_empty();
+    let twin_positions = twin.positions(may_have_generated);
+    let mut by_name: HashMap<(usize, Option<Name>), Position> = HashMap::new();
+    for position in &twin_positions {
+        by_name.extend(
+            twin.cluster.part(*position).map(|(_, part)| ((position.0, part.release_name()), *position)),
+        );
     }
-
-    /// The objects of the units at `positions`, with their twins.
-    pub fn objects(&self, positions: &[usize]) -> WithTwin {
-        let (mut objects, mut twins, mut secret_units) = (Vec::new(), Vec::new(), HashSet::new());
-        for &position in positions {
-            let (unit, twin) = (&self.units[position], self.twin_of(position));
-            let name = unit.name.as_ref().map(Name::to_string);
-            let object = |node: &Arc<_>| Object { unit: name.clone(), node: Arc::clone(node) };
-            objects.extend(unit.objects().iter().map(object));
-            twins.extend(twin.into_iter().flat_map(Unit::objects).map(object));
-            if twin.is_none_or(|twin| twin.name != unit.name) {
-                secret_units.extend(name);
+    let (mut real_due, mut twin_due) = (Vec::new(), HashSet::<Position>::from_iter(twin_positions));
+    for position in real.positions(may_have_generated) {
+        let Some((_, part)) = real.cluster.part(position) else { continue };
+        let twin_position =
+            counterparts[position.0].and_then(|unit| by_name.get(&(unit, part.release_name())));
+        match twin_position.and_then(|position| Some((position, twin.cluster.part(*position)?.1))) {
+            Some((position, twin)) if generated::are_equal(part.objects(), twin.objects()) => {
+                twin_due.remove(position);
             }
+            _ => real_due.push(position),
         }
-        suffix::make_public(&mut twins, &objects);
-        WithTwin { objects, twins, sources: Arc::clone(&self.sources), secret_units }
+    }
+    real.find_generated(&real_due);
+    // With keys, the twin is needed only to show the public words around a generated value.
+    let has_generated = real.cluster.parts().any(|part| part.without_generated.is_some());
+    if extent == TwinExtent::Comparison && (has_generated || real.run.mode != Mode::Plaintext) {
+        twin.find_generated(&Vec::from_iter(twin_due));
     }
 }

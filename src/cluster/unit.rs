@@ -2,25 +2,29 @@
 
 use std::sync::Arc;
 
+use super::inputs::Inputs;
 use super::name::Name;
-use crate::base::diagnostic::{Diagnostic, Report, Severity};
+use crate::base::diagnostic::{Diagnostic, Report};
 use crate::yaml::Node;
+
+/// Where a part is: the position of its unit, and its position among that unit's parts.
+pub type Position = (usize, usize);
 
 #[derive(Default)]
 pub struct Cluster {
     /// Each unit is followed by those that it applies.
     pub units: Vec<Unit>,
-    /// The messages that belong to no unit. They hold no secret.
-    pub messages: Report,
-    /// What the units were rendered from, apart from files: their specs, and the objects that they can read.
-    pub inputs: Vec<Arc<Node>>,
+    /// The warnings that belong to no unit. They hold no secret.
+    pub warnings: Report,
+    /// The specs of the units, and the objects that they can read. In a twin, every name in these is public.
+    pub settings: Vec<Arc<Node>>,
     /// Whether the render has read secrets that needed no key, such as those of `--supply`.
     pub has_supplied_secrets: bool,
 }
 
 #[derive(Default)]
 pub struct Unit {
-    /// The only unit of a plain build has no name.
+    /// A unit without a name stands for the whole cluster, as the only unit of a plain build does.
     pub name: Option<Name>,
     pub path: String,
     /// The other folders that its spec has it read, as Flux's `components` do.
@@ -30,31 +34,59 @@ pub struct Unit {
     /// Its position among all the units that its parent applies, rendered or not.
     pub ordinal: usize,
     pub is_suspended: bool,
-    /// Whether the user asked for it. Otherwise it is here because a selected unit needs it.
-    pub is_selected: bool,
-    pub status: Status,
+    pub pruning: Pruning,
+    /// The units that apply an object which this one reads.
+    pub providers: Vec<Name>,
     /// `Kind/name` of each object before variables were put in. Messages call objects by these.
     pub titles: Vec<String>,
+    /// What the unit applies by itself.
+    pub own: Part,
+    pub releases: Vec<Part>,
+}
+
+/// Why the cluster keeps objects that git no longer has. Where it deletes them, there is no reason.
+#[derive(Clone, Copy, Default)]
+pub struct Pruning {
+    /// For an object that the unit no longer applies.
+    pub keeps_one: Option<&'static str>,
+    /// For all objects, once the unit itself is deleted.
+    pub keeps_all: Option<&'static str>,
+}
+
+/// What is rendered in one go: a unit's own objects, or those of one of its Helm releases.
+#[derive(Default)]
+pub struct Part {
+    /// For a release, the object that describes it.
+    pub release: Option<Arc<Node>>,
+    /// Whether its objects are wanted. Otherwise it is here because another part needs it, or it is unchanged.
+    pub is_selected: bool,
+    pub status: Status,
     pub messages: Vec<Message>,
-    pub failed_releases: usize,
-    pub skipped_releases: Vec<Skipped>,
+    pub inputs: Inputs,
+    /// Whether a second render may give other objects, as a chart with a random password does.
+    pub may_generate: bool,
+    /// If it does: the objects, each with a placeholder for its generated values.
+    pub without_generated: Option<Vec<Arc<Node>>>,
 }
 
 #[derive(Default)]
 pub enum Status {
-    /// The unit's own objects, followed by those of its Helm releases.
+    /// A release has all its inputs, and Helm has not run.
+    Ready,
     Rendered(Vec<Arc<Node>>),
-    /// The unit's source, which is named here, has no local copy.
+    /// The source, which is named here, has no local copy.
     Skipped(String),
     #[default]
     Failed,
 }
 
+#[derive(Clone)]
 pub struct Message {
     pub diagnostic: Diagnostic,
     /// The best guess at where the cause is written, for a diagnostic that names no file.
     pub place: Option<Place>,
-    pub is_about_a_chart: bool,
+    /// Whether it is known to hold no secret, so that the twin need not vouch for it.
+    pub is_public: bool,
 }
 
 #[derive(Clone)]
@@ -63,20 +95,77 @@ pub struct Place {
     pub line: u32,
 }
 
-/// A Helm release whose chart lies in a source that has no local copy.
-pub struct Skipped {
-    pub release: String,
-    pub source: String,
+impl Cluster {
+    /// A cluster of which nothing could be rendered. The `faults` hold no secret.
+    pub fn failed(faults: Report) -> Self {
+        let own = Part { is_selected: true, messages: Message::all_public(faults), ..Part::default() };
+        Self { units: vec![Unit { own, ..Unit::default() }], ..Self::default() }
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.units.iter().flat_map(Unit::parts)
+    }
+
+    pub fn part(&self, (unit, part): Position) -> Option<(&Unit, &Part)> {
+        let unit = self.units.get(unit)?;
+        Some((unit, unit.parts().nth(part)?))
+    }
+
+    pub fn part_mut(&mut self, (unit, part): Position) -> Option<&mut Part> {
+        self.units.get_mut(unit)?.parts_mut().nth(part)
+    }
+
+    /// Each part, with its position and its unit.
+    pub fn placed_parts(&self) -> impl Iterator<Item = (Position, &Unit, &Part)> {
+        let units = self.units.iter().enumerate();
+        units.flat_map(|(position, unit)| {
+            unit.parts().enumerate().map(move |(index, part)| ((position, index), unit, part))
+        })
+    }
+
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut Part> {
+        self.units.iter_mut().flat_map(Unit::parts_mut)
+    }
+
+    /// The position of each unit's parent.
+    pub fn parents(&self) -> Vec<Option<usize>> {
+        let (mut parents, mut ancestors) = (Vec::new(), Vec::new());
+        for (position, unit) in self.units.iter().enumerate() {
+            ancestors.truncate(unit.depth);
+            parents.push(ancestors.last().copied());
+            ancestors.push(position);
+        }
+        parents
+    }
 }
 
 impl Unit {
-    /// Whether it has rendered, with all its Helm releases.
-    pub fn is_whole(&self) -> bool {
-        self.failed_releases == 0 && matches!(self.status, Status::Rendered(_))
+    /// Its own part, followed by its releases.
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        [&self.own].into_iter().chain(&self.releases)
     }
 
-    pub fn has_faults(&self) -> bool {
-        self.messages.iter().any(|message| message.diagnostic.severity == Severity::Error)
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut Part> {
+        [&mut self.own].into_iter().chain(&mut self.releases)
+    }
+
+    pub fn has_gap(&self) -> bool {
+        self.parts().any(Part::is_gap)
+    }
+
+    /// The objects of the parts that are selected.
+    pub fn selected_objects(&self) -> impl Iterator<Item = &Arc<Node>> {
+        self.parts().filter(|part| part.is_selected).flat_map(Part::objects)
+    }
+}
+
+impl Part {
+    pub fn release_name(&self) -> Option<Name> {
+        self.release.as_deref().map(Name::of)
+    }
+
+    pub fn is_gap(&self) -> bool {
+        matches!(self.status, Status::Skipped(_) | Status::Failed)
     }
 
     pub fn objects(&self) -> &[Arc<Node>] {
@@ -84,13 +173,18 @@ impl Unit {
     }
 }
 
-/// The position of each unit's parent.
-pub(super) fn parents(units: &[Unit]) -> Vec<Option<usize>> {
-    let (mut parents, mut ancestors) = (Vec::new(), Vec::new());
-    for (position, unit) in units.iter().enumerate() {
-        ancestors.truncate(unit.depth);
-        parents.push(ancestors.last().copied());
-        ancestors.push(position);
+impl Message {
+    pub fn all_public(diagnostics: Report) -> Vec<Self> {
+        diagnostics.into_iter().map(|diagnostic| Self { diagnostic, place: None, is_public: true }).collect()
     }
-    parents
+
+    /// The diagnostic, with the best guess at its place.
+    pub fn placed(&self) -> Diagnostic {
+        match &self.place {
+            Some(place) if self.diagnostic.file.is_none() => {
+                self.diagnostic.clone().file(&place.file).line(place.line)
+            }
+            _ => self.diagnostic.clone(),
+        }
+    }
 }

@@ -1,122 +1,148 @@
-//! `unsops diff`: renders the working tree and an earlier revision, and compares them.
+//! `unsops diff`: renders what git would commit and an earlier revision, and compares them.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::context::Context;
 use super::request::Request;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::loader::Exported;
 use crate::base::{files, parallel};
-use crate::cluster::{self, FrontEnd, Name, Outcome, Run, TwinExtent};
+use crate::cluster::{
+    self, Cluster, FrontEnd, Gap, Name, NamePattern, Outcome, Render, Run, Selection, TwinExtent,
+};
 use crate::git::export::Export;
 use crate::git::repository::Repository;
-use crate::review::diff::{self, Diff};
-use crate::secrecy::twin::WithTwin;
-use crate::sops::{EncryptedFile, Mode, Variation};
+use crate::render::Renderer;
+use crate::review::diff::{Diff, ListedGap, Revision, Revisions, parts};
+use crate::sops::{Mode, Variation};
 
-/// Returns the diff, and the faults of what is left out of it.
-pub fn run<F: FrontEnd>(request: &Request<F>, base: &str, context: &Context) -> Result<(Diff, Report)> {
-    let written = context.loader.working_dir().join(&request.path);
-    let repository = Repository::around(&written, &context.supervisor)?;
-    let path = inside(&repository.top, &written);
+/// Compares each of `paths`, which must lie in one repository. A fault of a render is a gap in the diff.
+pub fn run<F: FrontEnd>(
+    request: &Request<F>,
+    paths: &[PathBuf],
+    base: &str,
+    context: &Context,
+) -> Result<Diff> {
+    let (repository, paths) = locate(paths, context)?;
     let commit = repository.merge_base(base)?;
-    let mut export = Export::of(&repository, &commit, &context.supervisor)?;
-    let (old_path, old_loader) =
-        (export.place_of(&path), context.loader.for_export(export.folder(), &repository.top));
-    if !old_path.exists() {
-        context.loader.resolve(&path)?;
-    }
+    let (old, new) =
+        parallel::join(|| Export::of_commit(&repository, &commit), || Export::of_working_tree(&repository));
+    let (old, mut new) = Report::both(old, new)?;
+    let variation = (context.mode == Mode::Redacted).then(|| Variation::new(std::mem::take(&mut new.tokens)));
+    let exports = [Arc::new(old), Arc::new(new)];
+    let loaders = exports.clone().map(|export| context.loader.for_export(export));
+    let revisions = Revisions::new(loaders.each_ref(), exports[0].touched(&exports[1]));
 
-    // Each revision has a cache of its own, which tells the files that it has opened.
-    let variation =
-        (context.mode == Mode::Redacted).then(|| Variation::new(std::mem::take(&mut export.tokens)));
-    let (old_cache, new_cache) = (&context.cache.fork(variation.clone()), &context.cache.fork(variation));
-    // The renderers share their remote bases, so that each is fetched once.
-    let renderer = context.renderer();
-    let (old_renderer, new_renderer) = (renderer.with_cache(old_cache), renderer.with_cache(new_cache));
-    let old_run = Run {
-        loader: &old_loader,
-        cache: old_cache,
-        ..context.run(&old_path, &old_renderer, request.unmask)
-    };
-    let new_run = Run { cache: new_cache, ..context.run(&path, &new_renderer, request.unmask) };
-    let [old, new] = render(request, [old_run, new_run], context)?;
-
-    let mut faults = faults_of(&new);
-    if let Ok(Some(outcome)) = &new {
-        context.warnings.add(outcome.warnings.clone());
+    let comparison = Comparison { request, context, renderer: context.renderer(), variation, revisions };
+    let mut diff =
+        Diff { base: commit, unit_kind: F::UNIT, has_several_paths: paths.len() > 1, ..Diff::default() };
+    let mut names = Vec::new();
+    for path in &paths {
+        let [old, new] = comparison.render(path)?;
+        names.extend(old.cluster.units.iter().chain(&new.cluster.units).filter_map(|unit| unit.name.clone()));
+        diff.add::<F>(&context.loader.name(path), [&old, &new], context.mode, &comparison.revisions);
     }
-    faults.add(unmatched_names(request, [&old, &new]));
-    faults.add(faults_of_base(faults_of(&old), &faults, &commit, &export));
-    let (Ok(old), Ok(new)) = (old, new) else { return Err(faults) };
-    if !faults.is_empty() && !request.keep_going {
-        return Err(faults);
+    diff.gaps.extend(unknown_submodules(&exports, context));
+    let unmatched = cluster::unmatched_names(&request.names, &names.iter().collect::<Vec<_>>(), F::UNIT);
+    if !unmatched.is_empty() {
+        return Err(diff.faults(false).into_iter().chain(unmatched).collect());
     }
-    let units = old.iter().chain(&new).flat_map(|outcome| &outcome.units);
-    let unrendered: HashSet<&Name> =
-        units.filter(|unit| !unit.is_whole()).filter_map(|unit| unit.name.as_ref()).collect();
-    let [old, new] = [&old, &new]
-        .map(|side| side.as_ref().map(|outcome| objects(outcome, request, &unrendered)).unwrap_or_default());
-    let entries =
-        diff::compare(&old, new, context.mode, &|name| is_plain_file(name, context), &context.warnings);
-    Ok((Diff { base: commit, unit_kind: F::UNIT, entries, is_partial: !faults.is_empty() }, faults))
+    let (details, warnings): (Vec<_>, Vec<_>) =
+        diff.warnings.into_iter().partition(|warning| warning.code == Code::Detail);
+    context.warnings.add(Report::from_iter(details));
+    Ok(Diff { warnings: Report::from_iter(warnings), ..diff })
 }
 
-/// What came of one revision. It is `None` if that revision lacks the path.
-type Side = Result<Option<Outcome>>;
+/// What the renders of all paths share. With one renderer, equal inputs are rendered once for all of them.
+struct Comparison<'a, F> {
+    request: &'a Request<F>,
+    context: &'a Context,
+    renderer: Renderer<'a>,
+    variation: Option<Variation>,
+    revisions: Revisions<'a>,
+}
 
-fn render<F: FrontEnd>(request: &Request<F>, runs: [Run<'_>; 2], context: &Context) -> Result<[Side; 2]> {
-    let front_end = &request.front_end;
-    let [old, new] = runs.map(|run| run.path.exists().then(|| front_end.prepare(run)).transpose());
-    let (old, new) = (old?, new?);
-    let selection = front_end.compare(old.as_ref(), new.as_ref(), &request.names);
-    let render_side = |revision: Option<&F::Revision<'_>>, run| {
+impl<F: FrontEnd> Comparison<'_, F> {
+    /// Renders `path` in both revisions. One that lacks it has an empty cluster.
+    fn render(&self, path: &Path) -> Result<[Outcome; 2]> {
+        let Self { request: Request { front_end, names, skips, unmask, .. }, context, revisions, .. } = self;
+        let paths = revisions.loaders.map(|loader| loader.in_export(path).unwrap_or_default());
+        if !paths.iter().any(|path| path.exists()) {
+            revisions.loaders[1].resolve(&paths[1])?;
+        }
+        // Each revision has a cache of its own, which tells the files that it has opened.
+        let caches = [(); 2].map(|()| context.cache.fork(self.variation.clone()));
+        let renderers = caches.each_ref().map(|cache| self.renderer.with_cache(cache));
+        let [old_run, new_run] = [0, 1].map(|side| Run {
+            loader: revisions.loaders[side],
+            cache: &caches[side],
+            ..context.run(&paths[side], &renderers[side], *unmask)
+        });
+        let [old_revision, new_revision] =
+            [old_run, new_run].map(|run| run.path.exists().then(|| front_end.prepare(run)));
+        let (new_revision, old_revision) = (new_revision.transpose()?, old_revision.transpose()?);
+
+        let selection = Selection::Matching(names.clone());
+        let mut new =
+            new_revision.as_ref().map(|revision| Render::start(front_end, revision, new_run, &selection));
+        let base_selection =
+            Selection::Matching(with_needed_units(names, new.as_ref().map(|new| &new.cluster)));
+        let mut old = old_revision
+            .as_ref()
+            .map(|revision| Render::start(front_end, revision, old_run, &base_selection));
+        if let Some(revision) = &new_revision {
+            F::limit_logins(revision, old.as_ref().map(|old| &old.settled));
+        }
+        for unit in old.iter_mut().flat_map(|old| &mut old.cluster.units) {
+            let is_named = unit.name.as_ref().is_none_or(|name| selection.includes(name));
+            unit.parts_mut().for_each(|part| part.is_selected &= is_named);
+        }
+        if let (Some(old), Some(new)) = (&mut old, &mut new) {
+            parts::leave_out_unchanged(&mut old.cluster, &mut new.cluster, revisions);
+            parts::leave_out_unrendered(&mut old.cluster, &new.cluster);
+        }
+        old.iter_mut().chain(&mut new).for_each(Render::render_releases);
+        if let (Some(old), Some(new)) = (&mut old, &mut new) {
+            // Helm may have failed on further releases.
+            parts::leave_out_unrendered(&mut old.cluster, &new.cluster);
+            parts::drop_old_messages(&mut old.cluster, &mut new.cluster);
+        }
         let is_verbose = context.warnings.is_verbose();
-        revision
-            .map(|revision| {
-                cluster::render(front_end, revision, run, &selection, TwinExtent::Objects, is_verbose)
-            })
-            .transpose()
-    };
-    Ok(parallel::join(|| render_side(old.as_ref(), runs[0]), || render_side(new.as_ref(), runs[1])).into())
-}
-
-fn faults_of(side: &Side) -> Report {
-    match side {
-        Ok(outcome) => outcome.as_ref().map(|outcome| outcome.faults.clone()).unwrap_or_default(),
-        Err(faults) => faults.clone(),
+        Ok([old, new].map(|render| {
+            render.map(|render| render.finish(TwinExtent::Comparison, skips, is_verbose)).unwrap_or_default()
+        }))
     }
 }
 
-/// A fault for each `--name` that neither revision has.
-fn unmatched_names<F: FrontEnd>(request: &Request<F>, sides: [&Side; 2]) -> Report {
-    let units = sides.into_iter().flatten().flatten().flat_map(|outcome| &outcome.units);
-    let names: Vec<&Name> = units.filter_map(|unit| unit.name.as_ref()).collect();
-    let unmatched = request.names.iter().filter(|pattern| !names.iter().any(|name| pattern.matches(name)));
-    unmatched.map(|pattern| cluster::no_such_name(pattern, F::UNIT)).collect()
+/// `names`, with the units that they need in `cluster`. The base revision must show which logins those had.
+fn with_needed_units(names: &[NamePattern], cluster: Option<&Cluster>) -> Vec<NamePattern> {
+    let units = cluster.filter(|_| !names.is_empty()).into_iter().flat_map(|cluster| &cluster.units);
+    let needed = units.filter_map(|unit| unit.name.as_ref()).map(|name: &Name| name.into());
+    names.iter().cloned().chain(needed).collect()
 }
 
-/// What lies at or below an `unrendered` unit is left out, or it would seem to be added or removed.
-fn objects<F>(outcome: &Outcome, request: &Request<F>, unrendered: &HashSet<&Name>) -> WithTwin {
-    let (mut positions, mut is_left_out) = (Vec::new(), Vec::<bool>::new());
-    for (position, (unit, parent)) in outcome.units.iter().zip(outcome.parents()).enumerate() {
-        let name = unit.name.as_ref();
-        is_left_out.push(
-            parent.is_some_and(|parent| is_left_out[parent])
-                || name.is_some_and(|name| unrendered.contains(name)),
-        );
-        let is_wanted = request.names.is_empty()
-            || name.is_some_and(|name| request.names.iter().any(|pattern| pattern.matches(name)));
-        if unit.is_selected && is_wanted && !is_left_out[position] {
-            positions.push(position);
+/// The repository in which all `paths` lie, and each of them as an absolute path in it.
+fn locate(paths: &[PathBuf], context: &Context) -> Result<(Repository, Vec<PathBuf>)> {
+    let working_dir = context.loader.working_dir();
+    let repository = Repository::around(
+        &working_dir.join(paths.first().map_or(Path::new(""), |path| path)),
+        &context.supervisor,
+    )?;
+    let mut located = Vec::new();
+    for written in paths {
+        let path = inside(&repository.top, &working_dir.join(written));
+        if !path.starts_with(&repository.top) {
+            return Diagnostic::error(Code::Config, "this is not in the same repository as the first path")
+                .file(context.loader.name(written))
+                .fix("compare it in a run of its own")
+                .refuse();
+        }
+        if !located.contains(&path) {
+            located.push(path);
         }
     }
-    outcome.objects(&positions)
-}
-
-fn is_plain_file(name: &str, context: &Context) -> bool {
-    let bytes = context.loader.resolve(Path::new(name)).and_then(|real| context.loader.read(&real));
-    bytes.is_ok_and(|bytes| !bytes.is_empty() && !EncryptedFile::may_be_one(&bytes))
+    Ok((repository, located))
 }
 
 /// `path`, from `top` on. The links above `top` are resolved, but a link below it may differ between the revisions.
@@ -127,25 +153,20 @@ fn inside(top: &Path, path: &Path) -> PathBuf {
     files::clean(&start.join(path.strip_prefix(outermost).unwrap_or(path)))
 }
 
-/// The faults that the working tree does not have too. Each names its file as git does, after the commit.
-fn faults_of_base(faults: Report, of_working_tree: &Report, commit: &str, export: &Export) -> Report {
-    let folder = export.folder().to_string_lossy();
-    let faults = faults.map(|fault| Diagnostic { cause: fault.cause.replace(&*folder, ""), ..fault });
-    let mut only_in_base: Report =
-        faults.into_iter().filter(|fault| !of_working_tree.iter().any(|other| other == fault)).collect();
-    if only_in_base.is_empty() {
-        return only_in_base;
+/// A gap for each submodule that has changed and whose files git lacks, if a render would take any manifest in it.
+/// A render that names one of its files has failed, and so has a gap of its own.
+fn unknown_submodules([old, new]: &[Arc<Export>; 2], context: &Context) -> Vec<ListedGap> {
+    let (listed_folders, mut gaps) = (context.loader.reads().listed_folders, Vec::new());
+    for (export, other, revision) in [(old, new, Revision::Base), (new, old, Revision::WorkingTree)] {
+        for path in export.unknown_submodules(other) {
+            if let Some(fault) =
+                export.why_missing(path).filter(|_| listed_folders.contains(&export.place_of(path)))
+            {
+                let path = context.loader.name(path);
+                let gap = Gap::outside_units(fault.file(&path));
+                gaps.push(ListedGap { gap, path, revision, is_touched: true });
+            }
+        }
     }
-    only_in_base = only_in_base.map(|fault| Diagnostic {
-        file: Some(format!(
-            "{commit:.7}{}",
-            fault.file.as_ref().map(|file| format!(":{file}")).unwrap_or_default()
-        )),
-        ..fault
-    });
-    let cause = format!("the revision to compare with, {commit:.7}, does not render");
-    let fix = "name one that does with `--base`; it has only the files that were committed, and if only its keys are \
-               missing, `--redact` needs none";
-    only_in_base.add(Diagnostic::error(Code::Program, cause).fix(fix));
-    only_in_base
+    gaps
 }

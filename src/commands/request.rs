@@ -1,26 +1,25 @@
-//! Says which cluster a command is to render.
-
-use std::path::PathBuf;
+//! Says how a command is to render a cluster.
 
 use crate::cluster::{NamePattern, PlainBuild};
 use crate::render::Options;
 
 pub struct Request<F> {
     pub front_end: F,
-    pub path: PathBuf,
     /// The units that `--name` asks for. An empty list stands for all.
     pub names: Vec<NamePattern>,
-    /// Whether the units that did render are used, though others have failed.
+    /// The units whose gaps `--skip` accepts.
+    pub skips: Vec<NamePattern>,
+    /// Whether the units that did render are used, though there are gaps.
     pub keep_going: bool,
     /// Whether messages are shown whole, though they may hold plaintext.
     pub unmask: bool,
 }
 
 impl Request<PlainBuild> {
-    pub fn plain(path: PathBuf, options: Options) -> Self {
+    pub fn plain(options: Options) -> Self {
         Self {
-            path,
             names: Vec::new(),
+            skips: Vec::new(),
             keep_going: false,
             unmask: options.unmask,
             front_end: PlainBuild(options),

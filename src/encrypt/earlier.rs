@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use super::encrypter::Encrypter;
 use super::folder::Folder;
+use super::generated::EarlierObjects;
 use super::names::HIDDEN_STEM;
 use crate::base::diagnostic::Result;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::generate::{hash_suffix, hash_suffixes_in, without_hash_suffix};
+use crate::kustomize::plaintext;
 use crate::secrecy::suffix::{EncryptedStrings, Renames, secret_suffixes};
 use crate::secrecy::twin::Object;
 use crate::sops::{Decrypted, EncryptedFile, Mac, Mode, Opener};
@@ -59,7 +61,7 @@ impl EarlierFiles {
         objects: &mut [Object],
         twins: &mut [Object],
         encrypted: &EncryptedStrings,
-    ) -> Result<()> {
+    ) -> Result<Renames> {
         let mut renames = Renames::default();
         for name in secret_suffixes(objects, twins) {
             let suffix = match self.earlier_suffix(&name.object.node) {
@@ -73,7 +75,7 @@ impl EarlierFiles {
         }
         renames.apply(objects);
         renames.apply(twins);
-        Ok(())
+        Ok(renames)
     }
 
     /// The suffix that an earlier run gave `resource`, if its values are still the same.
@@ -91,6 +93,30 @@ impl EarlierFiles {
             earlier.name() != resource.name() && earlier.name() != without_hash_suffix(earlier.name());
         (has_same_values && may_stay).then(|| suffix_of(earlier))
     }
+}
+
+/// Reads every file of `folder` that an earlier run wrote, plain or encrypted. One that is gone is passed over.
+pub fn read_objects(
+    folder: &Folder,
+    Encrypter { loader, cache, .. }: &Encrypter<'_>,
+) -> Result<EarlierObjects> {
+    let opener = Opener { cache, mode: Mode::Plaintext, mac: Mac::Ignore, warnings: &Warnings::default() };
+    let (mut objects, mut files) = (Vec::new(), Vec::new());
+    for path in folder.earlier.iter().map(|name| folder.path.join(name)) {
+        if path.is_symlink() || !path.is_file() {
+            continue;
+        }
+        let (name, bytes) = (loader.name(&path), loader.read(&path)?);
+        let documents = match EncryptedFile::parse(&name, &bytes)? {
+            Some(file) => opener.open(&Arc::new(file))?.documents().to_vec(),
+            None => plaintext::parse_manifests(&bytes).map_err(|faults| faults.in_file(&name))?,
+        };
+        if let Some(node) = documents.into_iter().next() {
+            objects.push(Object { unit: None, node: Arc::new(node) });
+            files.push(name);
+        }
+    }
+    Ok(EarlierObjects { objects, files })
 }
 
 fn suffix_of(resource: &Node) -> String {

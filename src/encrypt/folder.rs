@@ -77,13 +77,13 @@ impl Folder {
         self.subfolders.push(subfolder);
     }
 
-    /// Keeps the earlier entries that `is_kept` picks, in their old order.
-    pub fn retain_earlier(&mut self, is_kept: impl Fn(&str) -> bool) {
-        let current: HashSet<String> = self.entries.iter().cloned().collect();
-        if self.earlier.iter().any(|name| !current.contains(name) && is_kept(name)) {
-            let staying = self.earlier.iter().filter(|name| current.contains(*name) || is_kept(name));
+    /// Keeps all earlier entries, in their old order.
+    pub fn retain_earlier(&mut self) {
+        let current: HashSet<&String> = self.entries.iter().collect();
+        if self.earlier.iter().any(|name| !current.contains(name)) {
             let mut seen = HashSet::new();
-            self.entries = staying.chain(&self.entries).filter(|name| seen.insert(*name)).cloned().collect();
+            self.entries =
+                self.earlier.iter().chain(&self.entries).filter(|name| seen.insert(*name)).cloned().collect();
         }
     }
 

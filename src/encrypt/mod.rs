@@ -13,7 +13,9 @@ pub mod plan;
 mod comments;
 mod earlier;
 mod encrypter;
+mod generated;
 mod selection;
 
 pub use earlier::EarlierFiles;
 pub use encrypter::Encrypter;
+pub use generated::Generating;

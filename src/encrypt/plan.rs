@@ -1,8 +1,9 @@
 //! Works out the files of one unit's folder: one for each resource, encrypted if it needs to be.
 
-use super::earlier::EarlierFiles;
+use super::earlier::{EarlierFiles, read_objects};
 use super::encrypter::Encrypter;
 use super::folder::Folder;
+use super::generated::Generating;
 use super::names::{HIDDEN_STEM, Names};
 use super::selection::has_secret_identity;
 use crate::base::diagnostic::{Report, Result};
@@ -29,14 +30,21 @@ pub fn add_redacted(folder: &mut Folder, objects: &[Object]) {
 pub fn add_encrypted(
     folder: &mut Folder,
     rendered: &WithTwin,
+    generating: &[Generating<'_>],
     judge: &Judge<'_>,
     encrypted: &EncryptedStrings,
     encrypter: &Encrypter<'_>,
 ) -> Result<()> {
     let earlier = EarlierFiles::read(folder, encrypter);
     let (mut objects, mut twins) = (rendered.objects.clone(), rendered.twins.clone());
-    earlier.use_public_suffixes(&mut objects, &mut twins, encrypted)?;
+    let renames = earlier.use_public_suffixes(&mut objects, &mut twins, encrypted)?;
     let (mut resources, mut faults) = (Vec::new(), Report::default());
+    if !generating.is_empty() {
+        let earlier_objects = read_objects(folder, encrypter)?;
+        for release in generating {
+            faults.collect(release.keep_earlier(&mut objects, &twins, &renames, &earlier_objects));
+        }
+    }
     for (object, twin) in objects.iter().zip(twin::of_objects(&objects, &twins)) {
         match judge.split(&object.node, twin).secret_fields() {
             Ok(secret) => resources.push((&*object.node, secret)),

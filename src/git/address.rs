@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use super::program;
+use super::program::{Git, Reply};
 use crate::process::Supervisor;
 
 /// The [`repository_address`] of each remote of the clone in `folder`. Without git or a clone, there are none.
 pub fn remote_addresses(folder: &Path, supervisor: &Supervisor) -> Vec<String> {
     let arguments = ["config", "--local", "--get-regexp", r"^remote\..*\.url$"];
-    let Ok(Ok(listing)) = program::run(folder, &arguments, b"", supervisor) else { return Vec::new() };
+    let Ok(Reply::Output(listing)) = Git::in_folder(folder, supervisor).run(&arguments, b"") else {
+        return Vec::new();
+    };
     let listing = String::from_utf8_lossy(listing.expose());
     listing.lines().filter_map(|line| line.split_once(' ')).map(|(_, url)| repository_address(url)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::program;
+use super::program::{Git, Reply};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::http::PATIENCE;
 use crate::base::parallel::OnceMap;
@@ -56,8 +56,8 @@ impl<'a> Checkouts<'a> {
         let patience = format!("http.lowSpeedTime={}", PATIENCE.as_secs());
         let arguments = [&["-c", "http.lowSpeedLimit=1", "-c", &patience], arguments].concat();
         let name = repository.name();
-        let outcome = program::run(folder, &arguments, b"", self.supervisor);
-        let Err(said) = outcome.map_err(|faults| faults.in_file(&name))? else { return Ok(()) };
+        let outcome = Git::in_folder(folder, self.supervisor).run(&arguments, b"");
+        let Reply::Failure(said) = outcome.map_err(|faults| faults.in_file(&name))? else { return Ok(()) };
         let said = said.replace(&repository.url, &name);
         let cause = format!("git cannot fetch `{}` of this remote base:\n{said}", repository.revision);
         Diagnostic::error(Code::Program, cause)

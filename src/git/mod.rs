@@ -6,3 +6,5 @@ pub mod export;
 pub mod repository;
 
 mod program;
+mod submodules;
+mod uncommitted;

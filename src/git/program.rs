@@ -4,7 +4,8 @@
 //! `GIT_CONFIG_*` in it, and may ask for a password on the terminal, as it does under kustomize. The locale stays
 //! too, because git's messages are only shown, and never parsed.
 
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
@@ -30,26 +31,86 @@ const REPOSITORY_VARIABLES: [&str; 15] = [
     "GIT_WORK_TREE",
 ];
 
-/// Runs git in `folder`, and fails if it cannot be started. The inner result holds git's output, or else its message.
-pub fn run(
-    folder: &Path,
-    arguments: &[&str],
-    input: &[u8],
-    supervisor: &Supervisor,
-) -> Result<Result<SecretBytes, String>> {
-    let output = supervisor.command("git").and_then(|mut git| {
-        for name in REPOSITORY_VARIABLES {
-            git.env_remove(name);
-        }
-        // In a partial clone, git would fetch what is missing and store it.
-        git.env("GIT_NO_LAZY_FETCH", "1");
-        supervisor.output(git.current_dir(folder).args(arguments), input)
-    });
-    match output {
-        Ok(output) if output.status.success() => Ok(Ok(output.stdout)),
-        Ok(output) => Ok(Err(String::from_utf8_lossy(output.stderr.expose()).trim().to_owned())),
-        Err(error) => {
-            Diagnostic::error(Code::System, format!("git cannot be run: {error}")).fix("install git").refuse()
+/// git, as it is run in one folder.
+#[derive(Clone, Debug)]
+pub struct Git {
+    folder: PathBuf,
+    pub supervisor: Supervisor,
+    variables: Vec<(&'static str, OsString)>,
+    may_fetch: bool,
+}
+
+/// How a run of git has ended.
+pub enum Reply {
+    Output(SecretBytes),
+    /// git has failed, with this message.
+    Failure(String),
+}
+
+impl Git {
+    pub fn in_folder(folder: &Path, supervisor: &Supervisor) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            supervisor: supervisor.clone(),
+            variables: Vec::new(),
+            may_fetch: false,
         }
     }
+
+    pub fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name, value.into()));
+        self
+    }
+
+    /// Lets git fetch and store what a partial clone lacks. Otherwise git reports such an object as missing.
+    pub fn fetching(&self) -> Self {
+        Self { may_fetch: true, ..self.clone() }
+    }
+
+    /// Fails only if git cannot be started.
+    pub fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Reply> {
+        let output = self.supervisor.command("git").and_then(|mut git| {
+            for name in REPOSITORY_VARIABLES {
+                git.env_remove(name);
+            }
+            git.envs(self.variables.clone());
+            if !self.may_fetch {
+                git.env("GIT_NO_LAZY_FETCH", "1");
+            }
+            self.supervisor.output(git.current_dir(&self.folder).args(arguments), input)
+        });
+        match output {
+            Ok(output) if output.status.success() => Ok(Reply::Output(output.stdout)),
+            Ok(output) => {
+                Ok(Reply::Failure(String::from_utf8_lossy(output.stderr.expose()).trim().to_owned()))
+            }
+            Err(error) => Diagnostic::error(Code::System, format!("git cannot be run: {error}"))
+                .fix("install git")
+                .refuse(),
+        }
+    }
+}
+
+impl Reply {
+    pub fn output(self) -> Option<SecretBytes> {
+        match self {
+            Self::Output(output) => Some(output),
+            Self::Failure(_) => None,
+        }
+    }
+
+    /// git's output, or else a fault that has git's message below `cause`.
+    pub fn or_refuse(self, cause: &str, fix: &str) -> Result<SecretBytes> {
+        match self {
+            Self::Output(output) => Ok(output),
+            Self::Failure(said) => {
+                Diagnostic::error(Code::Program, format!("{cause}\n{said}").trim_end()).fix(fix).refuse()
+            }
+        }
+    }
+}
+
+/// The records of a listing that git has printed with `-z`.
+pub fn records(listing: &SecretBytes) -> impl Iterator<Item = &[u8]> {
+    listing.expose().split(|byte| *byte == 0).filter(|record| !record.is_empty())
 }

@@ -1,4 +1,4 @@
-//! Makes the archive of a chart that lies in a source, with the dependencies that it lacks.
+//! Finds the files of a chart that lies in a source, and makes its archive with the dependencies that it lacks.
 //!
 //! Helm would write those into the chart's folder, so it gets a copy.
 
@@ -29,8 +29,21 @@ pub trait Source {
     fn files_below(&self, folder: &Path, loader: &Loader) -> Result<Vec<PathBuf>>;
 }
 
-pub struct Assembler<'a> {
+/// Finds what a chart is made from, without running anything.
+pub struct Finder<'a> {
     pub source: &'a dyn Source,
+    pub loader: &'a Loader,
+}
+
+/// All that a chart's folder is made from, with its dependencies. Each comes with its path in the chart.
+#[derive(Default)]
+pub struct Ingredients {
+    /// By their real paths.
+    pub files: Vec<(PathBuf, PathBuf)>,
+    to_pull: Vec<(Dependency, PathBuf)>,
+}
+
+pub struct Assembler<'a> {
     pub loader: &'a Loader,
     pub helm: Helm<'a>,
     pub puller: &'a Puller<'a>,
@@ -53,50 +66,51 @@ struct Dependency {
 }
 
 impl Assembler<'_> {
-    /// `chart` is a folder or an archive, which the user has named as `written`.
-    pub fn archive(&self, chart: PathBuf, written: &str) -> Result<Vec<u8>> {
-        if self.source.has_file(&chart) {
-            return self.loader.read(&chart);
+    /// `name` is what messages call the chart.
+    pub fn archive(&self, ingredients: &Ingredients, name: &str) -> Result<Vec<u8>> {
+        let mut copy = ChartCopy { folder: self.helm.supervisor.temp_folder()?, size: TotalSize::default() };
+        for (file, target) in &ingredients.files {
+            copy.write(target, &self.loader.name(file), &self.loader.read(file)?)?;
         }
-        let name = self.loader.name(&chart);
-        let folder = self.copy_with_dependencies(chart, written)?;
-        let files = chart::package(folder.path(), &name, self.helm);
+        for (Dependency { name, version, repository }, target) in &ingredients.to_pull {
+            let repository = (self.repository_at)(repository);
+            let remote = Remote { repository, chart: name.clone(), version: version.clone() };
+            copy.write(target, name, &self.puller.pull(&remote, self.helm)?)?;
+        }
+        let files = chart::package(copy.folder.path(), name, self.helm);
         let without_copy = |fault: Diagnostic| {
-            let cause = fault.cause.replace(&*folder.path().to_string_lossy(), &name);
+            let cause = fault.cause.replace(&*copy.folder.path().to_string_lossy(), name);
             Diagnostic { cause, ..fault }
         };
-        Ok(chart::pack(&name, &files.map_err(|faults| faults.map(without_copy))?)?.expose().to_vec())
+        Ok(chart::pack(name, &files.map_err(|faults| faults.map(without_copy))?)?.expose().to_vec())
     }
+}
 
-    fn copy_with_dependencies(&self, chart: PathBuf, written: &str) -> Result<TempFolder> {
-        let mut copy = ChartCopy { folder: self.helm.supervisor.temp_folder()?, size: TotalSize::default() };
-        // Each entry is a chart's folder, the path by which it was named, and its place in the copy.
+impl Finder<'_> {
+    /// `chart` is a folder, which the user has named as `written`.
+    pub fn ingredients(&self, chart: PathBuf, written: &str) -> Result<Ingredients> {
+        let mut ingredients = Ingredients::default();
+        // Each entry is a chart's folder, the path by which it was named, and its place in the whole.
         let mut charts = vec![(chart, written.to_owned(), PathBuf::new())];
         let mut next = 0;
         while let Some((chart, written, place)) = charts.get(next).cloned() {
             if !self.source.has_file(&chart.join("Chart.yaml")) {
                 let cause =
                     wording("the chart {} is not in its source, or has no Chart.yaml", [named(written)]);
-                return Diagnostic::worded(Code::Unreadable, cause)
-                    .fix("correct the path, and check that the source does not ignore it")
-                    .refuse();
+                let missing = Diagnostic::worded(Code::Unreadable, cause)
+                    .fix("correct the path, and check that the source does not ignore it");
+                return self.loader.not_in_git(&chart).unwrap_or(missing).refuse();
             }
             for file in self.source.files_below(&chart, self.loader)? {
                 let target = place.join(file.strip_prefix(&chart).unwrap_or(&file));
-                copy.write(&target, &self.loader.name(&file), &self.loader.read(&file)?)?;
+                ingredients.files.push((file, target));
             }
             for (index, dependency) in self.missing_dependencies(&chart)?.into_iter().enumerate() {
                 let target = place.join(format!("charts/{index}"));
                 if let Some(path) = dependency.repository.strip_prefix("file://") {
                     charts.push((files::clean(&chart.join(path)), dependency.repository.clone(), target));
                 } else if !dependency.repository.is_empty() {
-                    let repository = (self.repository_at)(&dependency.repository);
-                    let remote = Remote { repository, chart: dependency.name, version: dependency.version };
-                    copy.write(
-                        &target.with_extension("tgz"),
-                        &remote.chart,
-                        &self.puller.pull(&remote, self.helm)?,
-                    )?;
+                    ingredients.to_pull.push((dependency, target.with_extension("tgz")));
                 }
             }
             if charts.len() > MAX_LOCAL_DEPENDENCIES {
@@ -110,7 +124,7 @@ impl Assembler<'_> {
             }
             next += 1;
         }
-        Ok(copy.folder)
+        Ok(ingredients)
     }
 
     fn missing_dependencies(&self, chart: &Path) -> Result<Vec<Dependency>> {

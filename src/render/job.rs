@@ -41,14 +41,17 @@ impl<'a> Job<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Rendered {
     pub output: Result<SecretBytes>,
     /// The warnings, and the lines of `--verbose`. A render that failed has them too.
     pub warnings: Report,
-    /// Whether the render is known to have opened no encrypted file, so that its twin would give the same.
+    /// The encrypted files that kustomize was given in plaintext, or with placeholders.
+    pub opened: Vec<Arc<Decrypted>>,
+    /// Whether the render is known to have opened no encrypted file, not even a kustomization.
     pub has_opened_nothing: bool,
-    /// Whether redaction has left out something, such as a Secret whose name is encrypted.
-    pub is_incomplete: bool,
+    /// The names of the files of which redaction has left out something, such as a Secret whose name is encrypted.
+    pub left_out: Vec<String>,
 }
 
 impl Rendered {
@@ -62,7 +65,7 @@ impl Rendered {
         let files = tree.files.all().iter();
         let embedded: HashSet<&str> =
             files.filter(|file| file.roles == [Role::File].into()).map(|file| &*file.name).collect();
-        let is_left_out = |source: &Arc<Decrypted>| {
+        let is_left_out = |source: &&Arc<Decrypted>| {
             source.has_placeholders()
                 && redact::leaves_out_any(source.file())
                 && !embedded.contains(&*source.file().name)
@@ -70,8 +73,9 @@ impl Rendered {
         Self {
             output: Ok(output),
             warnings: warnings.report(),
+            opened: opened.to_vec(),
             has_opened_nothing: opened.is_empty() && !tree.has_secret_settings(),
-            is_incomplete: opened.iter().any(is_left_out),
+            left_out: opened.iter().filter(is_left_out).map(|source| source.file().name.clone()).collect(),
         }
     }
 
@@ -79,8 +83,9 @@ impl Rendered {
         Self {
             output: Err(faults),
             warnings: warnings.report(),
+            opened: Vec::new(),
             has_opened_nothing: false,
-            is_incomplete: false,
+            left_out: Vec::new(),
         }
     }
 }

@@ -11,6 +11,7 @@ mod batch;
 mod fetch;
 mod in_memory;
 mod job;
+mod memo;
 mod mirror;
 mod opt_out;
 mod options;
@@ -22,6 +23,7 @@ mod stderr;
 mod versions;
 
 pub use job::{Position, Rendered};
+pub use memo::is_repeatable;
 pub use mirror::{DECRYPT_PLUGIN, KSOPS_PLUGIN, check_permission, plugin_home};
 pub use options::{Flags, Kustomize, Options};
 pub use renderer::Renderer;

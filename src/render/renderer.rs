@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::config::{ListedConfigs, Resources};
 use super::fetch::Fetcher;
 use super::job::{Goal, Job, Position, Rendered};
+use super::memo::{Key, Memo};
 use super::options::Options;
 use super::run::{self, Finished};
 use super::substitute::{Stream, substitute};
@@ -36,17 +37,19 @@ pub struct Renderer<'a> {
     cache: &'a DecryptCache,
     fetcher: Arc<Fetcher<'a>>,
     versions: Arc<Versions>,
+    memo: Arc<Memo>,
 }
 
 impl<'a> Renderer<'a> {
     pub fn new(environment: &'a Environment, supervisor: &'a Supervisor, cache: &'a DecryptCache) -> Self {
         let fetcher = Arc::new(Fetcher::new(environment, supervisor));
-        Self { environment, supervisor, cache, fetcher, versions: Arc::default() }
+        Self { environment, supervisor, cache, fetcher, versions: Arc::default(), memo: Arc::default() }
     }
 
-    /// A renderer that opens files through `cache`, and shares the remote bases of this one.
+    /// A renderer that opens files through `cache`, and shares the remote bases and the renders of this one.
     pub fn with_cache(&self, cache: &'a DecryptCache) -> Self {
-        Self { cache, fetcher: Arc::clone(&self.fetcher), versions: Arc::clone(&self.versions), ..*self }
+        let (fetcher, versions) = (Arc::clone(&self.fetcher), Arc::clone(&self.versions));
+        Self { cache, fetcher, versions, memo: Arc::clone(&self.memo), ..*self }
     }
 
     /// What `unsops build` prints for `target`.
@@ -84,8 +87,27 @@ impl<'a> Renderer<'a> {
         }
     }
 
-    /// As [`Self::render`] for each of `trees`, side by side. kustomize's own warnings may be missing.
+    /// As [`Self::render`] for each of `trees`, side by side. A tree that an earlier call has rendered is not rendered
+    /// again. If there are several trees, kustomize's own warnings may be missing.
     pub fn render_all(&self, trees: &[&Tree], options: &Options, progress: &Progress) -> Vec<Rendered> {
+        let keys = parallel::map(trees, parallel::cores(), |tree| Key::of(tree, options, self.cache));
+        let mut renders: Vec<Option<Rendered>> = keys.iter().map(|key| self.memo.get((*key)?)).collect();
+        for file in renders.iter().flatten().flat_map(|rendered| &rendered.opened) {
+            self.cache.adopt(file, options.mode);
+        }
+        let due: Vec<usize> = (0..trees.len()).filter(|position| renders[*position].is_none()).collect();
+        let due_trees: Vec<&Tree> = due.iter().map(|position| trees[*position]).collect();
+        for (position, rendered) in due.into_iter().zip(self.render_in_batches(&due_trees, options, progress))
+        {
+            if let Some(key) = keys[position] {
+                self.memo.add(key, trees[position], &rendered);
+            }
+            renders[position] = Some(rendered);
+        }
+        renders.into_iter().flatten().collect()
+    }
+
+    fn render_in_batches(&self, trees: &[&Tree], options: &Options, progress: &Progress) -> Vec<Rendered> {
         progress.expect(trees.len());
         let batches = batch::batches(trees, options.mode);
         let rendered = parallel::map(&batches, parallel::cores(), |positions| {

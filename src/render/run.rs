@@ -45,6 +45,9 @@ impl Finished {
 /// Runs kustomize on the job's tree, with `encrypted` decrypted and every other file as it is.
 pub fn kustomize(job: &Job<'_>, encrypted: &EncryptedFiles, configs: &ListedConfigs) -> Result<Finished> {
     let kustomize = job.kustomize()?;
+    if let Some(export) = job.tree.loader.export().filter(|_| job.tree.has_other_functions()) {
+        export.write_deferred()?;
+    }
     let mirror = Mirror::new(job.supervisor)?;
     let top = if small_schema::is_wanted_for(job.tree) { Top::AwaitsSchema } else { Top::Ready };
     let plan = Plan::new(job, encrypted, mirror.tree(), top)?;

@@ -113,6 +113,7 @@ impl<'a> Server<'a> {
         renames.push((shown(&self.mirror.tree().mirrored), String::new()));
         renames.push((shown(self.mirror.folder().path()), "$TMPDIR".to_owned()));
         renames.extend(self.plan.stand_in_names());
+        renames.extend(self.job.tree.loader.export().map(|export| (shown(export.folder()), String::new())));
         renames
     }
 

@@ -6,11 +6,13 @@
 //!
 //! [`twin`] pairs each object with its twin, and [`object`] splits it into public and secret parts, down to the
 //! [`pieces`] of a text. [`package`] adds the evidence of a kpt package's stored files, and [`suffix`] replaces the hash
-//! suffixes that come from secrets. [`message`] judges what another program says, and [`diagnostic`] our own messages.
-//! Only where no twin can exist does [`mask`] search for the known values.
+//! suffixes that come from secrets. What a chart makes up is secret too, and [`generated`] finds it.
+//!
+//! [`message`] judges what another program says, and [`diagnostic`] our own messages. Only where no twin can exist does [`mask`] search for the known values.
 
 mod clock;
 pub mod diagnostic;
+pub mod generated;
 pub mod mask;
 pub mod message;
 pub mod object;

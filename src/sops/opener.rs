@@ -37,32 +37,45 @@ pub struct DecryptCache {
     keyring: Arc<Keyring>,
     variation: Option<Variation>,
     opened: OnceMap<CacheKey, Result<Arc<Decrypted>>>,
-    has_used_a_key: AtomicBool,
+    /// All forks share this.
+    has_used_a_key: Arc<AtomicBool>,
+    is_for_twin: bool,
     pub progress: Progress,
 }
 
 impl DecryptCache {
     pub fn new(keyring: Keyring) -> Self {
-        Self::empty(Arc::new(keyring), None)
+        let (variation, opened, has_used_a_key, is_for_twin, progress) = Default::default();
+        Self { keyring: Arc::new(keyring), variation, opened, has_used_a_key, is_for_twin, progress }
     }
 
     /// A cache with the same keys, and no files yet. It tells which files one of several renders has opened.
     pub fn fork(&self, variation: Option<Variation>) -> Self {
-        Self::empty(Arc::clone(&self.keyring), variation)
+        Self {
+            keyring: Arc::clone(&self.keyring),
+            variation,
+            opened: OnceMap::default(),
+            has_used_a_key: Arc::clone(&self.has_used_a_key),
+            is_for_twin: false,
+            progress: Progress::default(),
+        }
     }
 
     /// The cache for the twin of a render that uses this one.
     pub fn for_twin(&self) -> Self {
-        self.fork(self.variation.as_ref().map(Variation::for_twin))
+        Self { is_for_twin: true, ..self.fork(self.variation.as_ref().map(Variation::for_twin)) }
     }
 
-    fn empty(keyring: Arc<Keyring>, variation: Option<Variation>) -> Self {
-        Self {
-            keyring,
-            variation,
-            opened: OnceMap::default(),
-            has_used_a_key: false.into(),
-            progress: Progress::default(),
+    pub fn is_for_twin(&self) -> bool {
+        self.is_for_twin
+    }
+
+    /// Takes over a file that another fork has opened in `mode`.
+    pub fn adopt(&self, decrypted: &Arc<Decrypted>, mode: Mode) {
+        // A file of which only single values were opened is in no cache.
+        if !decrypted.documents().is_empty() {
+            let key = CacheKey { file: Arc::clone(decrypted.file()), mode, integrity: decrypted.integrity() };
+            let _ = self.opened.get_or_init(key, || Ok(Arc::clone(decrypted)));
         }
     }
 

@@ -15,17 +15,18 @@ const HEX_DIGITS: usize = 12;
 
 /// Placeholders for comparing two revisions without keys.
 ///
-/// A hash would give two booleans the same placeholder half the time. Here a token that is new in the later revision
-/// is sure to get another placeholder than any old token, and each token gets another in the twin.
+/// A hash would give two booleans the same placeholder half the time. Here a token that the later revision has lost
+/// is sure to get another placeholder than the token in its place, and each token gets another in the twin.
 #[derive(Clone)]
 pub struct Variation {
-    old_tokens: Arc<HashSet<String>>,
+    current_tokens: Arc<HashSet<String>>,
     is_twin: bool,
 }
 
 impl Variation {
-    pub fn new(old_tokens: HashSet<String>) -> Self {
-        Self { old_tokens: Arc::new(old_tokens), is_twin: false }
+    /// `current_tokens` are those of the later revision.
+    pub fn new(current_tokens: HashSet<String>) -> Self {
+        Self { current_tokens: Arc::new(current_tokens), is_twin: false }
     }
 
     pub(super) fn for_twin(&self) -> Self {
@@ -43,9 +44,9 @@ pub fn placeholder(
     // A port, a replica count and a user id all accept 1 to 65535.
     let mut number = u16::from_be_bytes([hash[0], hash[1]]).max(1);
     let mut word = placeholder_word(token.text);
-    if let Some(Variation { old_tokens, is_twin }) = variation {
+    if let Some(Variation { current_tokens, is_twin }) = variation {
         // An odd number gives `true`, with which a chart usually shows more than with `false`.
-        number = (number & !3) + 1 + u16::from(!old_tokens.contains(token.text)) + u16::from(*is_twin);
+        number = (number & !3) + 1 + u16::from(!current_tokens.contains(token.text)) + u16::from(*is_twin);
         if *is_twin {
             word = placeholder_word(&word);
         }

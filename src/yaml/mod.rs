@@ -19,6 +19,7 @@ mod timestamp;
 mod typing;
 
 pub use self::base64::{decode_base64, encode_base64, encode_wrapped_base64};
+pub use compare::Digest;
 pub use deserialize::{deserialize, deserialize_lenient, go_field, is_go_field};
 pub use emit::{Layout, emit, emit_stream, is_explicit_key, is_one_line};
 pub use json::{Integers, through_json};

@@ -45,8 +45,6 @@ pub struct HelmOptions {
 pub struct Job<'a> {
     pub flux: &'a Flux,
     pub run: Run<'a>,
-    /// `None` if this render leaves HelmReleases as they are.
-    pub helm: Option<&'a HelmOptions>,
 }
 
 impl Job<'_> {

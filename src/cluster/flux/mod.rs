@@ -5,10 +5,13 @@
 //! of others, so [`reconcile`] repeats those steps until nothing changes. The [`releases`] come last.
 
 mod build;
-mod changes;
+mod cluster_folders;
 mod fault;
+mod inputs;
 mod job;
+mod places;
 mod post_build;
+mod pruning;
 mod reconcile;
 mod releases;
 mod rendering;
@@ -20,10 +23,19 @@ mod units;
 pub use job::{Flux, HelmOptions, Strictness, SuppliedFile};
 
 use self::job::Job;
-use self::rendering::Rendering;
+use self::places::Places;
+use self::reconcile::hierarchy::Hierarchy;
+use self::releases::Logins;
 use self::revision::Revision;
-use super::{Cluster, FrontEnd, NamePattern, Run, Scope, Selection};
+use self::spec::kustomization::Kustomization;
+use super::{Cluster, FrontEnd, Message, Part, Run, Selection, Status, Unit};
 use crate::base::diagnostic::Result;
+use crate::yaml::Node;
+
+/// Whether `object` is a Flux Kustomization.
+pub fn is_unit(object: &Node) -> bool {
+    Kustomization::is_one(object)
+}
 
 impl FrontEnd for Flux {
     const UNIT: &'static str = spec::kustomization::KIND;
@@ -35,22 +47,51 @@ impl FrontEnd for Flux {
     ];
 
     type Revision<'a> = Revision<'a>;
+    type Settled = Hierarchy;
 
     fn prepare<'a>(&'a self, run: Run<'a>) -> Result<Revision<'a>> {
         Revision::new(self, run)
     }
 
-    fn render(&self, revision: &Revision<'_>, run: Run<'_>, scope: &Scope) -> Result<Cluster> {
-        let helm = self.helm.as_ref().filter(|_| scope.needs_charts);
-        Rendering::start(Job { flux: self, run, helm }, revision, scope.selection.clone())?.finish()
+    fn render(
+        &self,
+        revision: &Revision<'_>,
+        run: Run<'_>,
+        selection: &Selection,
+    ) -> Result<(Cluster, Hierarchy)> {
+        let rendered = rendering::run(Job { flux: self, run }, revision, selection.clone());
+        match &rendered {
+            Ok((cluster, _)) if cluster.units.first().is_some_and(|root| root.own.is_gap()) => {
+                cluster_folders::refuse_top_folder(&revision.sources.checkout, run).and(rendered)
+            }
+            _ => rendered,
+        }
     }
 
-    fn compare(
+    fn render_part(
         &self,
-        base: Option<&Revision<'_>>,
-        changed: Option<&Revision<'_>>,
-        names: &[NamePattern],
-    ) -> Selection {
-        Selection::Only(changes::choose(self, base, changed, names))
+        revision: &Revision<'_>,
+        run: Run<'_>,
+        hierarchy: &Hierarchy,
+        unit: &Unit,
+        part: &Part,
+    ) -> (Status, Vec<Message>) {
+        let job = Job { flux: self, run };
+        let member = unit.name.as_ref().and_then(|name| hierarchy.member(name));
+        let (Some(releases), Some(member), Some(object)) =
+            (revision.releases(job, hierarchy), member, &part.release)
+        else {
+            return Default::default();
+        };
+        let (status, messages) = releases.render(object);
+        (status, Places { run, hierarchy, inventories: &revision.inventories }.add_to(messages, member))
+    }
+
+    fn limit_logins(changed: &Revision<'_>, base: Option<&Hierarchy>) {
+        changed.trusted_logins.get_or_init(|| base.map(|base| Logins::of(&base.objects)).unwrap_or_default());
+    }
+
+    fn why_kept(object: &Node, part: &Part) -> Option<&'static str> {
+        pruning::why_kept(object, part.release.is_some())
     }
 }

@@ -10,71 +10,43 @@ use super::reconcile::roots::Roots;
 use super::reconcile::supplied::Supplied;
 use super::reconcile::{Reconciler, State, waiting};
 use super::revision::Revision;
-use super::spec::kustomization::KIND;
 use super::spec::reference::Reference;
 use super::units::Gatherer;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
-use crate::cluster::{Cluster, Name, Selection, no_such_name};
+use crate::cluster::{Cluster, Name, Selection};
 
-/// A render that is under way.
-pub struct Rendering<'a> {
-    job: Job<'a>,
-    pub revision: &'a Revision<'a>,
-    pub reconciler: Reconciler<'a>,
-    /// The messages about the files and names that the user gave.
-    warnings: Warnings,
-}
-
-impl<'a> Rendering<'a> {
-    pub fn start(job: Job<'a>, revision: &'a Revision<'a>, selection: Selection) -> Result<Self> {
-        let warnings = Warnings::verbose();
-        let (roots, supplied) = Report::both(
-            Roots::read(&revision.sources.checkout, job, &warnings),
-            Supplied::read(&revision.supplied, job.run.opener(&warnings)),
-        )?;
-        Ok(Self {
-            job,
-            revision,
-            reconciler: Reconciler::new(job, revision, roots, supplied, selection),
-            warnings,
-        })
-    }
-
-    pub fn settle(&mut self) -> Result<Hierarchy> {
-        let hierarchy = self.reconciler.settle()?;
-        if !self.reconciler.is_incomplete() {
-            return Ok(hierarchy);
-        }
+/// Returns the units, and the cluster as it has settled.
+pub fn run(job: Job<'_>, revision: &Revision<'_>, selection: Selection) -> Result<(Cluster, Hierarchy)> {
+    // These are the messages about the files that the user has named.
+    let warnings = Warnings::verbose();
+    let (roots, supplied) = Report::both(
+        Roots::read(&revision.sources.checkout, job, &warnings),
+        Supplied::read(&revision.supplied, job.run.opener(&warnings)),
+    )?;
+    let mut reconciler = Reconciler::new(job, revision, roots, supplied, selection);
+    let mut hierarchy = reconciler.settle()?;
+    let mut waits = if reconciler.left_out_files().is_empty() {
+        waiting::faults(&reconciler, &hierarchy, &revision.inventories)
+    } else {
         // A missing object may be one that redaction left out, and without a key there is no telling.
-        self.reconciler = self.reconciler.without_waiting();
-        self.reconciler.settle()
+        reconciler = reconciler.without_waiting();
+        hierarchy = reconciler.settle()?;
+        missing_input_warnings(&hierarchy)
+    };
+    for (name, warning) in waiting::depends_on_cycles(&hierarchy) {
+        waits.entry(name).or_default().add(warning);
     }
-
-    pub fn finish(mut self) -> Result<Cluster> {
-        let hierarchy = &self.settle()?;
-        let Self { job, revision, reconciler, warnings } = &self;
-        let mut waits = if reconciler.is_incomplete() {
-            missing_input_warnings(hierarchy)
-        } else {
-            waiting::faults(reconciler, hierarchy, &revision.inventories)
-        };
-        for (name, warning) in waiting::depends_on_cycles(hierarchy) {
-            waits.entry(name).or_default().add(warning);
-        }
-        for pattern in reconciler.selection.unmatched(hierarchy) {
-            warnings.add(no_such_name(pattern, KIND));
-        }
-        let gatherer = Gatherer { job: *job, revision, hierarchy, reconciler, waits };
-        let specs = hierarchy.members.iter().map(|member| Arc::new(member.kustomization.node.clone()));
-        Ok(Cluster {
-            units: gatherer.units(&relevant(hierarchy, reconciler, &revision.inventories)),
-            messages: warnings.report(),
-            inputs: specs.chain(hierarchy.objects.all().cloned()).collect(),
-            has_supplied_secrets: !revision.supplied.is_empty(),
-        })
-    }
+    let gatherer = Gatherer { job, revision, hierarchy: &hierarchy, reconciler: &reconciler, waits };
+    let specs = hierarchy.members.iter().map(|member| Arc::new(member.kustomization.node.clone()));
+    let cluster = Cluster {
+        units: gatherer.units(&relevant(&hierarchy, &reconciler, &revision.inventories)),
+        warnings: warnings.report(),
+        settings: specs.chain(hierarchy.objects.all().cloned()).collect(),
+        has_supplied_secrets: !revision.supplied.is_empty(),
+    };
+    Ok((cluster, hierarchy))
 }
 
 /// The positions of the Kustomizations that are needed, and of the unrendered ones that may hold what is missing.

@@ -2,22 +2,19 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::build::BuildCache;
-use super::job::{Flux, SuppliedFile};
+use super::job::{Flux, Job, SuppliedFile};
+use super::reconcile::hierarchy::Hierarchy;
 use super::reconcile::inventory::Inventories;
-use super::releases::{Charts, Logins};
+use super::releases::{Charts, Logins, Releases};
 use super::sources::Sources;
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::cluster::Run;
 
 pub struct Revision<'a> {
-    /// The real render.
-    pub run: Run<'a>,
     pub supplied: Vec<SuppliedFile>,
     pub sources: Arc<Sources<'a>>,
     pub inventories: Inventories<'a>,
-    pub builds: BuildCache,
     pub charts: Charts<'a>,
     /// For a change under review, the only logins that may be sent.
     pub trusted_logins: OnceLock<Logins>,
@@ -28,20 +25,24 @@ impl<'a> Revision<'a> {
         let sources = Arc::new(Sources::new(&flux.sources, run)?);
         let mut supplied = flux.supplied.clone();
         for file in &mut supplied {
-            // A supplied file that is committed to this repository has an earlier revision too.
+            // A supplied file that is committed to this repository is part of each revision.
             let committed = run.loader.in_export(&files::clean(&run.loader.working_dir().join(&file.name)));
             if let Some(Ok(bytes)) = committed.map(|path| run.loader.read(&path)) {
                 file.bytes = bytes.into();
             }
         }
         Ok(Self {
-            run,
             supplied,
             inventories: Inventories::new(Arc::clone(&sources), run),
-            builds: BuildCache::default(),
             charts: Charts::new(Arc::clone(&sources), run),
             sources,
             trusted_logins: OnceLock::new(),
         })
+    }
+
+    /// What renders the HelmReleases of a cluster that has settled, or `None` if they are left as they are.
+    pub fn releases<'r>(&'r self, job: Job<'r>, hierarchy: &'r Hierarchy) -> Option<Releases<'r>> {
+        let (options, trusted_logins) = (job.flux.helm.as_ref()?, self.trusted_logins.get());
+        Some(Releases { options, job, hierarchy, charts: &self.charts, trusted_logins })
     }
 }

@@ -1,20 +1,21 @@
-//! Gathers the objects and messages of each Kustomization into a unit, once the cluster has settled.
+//! Gathers the objects, messages and inputs of each Kustomization into a unit, once the cluster has settled.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::build::incompatibilities;
+use super::inputs::InputFinder;
 use super::job::Job;
+use super::places::Places;
+use super::pruning;
 use super::reconcile::hierarchy::{Hierarchy, Member};
-use super::reconcile::inventory::variable_of;
 use super::reconcile::{Reconciler, State};
 use super::releases::Releases;
 use super::revision::Revision;
 use super::sources::unmapped;
-use super::spec::kustomization::KIND;
-use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
-use crate::base::wording::Wording;
-use crate::cluster::{Message, Name, Place, Status, Unit};
+use crate::base::diagnostic::{Report, Severity};
+use crate::base::parallel;
+use crate::cluster::{Name, Part, Status, Unit};
 
 pub struct Gatherer<'a> {
     pub job: Job<'a>,
@@ -28,29 +29,17 @@ pub struct Gatherer<'a> {
 impl Gatherer<'_> {
     /// The units for the members at the positions in `relevant`.
     pub fn units(&self, relevant: &HashSet<usize>) -> Vec<Unit> {
-        let (mut members, mut units) = (Vec::new(), Vec::new());
-        for (position, member) in self.hierarchy.members.iter().enumerate() {
-            if relevant.contains(&position)
-                && let Some(unit) = self.unit(member)
-            {
-                members.push(member);
-                units.push(unit);
-            }
-        }
-        if let Some(options) = self.job.helm {
-            let releases = Releases {
-                options,
-                job: self.job,
-                hierarchy: self.hierarchy,
-                charts: &self.revision.charts,
-                trusted_logins: self.revision.trusted_logins.get(),
-            };
-            self.add_releases(&mut units, &members, &releases);
-        }
-        units
+        let members =
+            self.hierarchy.members.iter().enumerate().filter(|(position, _)| relevant.contains(position));
+        let members: Vec<&Member> = members.map(|(_, member)| member).collect();
+        let finder = InputFinder::new(self.job.run.loader, self.revision, self.hierarchy, self.reconciler);
+        parallel::map(&members, parallel::cores(), |member| self.unit(member, &finder))
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
-    fn unit(&self, member: &Member) -> Option<Unit> {
+    fn unit(&self, member: &Member, finder: &InputFinder<'_>) -> Option<Unit> {
         let (kustomization, name, reconciler) = (&member.kustomization, member.name(), self.reconciler);
         let is_selected = reconciler.selection.is_named(name);
         let mut messages = self.waits.get(name).cloned().unwrap_or_default();
@@ -59,14 +48,15 @@ impl Gatherer<'_> {
         if !is_selected {
             messages = messages.into_iter().filter(|message| message.severity != Severity::Warning).collect();
         }
-        let mut titles = Vec::new();
-        let status = match reconciler.state(member, self.hierarchy) {
+        let (state, mut titles) = (reconciler.state(member, self.hierarchy), Vec::new());
+        let inputs = finder.of_unit(member, &state);
+        let status = match state {
             State::NotNeeded => return None,
-            State::Skipped if reconciler.selection.is_named_expressly(name) && !self.job.run.is_twin => {
-                messages.add(unmapped(&kustomization.source()?));
-                Status::Failed
+            State::Skipped => {
+                let source = kustomization.source()?;
+                messages.add(unmapped(&source));
+                Status::Skipped(source.to_string())
             }
-            State::Skipped => Status::Skipped(kustomization.source()?.to_string()),
             State::Waiting(_) => Status::Failed,
             State::Failed(faults) => {
                 messages.add(faults);
@@ -80,6 +70,10 @@ impl Gatherer<'_> {
                 Status::Rendered(output.objects.clone())
             }
         };
+        let messages = self.places().add_to(messages, member);
+        let own = Part { is_selected, status, messages, inputs, ..Part::default() };
+        let needs = reconciler.selection.needs(member, self.hierarchy, &|name| reconciler.output_of(name));
+        let objects_read = needs.into_iter().chain(kustomization.source());
         Some(Unit {
             name: Some(name.clone()),
             path: kustomization.path().to_owned(),
@@ -87,67 +81,37 @@ impl Gatherer<'_> {
             depth: member.depth,
             ordinal: member.ordinal,
             is_suspended: kustomization.spec.as_ref().is_ok_and(|spec| spec.suspend),
-            is_selected,
-            status,
+            pruning: pruning::of_spec(&kustomization.node),
+            providers: objects_read
+                .filter_map(|object| self.hierarchy.objects.owner(&object).cloned())
+                .collect(),
             titles,
-            messages: messages.into_iter().map(|diagnostic| self.message(diagnostic, member)).collect(),
-            ..Unit::default()
+            releases: if is_selected { self.releases(member, &own, finder) } else { Vec::new() },
+            own,
         })
     }
 
-    fn add_releases(&self, units: &mut [Unit], members: &[&Member], releases: &Releases<'_>) {
-        let outputs: Vec<_> =
-            units.iter().map(|unit| if unit.is_selected { unit.objects() } else { &[] }).collect();
-        for (position, released) in releases.render_all(&outputs) {
-            let unit = &mut units[position];
-            if let Status::Rendered(objects) = &mut unit.status {
-                objects.extend(released.objects.into_iter().map(Arc::new));
-            }
-            if released.messages.iter().any(|message| message.severity == Severity::Error) {
-                unit.failed_releases += 1;
-            }
-            for diagnostic in released.messages {
-                unit.messages
-                    .push(Message { is_about_a_chart: true, ..self.message(diagnostic, members[position]) });
-            }
-            unit.skipped_releases.extend(released.skipped);
+    /// A part for each HelmRelease among the objects of `own`, if releases are rendered at all.
+    fn releases(&self, member: &Member, own: &Part, finder: &InputFinder<'_>) -> Vec<Part> {
+        let Some(releases) = self.revision.releases(self.job, self.hierarchy) else { return Vec::new() };
+        let mut parts = Vec::new();
+        for object in own.objects().iter().filter(|object| Releases::is_one(object)) {
+            let mut plan = releases.plan(object);
+            finder.complete(&mut plan, object, member);
+            parts.push(Part {
+                release: Some(Arc::clone(object)),
+                is_selected: true,
+                status: plan.status,
+                messages: self.places().add_to(plan.faults, member),
+                inputs: plan.inputs,
+                may_generate: true,
+                without_generated: None,
+            });
         }
+        parts
     }
 
-    fn message(&self, mut diagnostic: Diagnostic, member: &Member) -> Message {
-        // A hand edit goes unnoticed in a Flux cluster, so its user may meet a bad MAC here for the first time.
-        if let (Code::MacMismatch, Some(fix)) = (diagnostic.code, &mut diagnostic.fix) {
-            *fix += "; Flux does not check the MAC, and with `--mac ignore` neither does unsops";
-        }
-        let needs_place =
-            diagnostic.file.is_none() && diagnostic.code != Code::Detail && !self.job.run.is_twin;
-        let place = needs_place
-            .then(|| self.place_in_files(&diagnostic, member).unwrap_or_else(|| self.definition(member)));
-        Message { diagnostic, place, is_about_a_chart: false }
-    }
-
-    /// The place of the variable that `diagnostic` names first, or else that of its object.
-    fn place_in_files(&self, diagnostic: &Diagnostic, member: &Member) -> Option<Place> {
-        let (title, inventory) =
-            (diagnostic.resource.as_ref()?, self.revision.inventories.of_member(member)?);
-        let first_name = diagnostic.wording.iter().flat_map(Wording::names).next();
-        let variable = first_name.map(|name| variable_of(name.trim_start_matches("${")));
-        variable
-            .and_then(|name| inventory.place_of_variable(title, name))
-            .or(inventory.place_of_object(title))
-            .cloned()
-    }
-
-    /// Where the Kustomization itself is written.
-    fn definition(&self, member: &Member) -> Place {
-        let title = format!("{KIND}/{}", member.name().name);
-        // A root may be defined in its own folder.
-        let definer = member.parent.map_or(member, |parent| &self.hierarchy.members[parent]);
-        let inventory = self.revision.inventories.of_member(definer);
-        match inventory.as_ref().and_then(|inventory| inventory.place_of_object(&title)) {
-            Some(place) => place.clone(),
-            None if member.parent.is_some() => self.definition(definer),
-            None => Place { file: self.job.run.loader.name(self.job.run.path), line: 0 },
-        }
+    fn places(&self) -> Places<'_> {
+        Places { run: self.job.run, hierarchy: self.hierarchy, inventories: &self.revision.inventories }
     }
 }

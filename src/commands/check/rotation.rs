@@ -11,7 +11,7 @@ use super::advice;
 use super::findings::Findings;
 use super::remedy::{Remedy, Step};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
-use crate::base::files::{self, MAX_FILE_BYTES};
+use crate::base::files;
 use crate::commands::Context;
 use crate::git::repository::{Kind, Repository};
 use crate::review::diff::pair_files;
@@ -50,7 +50,7 @@ pub fn check(
 
 /// The encrypted files of `revision` that are among `files`, or that may have been moved there.
 fn earlier_files(
-    repository: &Repository<'_>,
+    repository: &Repository,
     revision: &str,
     files: &[(&Path, Arc<EncryptedFile>)],
     context: &Context,
@@ -60,7 +60,7 @@ fn earlier_files(
     let mut candidates: Vec<_> = entries.iter().filter(|entry| entry.kind != Kind::Submodule).collect();
     candidates.retain(|entry| {
         let path = repository.top.join(&entry.path);
-        entry.size <= MAX_FILE_BYTES && (paths.contains(&*path) || !path.exists())
+        !entry.is_too_large() && (paths.contains(&*path) || !path.exists())
     });
     let mut earlier = Vec::new();
     repository.read(&candidates, |entry, content| {

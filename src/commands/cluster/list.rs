@@ -31,14 +31,18 @@ pub fn draw(units: &[Unit]) -> SecretString {
 }
 
 fn summary(unit: &Unit) -> String {
-    let mut summary = match &unit.status {
-        Status::Rendered(objects) if objects.len() == 1 => "1 object".to_owned(),
-        Status::Rendered(objects) => format!("{} objects", objects.len()),
-        Status::Skipped(source) => format!("skipped, from {}", printable(source)),
-        Status::Failed => "failed".to_owned(),
+    let mut summary = match (&unit.own.status, unit.parts().map(|part| part.objects().len()).sum()) {
+        (Status::Skipped(source), _) => format!("skipped, from {}", printable(source)),
+        (Status::Failed, _) => "failed".to_owned(),
+        (_, 1_usize) => "1 object".to_owned(),
+        (_, count) => format!("{count} objects"),
     };
-    if unit.failed_releases > 0 {
-        summary += &format!(", {} of its HelmReleases failed", unit.failed_releases);
+    let failed = unit.releases.iter().filter(|release| matches!(release.status, Status::Failed)).count();
+    let skipped = unit.releases.iter().filter(|release| matches!(release.status, Status::Skipped(_))).count();
+    for (count, what) in [(failed, "failed"), (skipped, "skipped")] {
+        if count > 0 {
+            summary += &format!(", {count} of its HelmReleases {what}");
+        }
     }
     if unit.is_suspended { summary + ", suspended" } else { summary }
 }

@@ -9,7 +9,7 @@ use super::context::Context;
 use super::request::Request;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::secret::SecretString;
-use crate::cluster::{self, FrontEnd, Outcome, Selection, TwinExtent, Unit};
+use crate::cluster::{self, FrontEnd, Gap, Name, Outcome, Render, Selection, TwinExtent, Unit};
 use crate::sops::Mode;
 use crate::yaml::{self, Layout};
 
@@ -22,45 +22,55 @@ pub enum View {
 /// Returns what did render, and the faults of what did not.
 pub fn print(
     request: &Request<impl FrontEnd>,
+    path: &Path,
     view: View,
     context: &Context,
 ) -> Result<(SecretString, Report)> {
-    let Outcome { units, faults, .. } = render(request, TwinExtent::Messages, context)?;
+    let (Outcome { cluster, .. }, faults) = render(request, path, TwinExtent::Messages, context)?;
     let output = match view {
         View::Objects => {
-            let objects = units.iter().filter(|unit| unit.is_selected).flat_map(Unit::objects);
+            let objects = cluster.units.iter().flat_map(Unit::selected_objects);
             yaml::emit_stream(objects.map(|object| &**object), Layout::Kustomize)
         }
-        View::List => list::draw(&units),
+        View::List => list::draw(&cluster.units),
     };
     Ok((output, faults))
 }
 
 /// Writes one file for each object into the folder `out`. Without `--keep-going`, a fault leaves `out` as it is.
-pub fn write<F: FrontEnd>(request: &Request<F>, out: &Path, context: &Context) -> Result<()> {
+pub fn write<F: FrontEnd>(request: &Request<F>, path: &Path, out: &Path, context: &Context) -> Result<()> {
     let extent = if context.mode == Mode::Plaintext { TwinExtent::Objects } else { TwinExtent::Messages };
-    let outcome = render(request, extent, context)?;
-    if outcome.faults.is_empty() || request.keep_going {
+    let (outcome, mut faults) = render(request, path, extent, context)?;
+    if faults.is_empty() || request.keep_going {
         // Only a run that has seen the whole cluster knows which units are gone.
-        let is_complete = outcome.faults.is_empty() && request.names.is_empty();
-        output::write::<F>(&outcome, out, is_complete, context)?;
+        let is_complete = outcome.gaps.is_empty() && request.names.is_empty();
+        faults.collect(output::write::<F>(&outcome, out, is_complete, context));
     }
-    outcome.faults.or_ok(())
+    faults.or_ok(())
 }
 
-fn render(request: &Request<impl FrontEnd>, extent: TwinExtent, context: &Context) -> Result<Outcome> {
+/// Returns the faults of the gaps that `--skip` does not accept, too.
+fn render<F: FrontEnd>(
+    request: &Request<F>,
+    path: &Path,
+    extent: TwinExtent,
+    context: &Context,
+) -> Result<(Outcome, Report)> {
     let renderer = context.renderer();
-    let run = context.run(&request.path, &renderer, request.unmask);
+    let run = context.run(path, &renderer, request.unmask);
     let revision = request.front_end.prepare(run)?;
     let selection = Selection::Matching(request.names.clone());
-    let outcome = cluster::render(
-        &request.front_end,
-        &revision,
-        run,
-        &selection,
-        extent,
-        context.warnings.is_verbose(),
-    )?;
+    let mut render = Render::start(&request.front_end, &revision, run, &selection);
+    render.render_releases();
+    let outcome = render.finish(extent, &request.skips, context.warnings.is_verbose());
     context.warnings.add(outcome.warnings.clone());
-    Ok(outcome)
+    context.warnings.add(Gap::note_on_accepted(&outcome.gaps, F::UNIT));
+
+    let mut faults = Gap::faults_of(outcome.gaps.iter().filter(|gap| !gap.is_accepted), F::UNIT);
+    if outcome.gaps.iter().any(|gap| gap.unit.is_none()) {
+        return Err(faults);
+    }
+    let names: Vec<&Name> = outcome.cluster.units.iter().filter_map(|unit| unit.name.as_ref()).collect();
+    faults.add(cluster::unmatched_names(&request.names, &names, F::UNIT));
+    Ok((outcome, faults))
 }

@@ -10,13 +10,21 @@ use crate::cluster::{FrontEnd, Outcome, Unit};
 use crate::commands::Context;
 use crate::encrypt::folder::{Folder, refuse_if_read};
 use crate::encrypt::names::{HIDDEN_STEM, Names};
-use crate::encrypt::{Encrypter, known_keys, plan};
+use crate::encrypt::{Encrypter, Generating, known_keys, plan};
 use crate::kustomize::generate::hash_suffix;
 use crate::secrecy::object::Judge;
 use crate::secrecy::suffix::EncryptedStrings;
 use crate::secrecy::twin::{self, WithTwin};
 use crate::sops::Mode;
 use crate::sops::creation_rules::CreationRules;
+
+/// A unit whose files are written.
+struct Written<'a> {
+    position: usize,
+    unit: &'a Unit,
+    subfolder: Option<&'a String>,
+    rendered: WithTwin,
+}
 
 /// If the render `is_complete`, the folders of the units that it lacks are removed.
 pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, context: &Context) -> Result<()> {
@@ -29,12 +37,17 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
     let encrypter = Encrypter { rules, cache: &context.cache, loader, start, output: Some(&out) };
 
     let subfolder_names = subfolder_names(outcome, context.mode);
-    let (mut written, mut kept) = (Vec::new(), HashSet::new());
-    for (position, (unit, name)) in outcome.units.iter().zip(&subfolder_names).enumerate() {
-        if !unit.is_whole() {
-            kept.extend(name.as_deref());
-        } else if unit.is_selected {
-            written.push((name, outcome.objects(&[position])));
+    let incomplete: HashSet<usize> =
+        outcome.gaps.iter().filter(|gap| !gap.is_accepted).map(|gap| gap.position.0).collect();
+    let mut written = Vec::new();
+    for (position, (unit, name)) in outcome.cluster.units.iter().zip(&subfolder_names).enumerate() {
+        if unit.own.is_selected && !unit.own.is_gap() && !incomplete.contains(&position) {
+            written.push(Written {
+                position,
+                unit,
+                subfolder: name.as_ref(),
+                rendered: outcome.objects_of(position),
+            });
         }
     }
     let judge = judge::<F>(outcome, &written, &reads, context);
@@ -42,31 +55,55 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
     let open =
         |path: PathBuf| refuse_if_read(&path, &reads, loader).and_then(|()| Folder::read(path, loader));
     let mut top = open(out.clone())?;
-    let folders = parallel::map(&written, parallel::cores(), |(name, rendered)| {
-        let mut folder = open(name.as_ref().map_or(out.clone(), |name| out.join(name)))?;
-        match &judge {
-            Some(judge) => plan::add_encrypted(&mut folder, rendered, judge, &encrypted, &encrypter)?,
-            None => plan::add_redacted(&mut folder, &rendered.objects),
-        }
-        Ok(folder)
-    });
+    let folders =
+        parallel::map(&written, parallel::cores(), |Written { unit, subfolder, rendered, .. }| {
+            let mut folder = open(subfolder.map_or(out.clone(), |name| out.join(name)))?;
+            match &judge {
+                Some(judge) => plan::add_encrypted(
+                    &mut folder,
+                    rendered,
+                    &generating(unit),
+                    judge,
+                    &encrypted,
+                    &encrypter,
+                )?,
+                None => plan::add_redacted(&mut folder, &rendered.objects),
+            }
+            // The files that this run has not made may be those of a release that `--skip` goes without.
+            if unit.has_gap() {
+                folder.retain_earlier();
+            }
+            Ok(folder)
+        });
     let mut faults = Report::default();
-    for ((name, _), folder) in written.iter().zip(folders) {
-        match (name, faults.collect(folder)) {
+    for (written, folder) in written.iter().zip(folders) {
+        match (written.subfolder, faults.collect(folder)) {
             (Some(name), Some(subfolder)) => top.add_subfolder(name.clone(), subfolder),
             (None, Some(folder)) => top = folder,
             (_, None) => {}
         }
     }
     faults.without_repeats().or_ok(())?;
-    top.retain_earlier(|name| !is_complete || kept.contains(name));
+    if !is_complete {
+        top.retain_earlier();
+    }
     top.write(loader, &context.supervisor)
+}
+
+/// The parts of `unit` that hold generated values.
+fn generating(unit: &Unit) -> Vec<Generating<'_>> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    for part in unit.parts().filter(|part| part.is_selected) {
+        found.extend(part.without_generated.as_deref().map(|masked| Generating { start, masked }));
+        start += part.objects().len();
+    }
+    found
 }
 
 /// `None` under redaction, where nothing is encrypted.
 fn judge<'a, F: FrontEnd>(
     outcome: &'a Outcome,
-    written: &[(&Option<String>, WithTwin)],
+    written: &[Written<'_>],
     reads: &Reads,
     context: &Context,
 ) -> Option<Judge<'a>> {
@@ -74,21 +111,19 @@ fn judge<'a, F: FrontEnd>(
         return None;
     }
     let mut judge = Judge::of_plaintext(&outcome.sources);
-    if written
-        .iter()
-        .any(|(_, rendered)| twin::of_objects(&rendered.objects, &rendered.twins).iter().any(Option::is_none))
-    {
-        let twins = written.iter().flat_map(|(_, rendered)| &rendered.twins).map(|twin| &*twin.node);
+    if written.iter().any(|Written { rendered, .. }| {
+        twin::of_objects(&rendered.objects, &rendered.twins).iter().any(Option::is_none)
+    }) {
+        let twins = written.iter().flat_map(|written| &written.rendered.twins).map(|twin| &*twin.node);
         judge.known_keys = known_keys::gather(reads, &context.loader, twins);
         judge.known_keys.extend(F::ADDED_KEYS.iter().map(|&key| key.to_owned()));
     }
-    for (position, unit) in
-        outcome.units.iter().enumerate().filter(|(_, unit)| unit.is_selected && unit.is_whole())
-    {
-        let twin = outcome.twin_of(position);
+    for Written { position, unit, .. } in written {
+        let twin = outcome.twin_of(*position);
+        let gaps = |unit: &Unit| unit.parts().filter(|part| part.is_gap()).count();
         let cause = match twin {
-            Some(twin) if twin.is_whole() => continue,
-            Some(twin) if twin.failed_releases > 0 => {
+            Some(twin) if !twin.own.is_gap() && gaps(twin) <= gaps(unit) => continue,
+            Some(twin) if !twin.own.is_gap() => {
                 "a release's resources are encrypted whole, because its render with placeholders failed"
             }
             _ => "every resource is encrypted whole, because the render with placeholders failed",
@@ -104,7 +139,8 @@ fn judge<'a, F: FrontEnd>(
 /// The subfolder of each unit, which stays the same whichever other units are rendered. A unit with no name has none.
 fn subfolder_names(outcome: &Outcome, mode: Mode) -> Vec<Option<String>> {
     let (mut names, mut subfolders) = (Names::default(), Vec::<Option<String>>::new());
-    for (position, (unit, parent)) in outcome.units.iter().zip(outcome.parents()).enumerate() {
+    for (position, (unit, parent)) in outcome.cluster.units.iter().zip(outcome.cluster.parents()).enumerate()
+    {
         let stem = unit.name.as_ref().map(|name| match outcome.twin_of(position) {
             _ if mode != Mode::Plaintext => name.to_string(),
             Some(Unit { name: Some(in_twin), .. }) if in_twin == name => name.to_string(),

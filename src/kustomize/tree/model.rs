@@ -32,8 +32,6 @@ pub struct Tree {
     pub has_skipped_remotes: bool,
     /// Whether a `SopsSecret` is decrypted like any other resource, as Flux does. A walk leaves this off.
     pub opens_sops_secrets: bool,
-    /// Whether [`Self::hide_plain_secrets`] has changed any file.
-    pub has_hidden_plain_secrets: bool,
     /// Where in `layers` the top kustomization is.
     pub(super) top: usize,
 }

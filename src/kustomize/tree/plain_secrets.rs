@@ -31,7 +31,6 @@ impl Tree {
                 && let Some(text) = with_placeholders(file, generator_inputs.contains(&id))
             {
                 file.bytes = text.into_bytes();
-                self.has_hidden_plain_secrets = true;
             }
         }
     }

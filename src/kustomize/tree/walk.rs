@@ -45,7 +45,6 @@ impl Walker<'_> {
             functions,
             has_skipped_remotes,
             opens_sops_secrets: false,
-            has_hidden_plain_secrets: false,
             top,
         })
     }

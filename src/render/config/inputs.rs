@@ -111,6 +111,10 @@ impl<'a> ConfigFiles<'a> {
             .map(|(path, _)| path.as_path())
     }
 
+    pub fn has_folders(&self) -> bool {
+        !self.folders.is_empty()
+    }
+
     /// Decrypts the files, and renders the folders.
     pub fn open(self, opener: Opener<'a>, render_folder: &RenderFolder<'_>) -> Result<OpenConfig<'a>> {
         let decrypted = opener.open_all(&self.encrypted())?;

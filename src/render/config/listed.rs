@@ -16,6 +16,8 @@ struct Listed {
     mac: Option<Mac>,
     encrypted: Vec<Arc<EncryptedFile>>,
     paths: Vec<PathBuf>,
+    manifest_paths: Vec<PathBuf>,
+    lists_a_folder: bool,
 }
 
 impl ListedConfigs {
@@ -23,8 +25,14 @@ impl ListedConfigs {
         let read = |function: &Function| -> Result<Listed> {
             let config = Config::read(&function.config)?;
             let files = config.read_files(&function.folder, tree.loader_for(&function.folder))?;
-            let paths = files.real_paths().map(Path::to_owned).collect();
-            Ok(Listed { listing: function.listing, mac: config.mac, encrypted: files.encrypted(), paths })
+            Ok(Listed {
+                listing: function.listing,
+                mac: config.mac,
+                encrypted: files.encrypted(),
+                paths: files.real_paths().map(Path::to_owned).collect(),
+                manifest_paths: files.manifest_paths().map(Path::to_owned).collect(),
+                lists_a_folder: files.has_folders(),
+            })
         };
         let (mut configs, mut faults) = (Vec::new(), Report::default());
         for function in tree.functions.iter().filter(|function| Function::is_ours(&function.config)) {
@@ -46,6 +54,15 @@ impl ListedConfigs {
     /// The real paths of the files that the configs name.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.0.iter().flat_map(|config| &config.paths).map(PathBuf::as_path)
+    }
+
+    /// Those of [`Self::paths`] that hold resources or patches.
+    pub fn manifest_paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().flat_map(|config| &config.manifest_paths).map(PathBuf::as_path)
+    }
+
+    pub fn list_a_folder(&self) -> bool {
+        self.0.iter().any(|config| config.lists_a_folder)
     }
 
     /// Opens the files of each config under that config's `mac`, unless `users_mac` outranks it.

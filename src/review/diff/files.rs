@@ -58,7 +58,7 @@ pub fn compare(
     sides: [&WithTwin; 2],
     mode: Mode,
     reencrypted: &Reencrypted,
-    is_plain_now: &dyn Fn(&str) -> bool,
+    is_decrypted: &dyn Fn(&str) -> bool,
 ) -> Vec<Entry> {
     let mut traced = HashSet::new();
     if mode != Mode::Plaintext {
@@ -72,7 +72,7 @@ pub fn compare(
             (Some(old), Some(new)) => {
                 ([recipients(describe(old), describe(new)), uncovered(old, new)].concat(), true)
             }
-            (Some(old), None) if is_plain_now(&old.name) => {
+            (Some(old), None) if is_decrypted(&old.name) => {
                 (recipients(describe(old), [ANYONE.to_owned()].into()), true)
             }
             (_, new) => (Vec::new(), new.is_some()),

@@ -13,7 +13,7 @@ pub fn entry(subject: Subject, (existed, exists): (bool, bool), lines: &[Line]) 
     let change = match (existed, exists) {
         (false, _) => Change::Added,
         (_, false) => Change::Removed,
-        _ if changes.all(|change| change == Change::MayHaveChanged) => Change::MayHaveChanged,
+        _ if changes.all(|change| change == Change::Reencrypted) => Change::Reencrypted,
         _ => Change::Changed,
     };
     let hunk = |range: Range<usize>| {
@@ -22,7 +22,7 @@ pub fn entry(subject: Subject, (existed, exists): (bool, bool), lines: &[Line]) 
             if range.start == 0 { None } else { changed.filter_map(|line| line.field.clone()).next() };
         Hunk { field: field.unwrap_or_default(), lines: lines[range].to_vec() }
     };
-    Some(Entry { subject, change, hunks: ranges(lines).into_iter().map(hunk).collect() })
+    Some(Entry::new(subject, change, ranges(lines).into_iter().map(hunk).collect()))
 }
 
 fn ranges(lines: &[Line]) -> Vec<Range<usize>> {

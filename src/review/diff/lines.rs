@@ -22,7 +22,7 @@ impl Reencrypted {
         let mut differing = old.placeholders.symmetric_difference(&new.placeholders);
         match self {
             Self::Some(placeholders) if differing.all(|word| placeholders.contains(word)) => {
-                Change::MayHaveChanged
+                Change::Reencrypted
             }
             _ => Change::Changed,
         }
@@ -171,9 +171,9 @@ impl Writer<'_> {
                 self.push(None, place, &text, hides_something);
             }
             (Some(old), Some(new)) if is_paired && hides_something && old.show() == new.show() => {
-                let is_unsure = verdicts.contains(&Some(Change::MayHaveChanged))
+                let is_unsure = verdicts.contains(&Some(Change::Reencrypted))
                     && !verdicts.contains(&Some(Change::Changed));
-                let change = if is_unsure { Change::MayHaveChanged } else { Change::Changed };
+                let change = if is_unsure { Change::Reencrypted } else { Change::Changed };
                 self.push(Some(change), place, &show(new, Change::Added), true);
             }
             (old, new) => {

@@ -8,10 +8,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::secrecy::object::{Parts, Split};
 use crate::secrecy::pieces::{Piece, placeholders_below, placeholders_within};
-use crate::yaml::{Entry, Node, Scalar, Value};
-
-/// Stands for a value in comparisons. It could be tested against guesses, so it is never shown.
-type Digest = [u8; 32];
+use crate::yaml::{Digest, Entry, Node, Scalar, Value};
 
 pub const SECRET: &str = "secret";
 
@@ -59,7 +56,7 @@ impl Masked {
                 of_map(with_public_keys, with_secret_keys)
             }
         };
-        let digest = digest(split.node);
+        let digest = split.node.digest();
         match shape {
             // A line's own digest knows only the text, and not whether it is a string.
             Shape::Line(line) => Self { digest, shape: Shape::Line(MaskedLine { digest, ..line }) },
@@ -117,7 +114,7 @@ impl MaskedLine {
     }
 
     fn secret(node: &Node) -> Self {
-        let hidden = Hidden { label: SECRET, digest: digest(node), placeholders: placeholders_below(node) };
+        let hidden = Hidden { label: SECRET, digest: node.digest(), placeholders: placeholders_below(node) };
         Self { digest: hidden.digest, stretches: vec![Stretch::Hidden(hidden)] }
     }
 
@@ -222,27 +219,4 @@ fn quoted(scalar: &Scalar) -> String {
     } else {
         scalar.text().to_owned()
     }
-}
-
-/// Equal for two nodes that have the same data.
-fn digest(node: &Node) -> Digest {
-    let hasher = match &node.value {
-        Value::Scalar(_) if node.is_null() => Sha256::new(),
-        Value::Scalar(scalar) => {
-            Sha256::new_with_prefix([u8::from(scalar.is_string())]).chain_update(scalar.text())
-        }
-        Value::List(items) => {
-            items.iter().map(digest).fold(Sha256::new_with_prefix("list"), Sha256::chain_update)
-        }
-        Value::Map(entries) => {
-            let keyed =
-                entries.iter().map(|entry| (Sha256::digest(entry.key.text()).into(), digest(&entry.node)));
-            let sorted: BTreeMap<Digest, Digest> = keyed.collect();
-            sorted
-                .into_iter()
-                .flat_map(<[Digest; 2]>::from)
-                .fold(Sha256::new_with_prefix("map"), Sha256::chain_update)
-        }
-    };
-    hasher.finalize().into()
 }

@@ -1,75 +1,149 @@
 //! Compares what two revisions render to, and shows no secret.
 //!
-//! [`resources`] pairs the objects of the two revisions, [`masked`] keeps only what is public in them, and [`lines`]
-//! compares that. [`files`] adds what only the encrypted files tell.
+//! [`parts`] chooses what has to be compared, by the [`edits`] to its inputs. [`resources`] pairs the objects of the two
+//! revisions, [`masked`] keeps only what is public in them, and [`lines`] compares that. [`files`] adds what only the
+//! encrypted files tell, [`hidden`] what cannot be told without keys, and [`gaps`] what was not compared at all.
 
+pub mod parts;
 pub mod print;
 
+mod edits;
 mod files;
+mod gaps;
+mod hidden;
 mod hunks;
+mod images;
 mod lines;
 mod masked;
 mod model;
+mod notes;
 mod resources;
 
+pub use edits::Revisions;
 pub use files::pair_files;
-pub use model::Diff;
+pub use model::{Diff, ListedGap, Revision};
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use self::lines::Reencrypted;
 use self::model::Entry;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::base::warnings::Warnings;
-use crate::secrecy::twin::WithTwin;
+use crate::cluster::{FrontEnd, Name, Outcome, Part, Unit};
+use crate::secrecy::twin::{Object, WithTwin};
 use crate::sops::Mode;
 
-/// `mode` is that in which both sides were rendered. `is_plain_now` is asked about the old side's encrypted files.
-pub fn compare(
-    old: &WithTwin,
-    mut new: WithTwin,
-    mode: Mode,
-    is_plain_now: &dyn Fn(&str) -> bool,
-    warnings: &Warnings,
-) -> Vec<Entry> {
-    let decrypted_file = old.sources.iter().map(|source| &source.file().name).find(|name| is_plain_now(name));
-    if let Some(name) = decrypted_file {
-        // The file may be decrypted only for editing. The new twin takes its values for public, but the old one does not.
-        new.twins.clone_from(&old.twins);
-        let cause =
-            "this file is no longer encrypted, and its values may be anywhere, so every new value is hidden";
-        warnings.add(
-            Diagnostic::warning(Code::NotEncrypted, cause)
-                .file(name)
-                .fix("if you have decrypted it to edit it, encrypt it again"),
-        );
+impl Diff {
+    /// Adds the comparison of the clusters at `path`. `mode` is that in which both were rendered.
+    pub fn add<F: FrontEnd>(
+        &mut self,
+        path: &str,
+        [old, new]: [&Outcome; 2],
+        mode: Mode,
+        revisions: &Revisions<'_>,
+    ) {
+        self.warnings.add(new.warnings.clone());
+        self.gaps.extend(gaps::list(old, new, path, revisions));
+        let mut objects = old.cluster.parts().chain(new.cluster.parts()).flat_map(Part::objects);
+        self.advice = self.advice.or_else(|| objects.find_map(|object| F::advice_for(object)));
+
+        let mut entries = self.compare::<F>([old, new], mode, revisions);
+        if entries.iter().any(|entry| entry.subject.kind.is_none() && entry.subject.file.is_none()) {
+            let cause =
+                "some resources are hidden whole, since a render with placeholders does not give them";
+            let fix = "if the same render fails with `--redact`, its message says why";
+            self.warnings.add(Diagnostic::warning(Code::Redacted, cause).fix(fix));
+        }
+        if mode != Mode::Plaintext {
+            entries.extend(hidden::entries([old, new], &entries, F::UNIT, path, revisions));
+        }
+        self.entries.extend(entries.into_iter().map(|entry| Entry { path: path.to_owned(), ..entry }));
+        self.warnings = std::mem::take(&mut self.warnings).without_repeats();
     }
-    let files = pair_files(&old.sources, &new.sources, |source| source.file());
-    let reencrypted = if mode == Mode::Plaintext { Reencrypted::None } else { files::reencrypted(&files) };
-    let holds_plaintext = mode == Mode::Plaintext || decrypted_file.is_some();
-    let mut entries = resources::compare(old, &new, holds_plaintext, &reencrypted);
-    if !holds_plaintext && !old.twins.is_empty() && !new.twins.is_empty() {
-        // Without keys, nobody knows which way an encrypted boolean sends a template. The twins flip each boolean, so
-        // comparing them covers the other branch.
-        let identity = |entry: &Entry| (entry.subject.title(), entry.subject.unit.clone());
-        let known: HashSet<_> = entries.iter().map(identity).collect();
-        let others = resources::compare(&swapped(old), &swapped(&new), false, &reencrypted);
-        entries.extend(others.into_iter().filter(|entry| !known.contains(&identity(entry))));
+
+    fn compare<F: FrontEnd>(
+        &mut self,
+        outcomes: [&Outcome; 2],
+        mode: Mode,
+        revisions: &Revisions<'_>,
+    ) -> Vec<Entry> {
+        let [old, mut new] = outcomes.map(Outcome::objects_to_compare);
+        let decrypted_file = decrypted_file(outcomes, revisions);
+        if let Some(name) = &decrypted_file {
+            // The file may be decrypted only for editing. The new twin takes its values for public, but the old one does not.
+            new.twins.clone_from(&old.twins);
+            let cause = "this file is no longer encrypted, and its values may be anywhere, so every new value is hidden";
+            let fix = "if you have decrypted it to edit it, encrypt it again";
+            self.warnings.add(Diagnostic::warning(Code::NotEncrypted, cause).file(name).fix(fix));
+        }
+        let left_out = files_left_out(outcomes, revisions);
+        let mut files = pair_files(&old.sources, &new.sources, |source| source.file());
+        files.retain(|(old, new)| old.or(*new).is_some_and(|source| !left_out.contains(&source.file().name)));
+        let reencrypted =
+            if mode == Mode::Plaintext { Reencrypted::None } else { files::reencrypted(&files) };
+
+        let [old_cluster, new_cluster] = outcomes.map(|outcome| &outcome.cluster);
+        let notes =
+            [notes::if_removed::<F>(old_cluster, new_cluster), notes::if_added(old_cluster, new_cluster)];
+        let holds_plaintext = mode == Mode::Plaintext || decrypted_file.is_some();
+        let mut entries =
+            resources::compare(&old, &new, [&notes[0], &notes[1]], holds_plaintext, &reencrypted);
+        if !holds_plaintext {
+            // Without keys, nobody knows which way an encrypted boolean sends a template. The twins flip each boolean, so
+            // comparing them covers the other branch.
+            let identity = |entry: &Entry| (entry.subject.title(), entry.subject.unit.clone());
+            let known: HashSet<_> = entries.iter().map(identity).collect();
+            let failed: HashSet<_> = outcomes.into_iter().flat_map(units_whose_twins_failed).collect();
+            let others = resources::compare(
+                &swapped(&old, &failed),
+                &swapped(&new, &failed),
+                [&[], &[]],
+                false,
+                &reencrypted,
+            );
+            entries.extend(others.into_iter().filter(|entry| !known.contains(&identity(entry))));
+        }
+        let is_decrypted = |name: &str| revisions.is_decrypted(&revisions.path(name));
+        entries.extend(files::compare(&files, [&old, &new], mode, &reencrypted, &is_decrypted));
+        entries
     }
-    entries.extend(files::compare(&files, [old, &new], mode, &reencrypted, is_plain_now));
-    if entries.iter().any(|entry| entry.subject.kind.is_none() && entry.subject.file.is_none()) {
-        let cause = "some resources are hidden whole, since a render with placeholders does not give them";
-        let fix = "if the same render fails with `--redact`, its message says why";
-        warnings.add(Diagnostic::warning(Code::Redacted, cause).fix(fix));
-    }
-    entries
 }
 
-fn swapped(side: &WithTwin) -> WithTwin {
+/// The name of a file that a render reads, and that is encrypted only in the base revision.
+fn decrypted_file(outcomes: [&Outcome; 2], revisions: &Revisions<'_>) -> Option<String> {
+    let parts = outcomes.iter().flat_map(|outcome| outcome.cluster.parts());
+    let mut paths: BTreeSet<_> = parts.flat_map(|part| part.inputs.files.keys()).cloned().collect();
+    paths.extend(outcomes[0].sources.iter().map(|source| revisions.path(&source.file().name)));
+    paths.iter().find(|path| revisions.is_decrypted(path)).map(|path| revisions.name(path))
+}
+
+/// The names of the files that only such parts read as are not compared.
+fn files_left_out(outcomes: [&Outcome; 2], revisions: &Revisions<'_>) -> HashSet<String> {
+    let parts = outcomes.iter().flat_map(|outcome| outcome.cluster.parts());
+    let (compared, others): (Vec<&Part>, Vec<&Part>) =
+        parts.partition(|part| part.is_selected && !part.is_gap());
+    let [compared, others]: [HashSet<_>; 2] =
+        [compared, others].map(|parts| parts.into_iter().flat_map(|part| part.inputs.files.keys()).collect());
+    others.difference(&compared).map(|path| revisions.name(path)).collect()
+}
+
+fn units_whose_twins_failed(outcome: &Outcome) -> impl Iterator<Item = Option<String>> {
+    let gaps = |unit: &Unit| unit.parts().filter(|part| part.is_gap()).count();
+    let failed = outcome.cluster.units.iter().enumerate().filter(move |(position, unit)| {
+        unit.selected_objects().next().is_some()
+            && outcome.twin_of(*position).is_none_or(|twin| twin.own.is_gap() || gaps(twin) > gaps(unit))
+    });
+    failed.map(|(_, unit)| unit.name.as_ref().map(Name::to_string))
+}
+
+/// The twins in the place of the objects, without those of the `failed` units.
+fn swapped(side: &WithTwin, failed: &HashSet<Option<String>>) -> WithTwin {
+    let whole = |objects: &[Object]| {
+        objects.iter().filter(|object| !failed.contains(&object.unit)).cloned().collect()
+    };
     WithTwin {
-        objects: side.twins.clone(),
-        twins: side.objects.clone(),
+        objects: whole(&side.twins),
+        twins: whole(&side.objects),
         sources: Arc::default(),
         secret_units: side.secret_units.clone(),
     }

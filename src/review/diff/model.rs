@@ -1,20 +1,62 @@
 //! Describes the result of a comparison, which holds no plaintext.
 
+use std::collections::HashSet;
+
+use crate::base::diagnostic::Report;
+use crate::cluster::Gap;
+
+#[derive(Default)]
 pub struct Diff {
     /// The commit that the working tree was compared with.
     pub base: String,
     /// What a unit is called, such as "Kustomization".
     pub unit_kind: &'static str,
+    /// Whether more than one path was compared, so that a report has to tell them apart.
+    pub has_several_paths: bool,
+    /// Those that the base revision does not have.
+    pub warnings: Report,
+    pub gaps: Vec<ListedGap>,
+    pub advice: Option<&'static str>,
     pub entries: Vec<Entry>,
-    /// Whether some units are left out, because they failed.
-    pub is_partial: bool,
 }
 
-/// One resource or file that differs.
+pub struct ListedGap {
+    pub gap: Gap,
+    /// The path that the user named.
+    pub path: String,
+    pub revision: Revision,
+    /// Whether the change brings the gap, or may have edited what lies behind it.
+    pub is_touched: bool,
+}
+
+/// Which revision has a gap.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Revision {
+    Base,
+    WorkingTree,
+    Both,
+}
+
+/// One resource, file or unit that differs.
 pub struct Entry {
     pub subject: Subject,
+    /// The path that the user named.
+    pub path: String,
     pub change: Change,
+    /// What a reviewer should know about that change.
+    pub note: Option<String>,
     pub hunks: Vec<Hunk>,
+    pub images: Vec<Image>,
+    /// For a unit that may have changed, the inputs that were edited.
+    pub edited: Vec<String>,
+}
+
+/// A container image that is new.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Image {
+    /// The one that it replaces.
+    pub old: Option<String>,
+    pub new: String,
 }
 
 /// A part is missing if it does not apply, or if it is secret.
@@ -27,16 +69,19 @@ pub struct Subject {
     pub file: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
     Added,
     Removed,
     Changed,
     /// The file has a new data key, so without a key there is no telling.
+    Reencrypted,
+    /// A unit's inputs differ, and without a key there is no telling what that does.
     MayHaveChanged,
 }
 
 /// Changed lines that lie close together, with their context.
+#[derive(Clone)]
 pub struct Hunk {
     /// The field of the first changed line. It is empty if the hunk starts at the first line.
     pub field: String,
@@ -53,13 +98,37 @@ pub struct Line {
     pub hides_something: bool,
 }
 
+impl Diff {
+    /// The faults of the gaps that `--skip` does not accept. With `only_touched`, old gaps that the change does not
+    /// reach are left out.
+    pub fn faults(&self, only_touched: bool) -> Report {
+        let counted =
+            self.gaps.iter().filter(|listed| !listed.gap.is_accepted && (listed.is_touched || !only_touched));
+        Gap::faults_of(counted.map(|listed| &listed.gap), self.unit_kind)
+    }
+
+    /// Each image once.
+    pub(super) fn images(&self) -> Vec<&Image> {
+        let mut seen = HashSet::new();
+        self.entries.iter().flat_map(|entry| &entry.images).filter(|image| seen.insert(*image)).collect()
+    }
+}
+
+impl Entry {
+    pub(super) fn new(subject: Subject, change: Change, hunks: Vec<Hunk>) -> Self {
+        let (path, note, images, edited) = Default::default();
+        Self { subject, path, change, note, hunks, images, edited }
+    }
+}
+
 impl Change {
     pub fn words(self) -> &'static str {
         match self {
             Self::Added => "added",
             Self::Removed => "removed",
             Self::Changed => "changed",
-            Self::MayHaveChanged => "re-encrypted, may have changed",
+            Self::Reencrypted => "re-encrypted, may have changed",
+            Self::MayHaveChanged => "may have changed",
         }
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::hunks;
 use super::lines::{self, Reencrypted};
 use super::masked::Masked;
 use super::model::{Entry, Subject};
+use super::{hunks, images};
 use crate::base::warnings::Warnings;
 use crate::krm::{Resource, annotation, resources_in};
 use crate::kustomize::{plaintext, redact};
@@ -14,10 +14,12 @@ use crate::secrecy::object::Judge;
 use crate::secrecy::twin::{self, Object, WithTwin, by_identity};
 use crate::yaml::Node;
 
-/// Unless the objects hold plaintext, they hold placeholders.
+/// Unless the objects hold plaintext, they hold placeholders. `notes` has what to say of each old object if it is
+/// removed, and of each new one if it is added.
 pub fn compare(
     old: &WithTwin,
     new: &WithTwin,
+    notes: [&[Option<String>]; 2],
     holds_plaintext: bool,
     reencrypted: &Reencrypted,
 ) -> Vec<Entry> {
@@ -31,12 +33,24 @@ pub fn compare(
             continue;
         }
         let presence = (old.is_some(), new.is_some());
+        let note = match (old, new) {
+            (Some(removed), None) => {
+                old_objects.element_offset(removed).and_then(|position| notes[0].get(position))
+            }
+            (None, Some(added)) => {
+                new_objects.element_offset(added).and_then(|position| notes[1].get(position))
+            }
+            _ => None,
+        };
         let (old, old_subject) = old.map(|object| old_view.mask(object)).unzip();
         let (new, new_subject) = new.map(|object| new_view.mask(object)).unzip();
         // A name that is secret in either revision stays hidden.
         let subject = new_subject.into_iter().chain(old_subject).min_by_key(|subject| subject.name.is_some());
         let lines = lines::compare((old.as_ref(), new.as_ref()), reencrypted);
-        entries.extend(hunks::entry(subject.unwrap_or_default(), presence, &lines));
+        if let Some(entry) = hunks::entry(subject.unwrap_or_default(), presence, &lines) {
+            let images = images::changed((old.as_ref(), new.as_ref()));
+            entries.push(Entry { note: note.cloned().flatten(), images, ..entry });
+        }
     }
     entries
 }

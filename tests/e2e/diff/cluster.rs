@@ -1,17 +1,19 @@
-//! With `--flux`: a change reaches other Kustomizations, and those that it cannot reach are not rendered.
+//! With `--flux`: a change reaches other Kustomizations, and what it cannot reach is rendered once, or not at all.
 
 use super::{NONE, changes, commit, set, shown};
 use crate::flux::hierarchy::cluster;
 use crate::flux::releases::{release, with_release};
-use crate::flux::{DECRYPTION, config_map, kustomization, secret, variables_from};
+use crate::flux::{DECRYPTION, checkout, config_map, kustomization, secret, variables_from};
 use crate::support::{Sandbox, VALUES_ONLY, find_tool};
 
 tests! {
     a_changed_variable_reaches_its_users: ["kustomize", "sops"],
-    only_what_may_differ_is_rendered: ["kustomize", "sops"],
+    equal_inputs_are_rendered_once: ["kustomize", "sops"],
     a_parent_can_add_remove_and_patch_children: ["kustomize", "sops"],
     a_name_limits_the_comparison: ["kustomize", "sops"],
-    a_failed_kustomization_is_refused_or_left_out: ["kustomize", "sops"],
+    helm_runs_only_for_a_release_whose_inputs_differ: ["kustomize", "helm"],
+    a_config_that_a_patch_edits_is_followed: ["kustomize"],
+    generated_values_are_no_change: ["kustomize", "helm"],
     a_release_follows_its_chart_and_values: ["kustomize", "sops", "helm"],
     a_template_gives_away_no_length_and_hides_no_change: ["kustomize", "sops", "helm"],
     a_supplied_secret_stays_hidden: ["kustomize", "sops"],
@@ -43,27 +45,21 @@ fn a_changed_variable_reaches_its_users() {
     assert_eq!(changes(&sandbox, "--flux cluster --redact"), expected);
 }
 
-fn only_what_may_differ_is_rendered() {
+fn equal_inputs_are_rendered_once() {
     let sandbox = committed_cluster();
     let real = find_tool("kustomize").unwrap();
     sandbox.program("kustomize", &format!("basename \"$2\" >> $HOME/runs; exec {} \"$@\"", real.display()));
-    let rendered = || sandbox.sh("sort -u ~/runs | xargs; rm ~/runs").ok();
+    let rendered = || sandbox.sh("sort ~/runs | xargs; rm ~/runs").ok();
 
-    assert_eq!(changes(&sandbox, "--flux cluster"), NONE);
-    assert_eq!(rendered(), "apps cluster\n");
+    assert_eq!(changes(&sandbox, "--flux cluster --redact"), NONE);
+    assert_eq!(rendered(), "apps blog cluster settings shop\n");
+    // The twin builds only what has a secret, and does that once for both revisions.
     sandbox.write("shop/b.yaml", config_map("new", "{}"));
     assert_eq!(
-        headings(&sandbox, "--flux cluster"),
+        headings(&sandbox, "--flux cluster --redact"),
         ["ConfigMap shop-prod/new (Kustomization flux-system/shop): added"]
     );
-    assert_eq!(rendered(), "apps cluster settings shop\n");
-
-    // A kustomization file is among the files that count.
-    sandbox.write("blog/kustomization.yaml", "resources: [a.yaml]");
-    commit(&sandbox);
-    sandbox.write("blog/kustomization.yaml", "resources: [a.yaml]\ncommonAnnotations: {a: b}");
-    assert_eq!(changes(&sandbox, "--flux cluster")[1..], ["+ annotations:", "+ a: b"]);
-    assert_eq!(rendered(), "apps blog cluster settings\n");
+    assert_eq!(rendered(), "apps blog cluster settings settings shop shop\n");
 }
 
 fn a_parent_can_add_remove_and_patch_children() {
@@ -76,7 +72,8 @@ fn a_parent_can_add_remove_and_patch_children() {
         "Kustomization flux-system/shop (Kustomization flux-system/apps): changed",
         "ConfigMap shop-test/hosts (Kustomization flux-system/shop): added",
         "Kustomization flux-system/blog (Kustomization flux-system/apps): removed",
-        "ConfigMap flux-system/posts (Kustomization flux-system/blog): removed",
+        "ConfigMap flux-system/posts (Kustomization flux-system/blog): removed; \
+         it stays in the cluster because its Kustomization is suspended",
         "ConfigMap shop-prod/hosts (Kustomization flux-system/shop): removed",
     ];
     assert_eq!(headings(&sandbox, "--flux cluster"), expected);
@@ -98,17 +95,70 @@ fn a_name_limits_the_comparison() {
     sandbox.sh("unsops diff --flux cluster --name gone").refused(&["`gone`"]);
 }
 
-fn a_failed_kustomization_is_refused_or_left_out() {
-    let sandbox = committed_cluster();
-    sandbox.write("shop/a.yaml", config_map("hosts", "{host: '${DOMAIN-x}'}"));
-    sandbox.write("blog/b.yaml", config_map("new", "{}"));
-    sandbox.sh("unsops diff --flux cluster").refused(&["shop/a.yaml", "flux-system/shop"]);
-    let partial = sandbox.sh("unsops diff --flux cluster --keep-going").leaks_nothing();
-    assert_eq!(partial.status, Some(1));
-    assert!(
-        partial.stdout.ends_with("1 added\nSome Kustomizations did not render, and are left out.\n"),
-        "{partial:?}"
+fn helm_runs_only_for_a_release_whose_inputs_differ() {
+    let sandbox = with_release("valuesFrom: [{kind: ConfigMap, name: own}]");
+    sandbox.write("app/other.yaml", release("other", ""));
+    sandbox.write("app/values.yaml", config_map("own", "{values.yaml: 'a: old'}"));
+    commit(&sandbox);
+    let real = find_tool("helm").unwrap();
+    sandbox.program("helm", &format!("echo \"$*\" >> $HOME/runs; exec {} \"$@\"", real.display()));
+    let rendered = || {
+        sandbox
+            .sh("touch ~/runs; perl -nle 'print $1 if / -- (\\w+)/' ~/runs | sort -u | xargs; rm ~/runs")
+            .ok()
+    };
+
+    assert_eq!(changes(&sandbox, "--flux root.yaml --helm"), NONE);
+    assert_eq!(rendered(), "\n");
+    sandbox.write("app/values.yaml", config_map("own", "{values.yaml: 'a: new'}"));
+    assert_eq!(headings(&sandbox, "--flux root.yaml --helm").len(), 2);
+    assert_eq!(rendered(), "web\n");
+    sandbox.write("chart/values.yaml", "b: new");
+    assert_eq!(headings(&sandbox, "--flux root.yaml --helm").len(), 3);
+    assert_eq!(rendered(), "other web\n");
+}
+
+fn a_config_that_a_patch_edits_is_followed() {
+    let config =
+        "{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: made}, envs: [written.env]}";
+    let patch =
+        "{target: {kind: ConfigMapGenerator}, patch: '- {op: replace, path: /envs/0, value: patched.env}'}";
+    let sandbox = checkout(&[
+        ("root.yaml", &kustomization("app", "")),
+        ("app/kustomization.yaml", "generators: [configs]"),
+        ("app/configs/kustomization.yaml", &format!("resources: [config.yaml]\npatches: [{patch}]")),
+        ("app/configs/config.yaml", config),
+        ("app/written.env", "A=written"),
+        ("app/patched.env", "A=old"),
+    ]);
+    commit(&sandbox);
+    sandbox.write("app/patched.env", "A=new");
+    assert!(changes(&sandbox, "--flux root.yaml").contains(&"+ A: new".to_owned()));
+}
+
+fn generated_values_are_no_change() {
+    let sandbox = with_release("");
+    let template = "apiVersion: v1\nkind: Secret\nmetadata: {name: made}\ndata:\n  \
+                    ca: {{ (genCA \"ca\" 1).Cert | b64enc }}\n  url: {{ print \"app:\" (randAlpha 9) \"@old\" | b64enc }}\n---\n\
+                    apiVersion: v1\nkind: Pod\nmetadata: {name: 'job-{{ randAlpha 5 | lower }}'}\n\
+                    spec: {second: '{{ now | unixEpoch }}', id: 'id {{ uuidv4 }}', level: info}\n";
+    sandbox.write("chart/templates/printer.yaml", template);
+    sandbox.write(
+        "plain/kustomization.yaml",
+        "helmGlobals: {chartHome: ..}\nhelmCharts: [{name: chart, releaseName: a}]",
     );
+    sandbox.write("chart/values.yaml", "{}");
+    commit(&sandbox);
+    let plain = "plain --enable-helm --load-restrictor LoadRestrictionsNone";
+    assert_eq!(changes(&sandbox, plain), NONE);
+
+    sandbox.write("chart/templates/printer.yaml", template.replace("info", "debug"));
+    for arguments in ["--flux root.yaml --helm", "--flux root.yaml --helm --redact", plain] {
+        assert_eq!(changes(&sandbox, arguments)[1..], ["- level: info", "+ level: debug"], "{arguments}");
+    }
+    assert!(shown(&sandbox, "--flux root.yaml --helm").contains("  id: id <secret>\n"));
+    sandbox.write("chart/templates/printer.yaml", template.replace("@old", "@new"));
+    assert_eq!(changes(&sandbox, "--flux root.yaml --helm")[1..], ["! url: <secret changed>"]);
 }
 
 fn a_release_follows_its_chart_and_values() {

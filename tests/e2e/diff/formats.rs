@@ -38,6 +38,7 @@ fn json_lists_the_changed_fields() {
     assert_eq!(diff["changes"][0]["lines"].take()[3], "  stringData:");
     let change = json!({
         "change": "changed", "kind": "Secret", "namespace": "flux-system", "name": "db", "kustomization": null, "file": null,
+        "path": ".", "note": null, "edited": [],
         "fields": [
             {"field": "stringData.a", "change": "changed", "secret": true},
             {"field": "type", "change": "changed", "secret": false},
@@ -45,7 +46,10 @@ fn json_lists_the_changed_fields() {
         "lines": null,
     });
     let base = sandbox.sh("git rev-parse HEAD").ok();
-    assert_eq!(diff, json!({"base": base.trim(), "partial": false, "changes": [change]}));
+    let expected = json!({
+        "base": base.trim(), "partial": false, "warnings": [], "gaps": [], "images": [], "advice": null, "changes": [change],
+    });
+    assert_eq!(diff, expected);
 }
 
 fn a_repositorys_text_stays_text() {

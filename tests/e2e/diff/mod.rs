@@ -2,7 +2,9 @@
 
 mod cluster;
 mod formats;
+mod gaps;
 mod keyless;
+mod report;
 mod resources;
 mod revisions;
 
@@ -11,7 +13,15 @@ use serde_json::Value;
 use crate::support::Sandbox;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    let suites = [cluster::tests, formats::tests, keyless::tests, resources::tests, revisions::tests];
+    let suites = [
+        cluster::tests,
+        formats::tests,
+        gaps::tests,
+        keyless::tests,
+        report::tests,
+        resources::tests,
+        revisions::tests,
+    ];
     suites.into_iter().flat_map(|suite| suite()).collect()
 }
 
@@ -32,6 +42,17 @@ pub fn shown(sandbox: &Sandbox, arguments: &str) -> String {
     let output = sandbox.sh(&format!("unsops diff {arguments}")).ok();
     assert!(!["pw-", "cHct", "redacted"].iter().any(|mark| output.contains(mark)), "{output}");
     output
+}
+
+/// The report of `unsops diff ARGUMENTS`, which must exit with 1 and show no secret.
+#[track_caller]
+fn failed(sandbox: &Sandbox, arguments: &str) -> String {
+    let outcome = sandbox.sh(&format!("unsops diff {arguments}")).leaks_nothing();
+    assert!(
+        outcome.status == Some(1) && outcome.stderr.contains("error") && !outcome.stdout.contains("pw-"),
+        "{outcome:?}"
+    );
+    outcome.stdout
 }
 
 /// The heading and the changed lines of each entry, without their indentation.

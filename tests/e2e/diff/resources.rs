@@ -41,7 +41,10 @@ fn plain_values_are_a_diff_with_context() {
     sandbox.write("pod.yaml", POD.replace("one, two", "one, '1', two").replace("b:1", "b:2"));
     sandbox.write("text.yaml", text("new"));
     sandbox.write("gone.yaml", "apiVersion: v1\nkind: Namespace\nmetadata: {name: added}");
-    let expected = r#"=== Namespace added: added
+    let expected = r#"Images:
+  b:1 -> b:2
+
+=== Namespace added: added
 + apiVersion: v1
 + kind: Namespace
 + metadata:

@@ -1,15 +1,19 @@
 //! Which revision is compared, and what happens where git has none to give.
 
-use super::{NONE, changes, commit};
+use super::{NONE, changes, commit, failed, set, shown};
 use crate::flux::{checkout, config_map, secret};
-use crate::support::{Sandbox, VALUES_ONLY, snapshot};
+use crate::support::{Sandbox, VALUES_ONLY, find_tool, snapshot};
 
 tests! {
     the_merge_base_is_compared_and_nothing_is_written: ["kustomize", "sops"],
     a_path_may_be_new_gone_or_a_link: ["kustomize"],
     links_and_submodules_are_those_of_the_revision: ["kustomize"],
     a_missing_revision_is_explained: ["kustomize"],
-    a_base_that_does_not_render_is_named: ["kustomize"],
+    line_endings_are_those_that_git_would_store: ["kustomize"],
+    an_ignored_file_is_left_out_or_named: ["kustomize"],
+    an_uncommitted_file_is_copied_only_if_it_is_read: ["kustomize"],
+    a_sparse_and_partial_clone_gives_the_same_diff: ["kustomize", "sops"],
+    a_removed_submodule_is_a_change: ["kustomize"],
     the_root_binds_both_revisions: ["kustomize"],
     the_flags_of_build_and_flux_do_not_mix: [],
 }
@@ -80,7 +84,7 @@ fn a_missing_revision_is_explained() {
     sandbox.sh("unsops diff --base gone").refused(&["no revision `gone`", "git fetch"]);
     sandbox.sh("unsops diff --base=--help").refused(&["no revision `--help`"]);
 
-    sandbox.sh("git branch old; git config uploadpack.allowFilter true").ok();
+    sandbox.sh("git branch old").ok();
     sandbox.write("app/a.yaml", with_value("second"));
     commit(&sandbox);
     sandbox.sh("git clone -q --depth 1 --no-single-branch file://$PWD ../shallow").ok();
@@ -89,21 +93,102 @@ fn a_missing_revision_is_explained() {
             .sh(&format!("cd ../shallow; unsops diff --base {base}"))
             .refused(&["shallow", "fetch-depth: 0"]);
     }
-
-    sandbox.sh("git clone -q --filter=blob:none file://$PWD ../partial").ok();
-    let before = snapshot(&sandbox.outside("partial"));
-    sandbox.sh("cd ../partial; unsops diff --base HEAD~1").refused(&["partial clone", "--refetch"]);
-    assert!(snapshot(&sandbox.outside("partial")) == before);
-    sandbox.sh("cd ../partial; git fetch -q --refetch --no-filter; unsops diff --base HEAD~1").ok();
 }
 
-fn a_base_that_does_not_render_is_named() {
-    let sandbox = checkout(&[("kustomization.yaml", "resources: [a.yaml]")]);
+fn line_endings_are_those_that_git_would_store() {
+    let sandbox = checkout(&[
+        (
+            "kustomization.yaml",
+            "configMapGenerator: [{name: g, files: [a.bat, old.txt], options: {disableNameSuffixHash: true}}]",
+        ),
+        ("a.bat", "one\ntwo\n"),
+        ("old.txt", "one\r\ntwo\r\n"),
+    ]);
     commit(&sandbox);
-    assert!(!sandbox.sh("unsops diff").refused(&["a.yaml"]).contains("--base"));
-    sandbox.write("a.yaml", with_value("first"));
-    let id = sandbox.sh("git rev-parse --short=7 HEAD").ok();
-    sandbox.sh("unsops diff").refused(&[&format!("{}:", id.trim()), "a.yaml", "does not render", "--base"]);
+    sandbox.write(".gitattributes", "*.bat text eol=crlf\n*.txt text=auto\n");
+    sandbox.sh("git add .gitattributes; git commit -qm attributes; rm a.bat; git checkout -q a.bat").ok();
+    assert_eq!((sandbox.read("a.bat"), changes(&sandbox, "")), ("one\r\ntwo\r\n".to_owned(), Vec::new()));
+
+    sandbox.write("a.bat", "one\r\nthree\r\n");
+    sandbox.write("old.txt", "one\r\nfour\r\n");
+    let before = snapshot(&sandbox.dir);
+    let uncommitted = changes(&sandbox, "");
+    assert!(snapshot(&sandbox.dir) == before && sandbox.tmp_is_empty());
+    assert!(uncommitted.contains(&"+ three".to_owned()), "{uncommitted:?}");
+    commit(&sandbox);
+    assert_eq!(changes(&sandbox, "--base HEAD~1"), uncommitted);
+}
+
+fn an_ignored_file_is_left_out_or_named() {
+    let sandbox = committed();
+    sandbox.write(".gitignore", "*.dec.yaml");
+    sandbox.write("app/b.dec.yaml", config_map("b", "{a: pw-a}"));
+    assert_eq!(changes(&sandbox, "app"), NONE);
+    sandbox.write("app/kustomization.yaml", "resources: [a.yaml, b.dec.yaml]");
+    let report = failed(&sandbox, "app");
+    assert!(
+        report.contains("app/b.dec.yaml: the render needs this") && report.contains("ignored"),
+        "{report}"
+    );
+}
+
+fn an_uncommitted_file_is_copied_only_if_it_is_read() {
+    let sandbox = committed();
+    sandbox.write("notes.txt", "pw-a");
+    sandbox.write("app/a.yaml", with_value("second"));
+    let real = find_tool("kustomize").unwrap();
+    let search = format!(
+        "find $TMPDIR -type f -exec grep -l pw- {{}} + >> $HOME/found; exec {} \"$@\"",
+        real.display()
+    );
+    sandbox.program("kustomize", &search.replace("$TMPDIR", sandbox.var("TMPDIR")));
+    assert_eq!(changes(&sandbox, "app")[1..], ["- a: first", "+ a: second"]);
+    assert_eq!(sandbox.sh("cat ~/found").ok(), "");
+}
+
+fn a_sparse_and_partial_clone_gives_the_same_diff() {
+    let sandbox = checkout(&[
+        ("app/kustomization.yaml", "resources: [../base, flags.yaml]"),
+        ("base/kustomization.yaml", "resources: [a.yaml]"),
+        ("base/a.yaml", &with_value("first")),
+        ("docs/a.md", "text"),
+    ]);
+    sandbox.encrypt(
+        "app/flags.yaml",
+        "{apiVersion: a/v1, kind: A, metadata: {name: a}, spec: {a: true}}",
+        "--encrypted-regex spec",
+    );
+    commit(&sandbox);
+    sandbox.write("base/a.yaml", with_value("second"));
+    set(&sandbox, "app/flags.yaml", "spec.a", false);
+    commit(&sandbox);
+    sandbox.sh("git config uploadpack.allowFilter true; git config uploadpack.allowAnySHA1InWant true").ok();
+    sandbox.sh("git clone -q --filter=blob:none --sparse file://$PWD ../partial; git -C ../partial sparse-checkout set app").ok();
+    for flag in ["", "--redact"] {
+        let whole = shown(&sandbox, &format!("app --base HEAD~1 {flag}"));
+        assert!(whole.contains("+   a: second") && whole.contains("=== A a: changed"), "{whole}");
+        assert_eq!(sandbox.sh(&format!("cd ../partial; unsops diff app --base HEAD~1 {flag}")).ok(), whole);
+    }
+    let missing = sandbox.sh("git -C ../partial rev-list --objects --missing=print HEAD | grep -c '^?'").ok();
+    assert_eq!(missing, "1\n", "only docs/a.md is still missing");
+}
+
+fn a_removed_submodule_is_a_change() {
+    let sandbox = committed();
+    sandbox.write("../theirs/b.yaml", config_map("theirs", "{}"));
+    sandbox.sh("cd ../theirs; git init -q; git add .; git commit -qm one").ok();
+    sandbox.sh("git -c protocol.file.allow=always submodule add -q --name other ../theirs app/theirs").ok();
+    commit(&sandbox);
+    sandbox.sh("git rm -qf app/theirs").ok();
+    assert_eq!(changes(&sandbox, "app")[0], "=== ConfigMap flux-system/theirs: removed");
+    commit(&sandbox);
+
+    sandbox.sh("rm -rf .git/modules").ok();
+    let report = failed(&sandbox, "app --base HEAD~1");
+    assert!(
+        report.contains("app/theirs: only in the base revision") && report.contains("submodule update"),
+        "{report}"
+    );
 }
 
 fn the_root_binds_both_revisions() {
@@ -115,7 +200,8 @@ fn the_root_binds_both_revisions() {
     commit(&sandbox);
     sandbox.write("app/kustomization.yaml", "resources: []");
     assert!(sandbox.sh("UNSOPS_ROOT=. unsops diff app").ok().contains("removed"));
-    sandbox.sh("UNSOPS_ROOT=app unsops diff app").refused(&["outside UNSOPS_ROOT"]);
+    let report = sandbox.sh("UNSOPS_ROOT=app unsops diff app").ok();
+    assert!(report.contains("outside UNSOPS_ROOT") && !report.contains("first"), "{report}");
 }
 
 fn the_flags_of_build_and_flux_do_not_mix() {

@@ -2,6 +2,7 @@
 
 mod fields;
 mod folder;
+mod generated;
 mod keys;
 mod kpt;
 mod names;
@@ -13,7 +14,7 @@ use crate::flux::{checkout, parse};
 use crate::support::{Sandbox, snapshot};
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    [fields::tests, folder::tests, keys::tests, kpt::tests, names::tests]
+    [fields::tests, folder::tests, generated::tests, keys::tests, kpt::tests, names::tests]
         .into_iter()
         .flat_map(|suite| suite())
         .collect()

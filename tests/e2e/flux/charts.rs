@@ -97,8 +97,11 @@ fn a_chart_in_another_source_is_skipped_or_mapped() {
         source("HelmChart", "own", "chart: charts/theirs\nsourceRef: {kind: GitRepository, name: other}");
     sandbox.write("app/chart.yaml", chart);
     write_chart(&sandbox, "../other/charts/theirs", "theirs", "1.0.0");
-    let skipped = ["HelmRelease flux-system/web, from GitRepository flux-system/other"];
-    assert_eq!(rendered_with_warning(&sandbox, "root.yaml --helm", &skipped).len(), 2);
+    sandbox
+        .sh("unsops flux root.yaml --helm")
+        .refused(&["HelmRelease/web", "GitRepository flux-system/other"]);
+    let skipped = ["HelmRelease flux-system/web (Kustomization flux-system/app)"];
+    assert_eq!(rendered_with_warning(&sandbox, "root.yaml --helm --skip app", &skipped).len(), 2);
     let objects = rendered(&sandbox, "root.yaml --helm --source flux-system/other=../other");
     assert_eq!(names(&objects), ["own", "web", "web-theirs"]);
 

@@ -7,6 +7,8 @@ use super::{
 use crate::support::mock::Mock;
 
 tests! {
+    one_cause_gives_one_warning: ["kustomize"],
+    the_top_folder_names_the_clusters: ["kustomize"],
     every_failed_kustomization_is_named: ["kustomize", "sops"],
     a_path_must_lead_to_kustomizations: [],
     a_spec_of_the_wrong_shape_is_named: ["kustomize"],
@@ -122,4 +124,31 @@ fn a_name_cannot_drive_the_terminal() {
         assert!(text.contains("error::d") && !text.contains('\u{1b}'), "{text}");
         assert!(!text.lines().any(|line| line.trim_start().starts_with("::")), "{text}");
     }
+}
+
+fn one_cause_gives_one_warning() {
+    let variables = "postBuild: {substitute: {A: a}}";
+    let objects: String = (0..12).map(|index| config_map(&format!("c{index}"), "{a: 'x${ZONE}'}")).collect();
+    let root =
+        kustomization("app", variables) + &kustomization("other", &format!("path: ./app\n{variables}"));
+    let sandbox = checkout(&[("root.yaml", &root), ("app/a.yaml", &objects)]);
+    let said = sandbox.sh("unsops flux root.yaml").stderr;
+    assert_eq!(said.matches("warning").count(), 1);
+    assert!(
+        said.contains("23 more:\n  |   app/a.yaml:10: Kustomization flux-system/app: ConfigMap/c1\n"),
+        "{said}"
+    );
+}
+
+fn the_top_folder_names_the_clusters() {
+    let sandbox = checkout(&[
+        ("Taskfile.yaml", "tasks: {}"),
+        ("clusters/dev/apps.yaml", &kustomization("apps", "")),
+        ("clusters/prod/apps.yaml", &kustomization("apps", "")),
+        ("apps/shop/ks.yaml", &kustomization("shop", "")),
+    ]);
+    let said = sandbox
+        .sh("unsops flux .")
+        .refused(&["\n  |   clusters/dev\n  |   clusters/prod\n", "unsops flux clusters/dev"]);
+    assert!(!said.contains("Taskfile") && !said.contains("shop"), "{said}");
 }

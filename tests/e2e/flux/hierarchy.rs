@@ -15,7 +15,7 @@ tests! {
     a_root_stays_on_the_folder_that_was_named: ["kustomize"],
     a_root_that_is_in_no_file_may_have_any_kind_of_source: ["kustomize"],
     an_optional_object_is_waited_for: ["flux", "kustomize"],
-    other_sources_are_skipped_or_mapped: ["kustomize"],
+    another_source_is_a_gap_or_is_mapped: ["kustomize"],
     a_name_renders_only_what_it_needs: ["kustomize", "sops"],
     the_list_draws_the_tree: ["kustomize", "sops"],
     only_a_terminal_gets_a_progress_bar: ["kustomize", "sops", "script", LINUX],
@@ -70,8 +70,11 @@ fn a_moved_child_looks_for_its_source_and_variables_there() {
         ("app/a.yaml", &config_map("a", "{a: '${A}'}")),
     ]);
     assert!(recursive_flux_error(&sandbox, "team").contains("GitRepository/team/flux-system"));
-    let skipped = ["Kustomization team/app, from GitRepository team/flux-system", "--source"];
-    assert_eq!(names(&rendered_with_warning(&sandbox, "root.yaml", &skipped)), ["app", "settings"]);
+    sandbox.sh("unsops flux root.yaml").refused(&[
+        "Kustomization team/app",
+        "GitRepository team/flux-system",
+        "--source",
+    ]);
     assert_eq!(find(&rendered(&sandbox, "root.yaml --source team/flux-system=."), "a")["data"]["a"], "moved");
 }
 
@@ -144,7 +147,7 @@ fn an_optional_object_is_waited_for() {
     sandbox.sh("unsops flux root.yaml --name app").refused(&["flux-system/inner", "inner/a.yaml"]);
 }
 
-fn other_sources_are_skipped_or_mapped() {
+fn another_source_is_a_gap_or_is_mapped() {
     let sandbox = checkout(&[("same/a.yaml", &config_map("own", "{}"))]);
     sandbox.write("../other/other/a.yaml", config_map("theirs", "{}"));
     for (kind, name, url) in [
@@ -157,14 +160,14 @@ fn other_sources_are_skipped_or_mapped() {
         let user = kustomization(name, &format!("{path}sourceRef: {{kind: {kind}, name: {name}}}"));
         sandbox.write(format!("cluster/{name}.yaml"), source(kind, name, &format!("url: {url}")) + &user);
     }
-    let outcome = sandbox.sh("unsops flux cluster");
-    let listed = "\n  Kustomization flux-system/image, from OCIRepository flux-system/image\n  \
-                  Kustomization flux-system/other, from GitRepository flux-system/other\n";
-    assert!(outcome.stderr.replace("  | ", "").contains(listed), "{}", outcome.stderr);
-    assert_eq!(outcome.stderr.matches("note").count(), 1);
-    assert_eq!(names(&parse(&outcome.ok()))[8..], ["own"]);
+    sandbox
+        .sh("unsops flux cluster")
+        .refused(&["OCIRepository flux-system/image", "GitRepository flux-system/other"]);
+    let partial = sandbox.sh("unsops flux cluster --keep-going");
+    assert_eq!((partial.status, &names(&parse(&partial.stdout))[8..]), (Some(1), &["own"][..]));
 
-    let mapped = rendered_with_warning(&sandbox, "cluster --source flux-system/other=../other", &["image"]);
+    let arguments = "cluster --source flux-system/other=../other --skip image";
+    let mapped = rendered_with_warning(&sandbox, arguments, &["Kustomization flux-system/image"]);
     assert_eq!(names(&mapped)[8..], ["theirs", "own"]);
     sandbox.sh("unsops flux cluster --name other").refused(&["GitRepository flux-system/other", "--source"]);
     sandbox.sh("unsops flux cluster --source flux-system/other=gone").refused(&["gone", "not a folder"]);

@@ -134,7 +134,7 @@ fn no_message_shows_a_secret_variable() {
     assert!(unmasked.stderr.contains("pw-domain"), "{unmasked:?}");
 
     sandbox.write("shop/child.yaml", kustomization("a", "sourceRef: {kind: Bucket, name: '${DOMAIN}'}"));
-    rendered_with_warning(&sandbox, "cluster", &["skipped", "***"]);
+    sandbox.sh("unsops flux cluster").refused(&["its source, `***`"]);
 }
 
 fn redaction_needs_no_key() {

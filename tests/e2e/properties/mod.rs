@@ -4,6 +4,7 @@ mod documents;
 mod formats;
 mod leaks;
 mod merges;
+mod reviews;
 mod secrets;
 mod trees;
 mod variables;
@@ -12,10 +13,18 @@ mod workloads;
 use fastrand::Rng;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    [formats::tests(), leaks::tests(), merges::tests(), secrets::tests(), trees::tests(), variables::tests()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        formats::tests(),
+        leaks::tests(),
+        merges::tests(),
+        reviews::tests(),
+        secrets::tests(),
+        trees::tests(),
+        variables::tests(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn setting(name: &str) -> u64 {

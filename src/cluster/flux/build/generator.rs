@@ -92,6 +92,9 @@ impl Generator<'_> {
         if self.artifact.has_folder(&folder, self.loader) {
             return self.loader.resolve(&folder);
         }
+        if let Some(fault) = self.loader.not_in_git(&folder) {
+            return fault.refuse();
+        }
         let (cause, fix) = if folder.is_dir() {
             (
                 "is ignored, or lies behind a link, so Flux does not have it",
@@ -181,7 +184,8 @@ impl Generator<'_> {
                 components.push(Node::string(&**entry));
             } else if !spec.ignore_missing_components {
                 let fix = "write it from the Kustomization's `path`, or set `ignoreMissingComponents`";
-                faults.add(refusal("is not a folder of the source").fix(fix));
+                let missing = || refusal("is not a folder of the source").fix(fix);
+                faults.add(self.loader.not_in_git(&folder.join(entry)).unwrap_or_else(missing));
             }
         }
         faults.or_ok(components)

@@ -5,8 +5,7 @@ pub mod incompatibilities;
 
 mod undecryptable;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use self::generator::Generator;
 use super::fault;
@@ -16,10 +15,11 @@ use super::sources::{Location, Sources};
 use super::spec::kustomization::Kustomization;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
-use crate::base::parallel::{self, lock};
+use crate::base::parallel;
 use crate::base::secret::SecretString;
 use crate::base::warnings::Warnings;
-use crate::cluster::Name;
+use crate::cluster::inputs::files_of_build;
+use crate::cluster::{Files, Name};
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::plaintext;
 use crate::kustomize::tree::{Function, Origin, Tree};
@@ -31,6 +31,8 @@ pub struct Build {
     location: Location,
     pub output: Result<Built>,
     pub warnings: Report,
+    /// The files that were read, also if the build failed.
+    pub files: Files,
 }
 
 pub struct Built {
@@ -38,75 +40,39 @@ pub struct Built {
     pub text: SecretString,
     /// The names of the files that were decrypted.
     pub encrypted_files: Vec<String>,
-    /// Whether redaction left out something, such as a Secret whose name is encrypted.
-    pub is_incomplete: bool,
-    has_opened_nothing: bool,
+    /// The names of the files of which redaction left out something, such as a Secret whose name is encrypted.
+    pub left_out: Vec<String>,
+    pub has_opened_a_file: bool,
 }
-
-/// The real builds of one revision. A later render takes those that it would only repeat.
-#[derive(Default)]
-pub struct BuildCache(Mutex<HashMap<Name, Vec<Arc<Build>>>>);
 
 /// A Kustomization, and where its source is.
 pub type Wanted<'a> = (&'a Arc<Kustomization>, &'a Location);
 
-impl BuildCache {
-    /// Builds each of `wanted`. They go to the renderer together, so that it can save runs of kustomize.
-    pub fn build_all(&self, wanted: &[Wanted<'_>], sources: &Sources<'_>, job: Job<'_>) -> Vec<Arc<Build>> {
-        let walks = parallel::map(wanted, parallel::cores(), |(kustomization, location)| {
-            let warnings = Warnings::verbose();
-            let walked =
-                sources.artifact(location).and_then(|artifact| walk(kustomization, artifact, job, &warnings));
-            (walked, warnings)
+/// Builds each of `wanted`. They go to the renderer together, so that it can save runs of kustomize.
+pub fn run_all(wanted: &[Wanted<'_>], sources: &Sources<'_>, job: Job<'_>) -> Vec<Arc<Build>> {
+    let walks = parallel::map(wanted, parallel::cores(), |(kustomization, location)| {
+        let (loader, warnings) = (job.run.loader.recording(), Warnings::verbose());
+        let walked = sources
+            .artifact(location)
+            .and_then(|artifact| walk(kustomization, artifact, &loader, job, &warnings));
+        (walked, loader, warnings)
+    });
+    let trees: Vec<&Tree> = walks.iter().flat_map(|(walked, ..)| walked).map(|walked| &walked.tree).collect();
+    let mut renders =
+        job.run.renderer.render_all(&trees, &job.render_options(), job.run.progress).into_iter();
+    let mut builds = Vec::new();
+    for (&(kustomization, location), (walked, loader, warnings)) in wanted.iter().zip(walks) {
+        let files = files_of_build(&loader, walked.as_ref().ok().map(|walked| &walked.tree));
+        let output = walked.and_then(|walked| {
+            finish(&walked, renders.next().ok_or_else(Report::default)?, job.run.opener(&warnings))
         });
-        let (mut builds, mut ready) = (Vec::new(), Vec::new());
-        for (&wanted, (walked, warnings)) in wanted.iter().zip(walks) {
-            match walked {
-                Ok(walked) => match self.earlier(wanted, &walked.tree, job) {
-                    Some(build) => builds.push(build),
-                    None => ready.push((wanted, walked, warnings)),
-                },
-                Err(faults) => builds.push(Build::new(wanted, Err(faults), &warnings)),
-            }
-        }
-        let trees: Vec<&Tree> = ready.iter().map(|(_, walked, _)| &walked.tree).collect();
-        let renders = job.run.renderer.render_all(&trees, &job.render_options(), job.run.progress);
-        for ((wanted, walked, warnings), rendered) in ready.into_iter().zip(renders) {
-            let build = Build::new(wanted, finish(&walked, rendered, job.run.opener(&warnings)), &warnings);
-            if !job.run.is_twin {
-                lock(&self.0).entry(build.name().clone()).or_default().push(Arc::clone(&build));
-            }
-            builds.push(build);
-        }
-        builds
+        let (kustomization, location) = (Arc::clone(kustomization), location.clone());
+        builds.push(Arc::new(Build { kustomization, location, output, warnings: warnings.report(), files }));
     }
-
-    /// A twin gets a real build only if it has come to the same spec by itself, and that build holds no secret.
-    fn earlier(
-        &self,
-        (kustomization, location): Wanted<'_>,
-        tree: &Tree,
-        job: Job<'_>,
-    ) -> Option<Arc<Build>> {
-        let builds = lock(&self.0);
-        let build =
-            builds.get(&kustomization.name)?.iter().find(|build| build.is_for(kustomization, location))?;
-        let is_public = build.output.as_ref().is_ok_and(|built| built.has_opened_nothing)
-            && !tree.has_hidden_plain_secrets;
-        (is_public || !job.run.is_twin).then(|| Arc::clone(build))
-    }
+    builds
 }
 
 impl Build {
-    fn new((kustomization, location): Wanted<'_>, output: Result<Built>, warnings: &Warnings) -> Arc<Self> {
-        Arc::new(Self {
-            kustomization: Arc::clone(kustomization),
-            location: location.clone(),
-            output,
-            warnings: warnings.report(),
-        })
-    }
-
     pub fn name(&self) -> &Name {
         &self.kustomization.name
     }
@@ -125,10 +91,11 @@ struct Walked {
 fn walk(
     kustomization: &Kustomization,
     artifact: Arc<Artifact>,
+    loader: &Loader,
     job: Job<'_>,
     warnings: &Warnings,
 ) -> Result<Walked> {
-    let (loader, opener) = (job.run.loader, job.run.opener(warnings));
+    let opener = job.run.opener(warnings);
     let start = Generator { artifact: &artifact, loader, opener }.generate(kustomization)?;
     let mut tree = job.run.renderer.walk(start, loader, &job.render_options(), warnings)?;
     tree.opens_sops_secrets = kustomization.decrypts();
@@ -151,8 +118,8 @@ fn finish(Walked { artifact, tree }: &Walked, rendered: Rendered, opener: Opener
     let mut tops = artifact.kustomizations_in(&tree.top().folder).into_iter();
     let has_plain_top =
         tops.all(|path| tree.loader.read(&path).is_ok_and(|bytes| !EncryptedFile::may_be_one(&bytes)));
-    let has_opened_nothing = rendered.has_opened_nothing && has_plain_top;
-    Ok(Built { text, encrypted_files, is_incomplete: rendered.is_incomplete, has_opened_nothing })
+    let has_opened_a_file = !(rendered.has_opened_nothing && has_plain_top);
+    Ok(Built { text, encrypted_files, left_out: rendered.left_out, has_opened_a_file })
 }
 
 /// Refuses the files that are on this machine, but that Flux would not find.

@@ -4,23 +4,24 @@ pub mod envsubst;
 
 mod variables;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use self::variables::Variables;
+use self::variables::{Substituted, Variables};
 use super::build::Build;
 use super::fault;
 use super::job::{Job, Strictness};
 use super::spec::kustomization::{GROUP, Kustomization};
 use super::spec::metadata;
 use super::spec::objects::Objects;
+use super::spec::reference::Reference;
 use crate::base::diagnostic::{Diagnostic, Report, Result};
 use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
 use crate::cluster::Name;
 use crate::krm::{Resource, annotation, resources_in};
 use crate::sops::Mode;
-use crate::yaml::{self, Integers, Node, Options, Scalar};
+use crate::yaml::{self, Digest, Integers, Node, Options, Scalar};
 
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
@@ -46,6 +47,10 @@ pub struct Output {
     pub read_by_others: Vec<Arc<Node>>,
     /// `Kind/name` of each object as kustomize printed it.
     pub titles: Vec<String>,
+    /// Stands for the values of the variables that the objects use.
+    pub variables: Digest,
+    /// Each object that a variable has given a placeholder, with the expressions that cut, count or change one.
+    pub secret_expressions: HashMap<Reference, Vec<String>>,
 }
 
 impl PostBuild {
@@ -85,19 +90,18 @@ impl Steps<'_> {
         let variables = Variables::of(&spec.post_build, inputs.iter().flatten(), strictness)?;
 
         let (mut output, mut faults, mut ids) = (Output::default(), Report::default(), HashSet::new());
+        let mut used = BTreeSet::new();
         for piece in yaml::split_documents(text) {
             let Some(built) = yaml::parse_with(piece, Options::AS_GO_READS)?.pop() else { continue };
             // Messages call an object what it is called in git, since its name may hold a secret variable.
             let title = built.title();
             output.titles.extend(title.clone());
             let warnings = Warnings::default();
-            let outcome = self.substitute(built, piece, variables.as_ref(), &warnings).and_then(|document| {
-                for mut object in read_back(document, &warnings) {
-                    if !ids.insert((
-                        object.api_version().to_owned(),
-                        object.kind().to_owned(),
-                        Name::of(&object),
-                    )) {
+            let outcome = self.substitute(built, piece, variables.as_ref()).and_then(|substituted| {
+                warnings.add(substituted.warnings);
+                used.extend(substituted.names);
+                for mut object in read_back(substituted.object, &warnings) {
+                    if !ids.insert((object.api_version().to_owned(), Reference::to(&object))) {
                         return fault::error(
                             "with the variables put in, another object has the same kind and name",
                         )
@@ -110,6 +114,9 @@ impl Steps<'_> {
                     }
                     metadata::add_owner(&mut object, GROUP, &self.kustomization.name);
                     metadata::add_common(&mut object, &spec.common_metadata);
+                    if let Some(expressions) = &substituted.secret_expressions {
+                        output.secret_expressions.insert(Reference::to(&object), expressions.clone());
+                    }
                     self.add(object, &mut output);
                 }
                 Ok(())
@@ -118,28 +125,24 @@ impl Steps<'_> {
             self.warnings.add(warnings.report().map(about_object));
             faults.collect(outcome.map_err(|faults| faults.map(about_object)));
         }
+        output.variables = variables.map_or(Node::empty_map().digest(), |variables| variables.digest(&used));
         faults.or_ok(output)
     }
 
     /// `text` is how kustomize printed `object`.
-    fn substitute(
-        &self,
-        mut object: Node,
-        text: &str,
-        variables: Option<&Variables>,
-        warnings: &Warnings,
-    ) -> Result<Node> {
+    fn substitute(&self, mut object: Node, text: &str, variables: Option<&Variables>) -> Result<Substituted> {
         let is_disabled = |map| object.text_at(&["metadata", map, SUBSTITUTE]) == Some("disabled");
-        let variables = match variables {
-            Some(variables) if !is_disabled("labels") && !is_disabled("annotations") => variables,
-            _ => return yaml::through_json(&mut object, Integers::Exact).map(|()| object),
+        let Some(variables) = variables.filter(|_| !is_disabled("labels") && !is_disabled("annotations"))
+        else {
+            yaml::through_json(&mut object, Integers::Exact)?;
+            let (names, secret_expressions, warnings) = Default::default();
+            return Ok(Substituted { object, names, secret_expressions, warnings });
         };
         let mut substituted = variables.substitute(text)?;
-        warnings.add(substituted.warnings);
-        if substituted.has_placeholders && self.job.run.mode != Mode::Plaintext {
+        if substituted.secret_expressions.is_some() && self.job.run.mode != Mode::Plaintext {
             substituted.object.annotate(annotation::REDACTED, "true");
         }
-        Ok(substituted.object)
+        Ok(substituted)
     }
 
     fn add(&self, mut object: Node, output: &mut Output) {

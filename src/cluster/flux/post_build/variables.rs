@@ -12,7 +12,7 @@ use crate::cluster::flux::job::Strictness;
 use crate::cluster::flux::spec::kustomization::PostBuildSpec;
 use crate::cluster::flux::spec::objects;
 use crate::sops::placeholders_in;
-use crate::yaml::{self, Integers, Node, Options};
+use crate::yaml::{self, Digest, Integers, Node, Options, Scalar};
 
 /// How much of a broken expression a message repeats.
 const MAX_QUOTED_CHARACTERS: usize = 40;
@@ -24,7 +24,10 @@ pub struct Variables {
 
 pub struct Substituted {
     pub object: Node,
-    pub has_placeholders: bool,
+    /// The names of the variables that the object uses.
+    pub names: BTreeSet<String>,
+    /// `None` if no value has a placeholder. Otherwise, the expressions that cut, count or change such a value.
+    pub secret_expressions: Option<Vec<String>>,
     pub warnings: Report,
 }
 
@@ -63,9 +66,25 @@ impl Variables {
         let warnings = self.check_unset(&expansion.uses)?;
         let object = parse(expansion.text.expose()).ok_or_else(|| self.blame(text, &expansion.uses))?;
         let is_placeholder = |value| placeholders_in(&String::from_utf8_lossy(value)).next().is_some();
-        let has_placeholders =
-            expansion.uses.iter().filter_map(|used| self.value(used.name)).any(is_placeholder);
-        Ok(Substituted { object, has_placeholders, warnings })
+        let mut secret_uses =
+            expansion.uses.iter().filter(|used| self.value(used.name).is_some_and(is_placeholder)).peekable();
+        let has_placeholders = secret_uses.peek().is_some();
+        let expressions = secret_uses.filter_map(|used| used.reshaping.map(str::to_owned));
+        let names = expansion.uses.iter().map(|used| used.name.to_owned()).collect();
+        Ok(Substituted {
+            object,
+            names,
+            secret_expressions: has_placeholders.then(|| expressions.collect()),
+            warnings,
+        })
+    }
+
+    /// Stands for the values of the variables with these `names`.
+    pub fn digest(&self, names: &BTreeSet<String>) -> Digest {
+        let entry = |name: &'_ String| {
+            Some((name.clone(), Scalar::from_bytes(self.values.get(name)?.clone()).into()))
+        };
+        Node::map(names.iter().filter_map(entry)).digest()
     }
 
     fn value(&self, name: &str) -> Option<&[u8]> {
@@ -75,18 +94,16 @@ impl Variables {
     fn check_unset(&self, uses: &[Use<'_>]) -> Result<Report> {
         let needed = uses.iter().filter(|used| !used.has_default).map(|used| used.name);
         let unset: BTreeSet<&str> = needed.filter(|name| self.value(name).is_none()).collect();
-        let cause = match unset.len() {
-            0 => return Ok(Report::default()),
-            1 => wording("the variable {} is not set", [all_named(unset, ", ")]),
-            _ => wording("the variables {} are not set", [all_named(unset, ", ")]),
+        let fault = |name| {
+            fault::error(wording("the variable {} is not set", [named(name)])).fix(
+                "set it, give a default as in `${NAME:=text}`, or write `$${NAME}` to keep the text; \
+                 Flux puts nothing in its place, and from 2.9 on it fails",
+            )
         };
-        let fault = fault::error(cause).fix(
-            "set it, give a default as in `${NAME:=text}`, or write `$${NAME}` to keep the text; \
-             Flux puts nothing in its place, and from 2.9 on it fails",
-        );
+        let faults: Report = unset.into_iter().map(fault).collect();
         match self.strictness {
-            Strictness::Warning => Ok(fault.severity(Severity::Warning).into()),
-            Strictness::Error => fault.refuse(),
+            Strictness::Warning => Ok(faults.map(|fault| fault.severity(Severity::Warning))),
+            Strictness::Error => faults.or_ok(Report::default()),
         }
     }
 

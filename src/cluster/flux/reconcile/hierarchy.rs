@@ -76,6 +76,10 @@ impl Hierarchy {
         self.positions.get(name).copied()
     }
 
+    pub fn member(&self, name: &Name) -> Option<&Member> {
+        self.members.get(self.position(name)?)
+    }
+
     /// The position of the member that applies `object`.
     pub fn owner(&self, object: &Reference) -> Option<usize> {
         self.position(self.objects.owner(object)?)

@@ -5,7 +5,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::contents::Contents;
 use super::hierarchy::Member;
 use crate::base::diagnostic::Result;
 use crate::base::files;
@@ -49,13 +48,16 @@ pub struct Inventory {
     children: Vec<Kustomization>,
     /// Whether the output can hold no object but those listed.
     is_exact: bool,
-    pub contents: Contents,
 }
 
 impl Inventory {
     /// Whether rendering may bring up objects that no inventory lists. A parent's patches can change a child's path.
     pub fn may_hold_more(&self) -> bool {
-        !self.is_exact || !self.children.is_empty()
+        !self.is_exact || self.has_children()
+    }
+
+    pub fn has_children(&self) -> bool {
+        !self.children.is_empty()
     }
 
     pub fn is_exact(&self) -> bool {
@@ -181,9 +183,6 @@ impl<'a> Inventories<'a> {
         let artifact = &*self.sources.artifact(location)?;
         let start = Generator { artifact, loader, opener }.generate(kustomization)?;
         let tree = Walker::local(loader, opener, Depth::Everything).walk(start)?;
-        Ok(Inventory {
-            contents: Contents::of(&tree, artifact),
-            ..Inventory::of(&tree, &kustomization.name.namespace)
-        })
+        Ok(Inventory::of(&tree, &kustomization.name.namespace))
     }
 }

@@ -9,7 +9,6 @@ pub mod roots;
 pub mod supplied;
 pub mod waiting;
 
-mod contents;
 mod selection;
 
 use std::collections::{HashMap, HashSet};
@@ -19,15 +18,16 @@ use self::hierarchy::{Hierarchy, Member};
 use self::roots::Roots;
 use self::selection::Chosen;
 use self::supplied::Supplied;
-use super::build::Build;
+use super::build::{self, Build};
 use super::fault;
 use super::job::Job;
 use super::post_build::{Inputs, Output, PostBuild};
 use super::revision::Revision;
 use super::spec::reference::Reference;
 use crate::base::diagnostic::{Report, Result};
+use crate::base::files;
 use crate::base::parallel;
-use crate::cluster::{Name, Selection};
+use crate::cluster::{Files, Name, Reading, Selection};
 
 /// How often one Kustomization is rendered. A root that contains itself usually takes two or three times.
 const MAX_RENDERS: usize = 25;
@@ -72,7 +72,7 @@ impl<'a> Reconciler<'a> {
             revision,
             supplied,
             roots,
-            selection: Chosen::new(selection, job.helm.is_some()),
+            selection: Chosen::new(selection, job.flux.helm.is_some()),
             builds: HashMap::new(),
             post_builds: HashMap::new(),
             renders: HashMap::new(),
@@ -81,10 +81,16 @@ impl<'a> Reconciler<'a> {
         }
     }
 
-    /// Whether redaction has left out any object, which might be one that a Kustomization waits for.
-    pub fn is_incomplete(&self) -> bool {
-        let mut outputs = self.builds.values().flat_map(|build| &build.output);
-        self.roots.is_incomplete || self.supplied.is_incomplete || outputs.any(|built| built.is_incomplete)
+    /// The files that redaction has left an object out of, which might be one that a Kustomization waits for.
+    pub fn left_out_files(&self) -> Files {
+        let outputs = self.builds.values().flat_map(|build| &build.output);
+        let names = outputs
+            .flat_map(|built| &built.left_out)
+            .chain(&self.roots.left_out)
+            .chain(&self.supplied.left_out);
+        names
+            .map(|name| (files::clean(&self.job.run.loader.working_dir().join(name)), Reading::Yaml))
+            .collect()
     }
 
     pub fn settle(&mut self) -> Result<Hierarchy> {
@@ -193,7 +199,7 @@ impl<'a> Reconciler<'a> {
         let unbuilt = due.iter().filter(|member| self.current_build(member).is_none());
         let wanted: Vec<_> =
             unbuilt.filter_map(|member| Some((&member.kustomization, member.location.as_ref()?))).collect();
-        for build in self.revision.builds.build_all(&wanted, &self.revision.sources, self.job) {
+        for build in build::run_all(&wanted, &self.revision.sources, self.job) {
             self.builds.insert(build.name().clone(), build);
         }
     }

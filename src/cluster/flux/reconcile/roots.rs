@@ -27,8 +27,8 @@ pub struct Roots {
     rendered: HashMap<Name, Arc<Kustomization>>,
     /// The file's other objects, and the sources of the roots as they were last rendered.
     pub objects: HashMap<Reference, Arc<Node>>,
-    /// Whether redaction has left out an object of the file.
-    pub is_incomplete: bool,
+    /// The name of the file, if redaction has left out an object of it.
+    pub left_out: Option<String>,
 }
 
 impl Roots {
@@ -43,7 +43,7 @@ impl Roots {
         let (name, mut roots) = (loader.name(&path), Self::default());
         let manifests = Manifests::read(&name, &loader.read(&path)?, job.run.opener(warnings));
         let manifests = manifests.map_err(|faults| faults.in_file(&name))?;
-        roots.is_incomplete = manifests.is_incomplete;
+        roots.left_out = manifests.is_incomplete.then(|| name.clone());
         for object in manifests.objects {
             if Kustomization::is_one(&object) {
                 roots.written.push(Arc::new(Kustomization::read(&object, &flux_system().namespace)));

@@ -31,21 +31,12 @@ impl Chosen {
         Self { selection, patterns_by_name, runs_helm, added: HashSet::new() }
     }
 
-    /// Goes on with `names` as the selected Kustomizations.
-    pub fn restrict_to(&mut self, names: HashSet<Name>) {
-        self.selection = Selection::Only(names);
-    }
-
     /// Whether the user wants this Kustomization's objects.
     pub fn is_named(&self, name: &Name) -> bool {
         match &self.selection {
             Selection::Only(names) => names.contains(name),
-            Selection::Matching(patterns) => patterns.is_empty() || self.is_named_expressly(name),
+            Selection::Matching(patterns) => patterns.is_empty() || self.patterns_for(name).next().is_some(),
         }
-    }
-
-    pub fn is_named_expressly(&self, name: &Name) -> bool {
-        self.patterns_for(name).next().is_some()
     }
 
     pub fn includes(&self, name: &Name) -> bool {
@@ -101,6 +92,9 @@ impl Chosen {
                 .map(|pattern| format!("{KIND}/{}", pattern.name)),
         );
 
+        if wanted.is_empty() && !lacks_something {
+            return Vec::new();
+        }
         let holders = inventories.holders(others.clone());
         let listed: Vec<Name> =
             wanted.iter().filter_map(|title| holders.get(title)).flatten().cloned().collect();
@@ -132,7 +126,7 @@ impl Chosen {
     }
 
     /// The objects of other Kustomizations that `member` reads.
-    fn needs(&self, member: &Member, hierarchy: &Hierarchy, output_of: Outputs<'_>) -> Vec<Reference> {
+    pub fn needs(&self, member: &Member, hierarchy: &Hierarchy, output_of: Outputs<'_>) -> Vec<Reference> {
         let mut needs: Vec<Reference> =
             member.kustomization.inputs().map(|(reference, _)| reference).collect();
         if member.location.is_none() {

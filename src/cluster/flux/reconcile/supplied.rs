@@ -20,7 +20,8 @@ pub struct Manifests {
 #[derive(Clone, Default)]
 pub struct Supplied {
     pub objects: Objects,
-    pub is_incomplete: bool,
+    /// The names of the files that redaction has left an object out of.
+    pub left_out: Vec<String>,
 }
 
 impl Manifests {
@@ -47,7 +48,7 @@ impl Supplied {
         for SuppliedFile { name, bytes } in files.iter().rev() {
             let read = Manifests::read(name, bytes.expose(), opener).map_err(|faults| faults.in_file(name));
             let Some(Manifests { mut objects, is_incomplete }) = faults.collect(read) else { continue };
-            supplied.is_incomplete |= is_incomplete;
+            supplied.left_out.extend(is_incomplete.then(|| name.clone()));
             objects.retain(Objects::is_read_by_others);
             if objects.is_empty() && !is_incomplete {
                 let fault = Diagnostic::error(

@@ -11,12 +11,12 @@ use crate::base::files;
 use crate::base::loader::Loader;
 use crate::base::parallel::OnceMap;
 use crate::base::wording::{named, wording};
-use crate::cluster::Run;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::sources::artifact::Artifact;
 use crate::cluster::flux::sources::{Sources, unmapped};
+use crate::cluster::{Files, Reading, Run};
 use crate::helm::chart::{self, ChartFile};
-use crate::helm::dependencies::{Assembler, Source};
+use crate::helm::dependencies::{Assembler, Finder, Ingredients, Source};
 use crate::helm::program::Helm;
 use crate::helm::pull::{Fixes, Puller, Repository};
 use crate::helm::values;
@@ -35,7 +35,17 @@ pub struct Charts<'a> {
     pub sources: Arc<Sources<'a>>,
     run: Run<'a>,
     puller: Puller<'a>,
+    inputs: OnceMap<Recipe, Result<Arc<ChartInputs>>>,
     made: OnceMap<Recipe, Result<Arc<Chart>>>,
+}
+
+/// The files on this machine that a chart is made from.
+#[derive(Default)]
+pub struct ChartInputs {
+    pub files: Files,
+    pub has_encrypted_files: bool,
+    /// `None` unless the chart is a folder.
+    ingredients: Option<Ingredients>,
 }
 
 pub struct Chart {
@@ -51,7 +61,12 @@ pub struct Chart {
 
 impl<'a> Charts<'a> {
     pub fn new(sources: Arc<Sources<'a>>, run: Run<'a>) -> Self {
-        Self { sources, run, puller: Puller::new(run.environment, PULL_FIXES), made: OnceMap::default() }
+        let puller = Puller::new(run.environment, PULL_FIXES);
+        Self { sources, run, puller, inputs: OnceMap::default(), made: OnceMap::default() }
+    }
+
+    pub fn inputs(&self, recipe: &Recipe) -> Result<Arc<ChartInputs>> {
+        self.inputs.get_or_init(recipe.clone(), || self.find_inputs(recipe).map(Arc::new))
     }
 
     /// `repository_at` gives the repository for the address of a dependency.
@@ -62,6 +77,30 @@ impl<'a> Charts<'a> {
         helm: Helm<'_>,
     ) -> Result<Arc<Chart>> {
         self.made.get_or_init(recipe.clone(), || self.make(recipe, repository_at, helm).map(Arc::new))
+    }
+
+    fn find_inputs(&self, recipe: &Recipe) -> Result<ChartInputs> {
+        let Origin::Local(location, path) = &recipe.origin else { return Ok(ChartInputs::default()) };
+        let (artifact, loader) = (self.sources.artifact(location)?, self.run.loader);
+        let (chart, mut inputs) = (artifact.join(path), ChartInputs::default());
+        let mut files = Vec::new();
+        if artifact.has_file(&chart) {
+            files.push((chart, Reading::Verbatim));
+        } else {
+            let ingredients = Finder { source: &*artifact, loader }.ingredients(chart, path)?;
+            files.extend(
+                ingredients.files.iter().map(|(file, inside)| (file.clone(), Reading::in_chart(inside))),
+            );
+            inputs.ingredients = Some(ingredients);
+        }
+        let values_files = recipe.values_files.iter().map(|path| artifact.join(path));
+        files.extend(values_files.filter(|path| artifact.has_file(path)).map(|path| (path, Reading::Yaml)));
+        for (file, reading) in files {
+            let bytes = loader.read(&file)?;
+            inputs.has_encrypted_files |= chart::may_hold_encrypted(&bytes);
+            inputs.files.insert(loader.in_working_tree(&file), reading);
+        }
+        Ok(inputs)
     }
 
     fn make(
@@ -75,9 +114,11 @@ impl<'a> Charts<'a> {
             Origin::Local(location, path) => {
                 let artifact = &self.sources.artifact(location)?;
                 let name = loader.name(&artifact.join(path));
-                let assembler =
-                    Assembler { source: &**artifact, loader, helm, puller: &self.puller, repository_at };
-                let archive = assembler.archive(artifact.join(path), path)?;
+                let assembler = Assembler { loader, helm, puller: &self.puller, repository_at };
+                let archive = match &self.inputs(recipe)?.ingredients {
+                    Some(ingredients) => assembler.archive(ingredients, &name)?,
+                    None => loader.read(&artifact.join(path))?,
+                };
                 // In a source, the paths of values files start at its top, and not at the chart's.
                 let read = |path: &str, _: &[ChartFile]| {
                     let path = artifact.join(path);

@@ -7,7 +7,6 @@ use std::collections::HashSet;
 
 use crate::cluster::Name;
 use crate::cluster::flux::spec::objects::Objects;
-use crate::cluster::flux::spec::reference::Reference;
 use crate::yaml::Node;
 
 /// The fields of a repository's spec that decide which login is sent, where to, and how safely.
@@ -30,12 +29,6 @@ impl Logins {
     /// Whether `repository` has one of these logins, or none at all.
     pub fn allow(&self, repository: &Node) -> bool {
         Login::of(repository).is_none_or(|login| self.0.contains(&login))
-    }
-
-    /// The Kustomizations that apply a repository with any other login.
-    pub fn owners_of_others(&self, objects: &Objects) -> impl Iterator<Item = Name> {
-        let others = objects.all().filter(|object| !self.allow(object));
-        others.filter_map(|object| objects.owner(&Reference::to(object)).cloned())
     }
 }
 

@@ -16,17 +16,16 @@ use std::sync::Arc;
 pub use self::charts::Charts;
 pub use self::logins::Logins;
 use self::origin::{Lookup, Origin};
-pub use self::release::KIND;
 use self::release::Release;
 use self::values::Values;
 use super::job::{HelmOptions, Job};
 use super::reconcile::hierarchy::Hierarchy;
+use super::sources::unmapped;
 use super::spec::objects::Objects;
 use super::spec::reference::Reference;
 use crate::base::diagnostic::{Report, Result};
-use crate::base::parallel;
 use crate::base::warnings::Warnings;
-use crate::cluster::Skipped;
+use crate::cluster::{Inputs, Status};
 use crate::helm::program::Helm;
 use crate::krm::Resource;
 use crate::yaml::Node;
@@ -40,13 +39,16 @@ pub struct Releases<'a> {
     pub trusted_logins: Option<&'a Logins>,
 }
 
-/// What came of one HelmRelease.
+/// What is known of a HelmRelease before Helm runs.
 #[derive(Default)]
-pub struct Released {
-    pub objects: Vec<Node>,
+pub struct Plan {
+    pub status: Status,
     /// These may hold secrets.
-    pub messages: Report,
-    pub skipped: Option<Skipped>,
+    pub faults: Report,
+    pub inputs: Inputs,
+    pub values_from: Vec<Reference>,
+    /// The chart's source, if that has no local copy.
+    pub missing_source: Option<Reference>,
 }
 
 /// The objects that the HelmReleases among `output` read, as far as `objects` tell.
@@ -57,44 +59,68 @@ pub fn needs(output: &[Arc<Node>], objects: &Objects) -> Vec<Reference> {
 }
 
 impl Releases<'_> {
-    /// Renders the HelmReleases in each of `outputs`. Each result comes with the position of its output.
-    pub fn render_all(&self, outputs: &[&[Arc<Node>]]) -> Vec<(usize, Released)> {
-        let mut releases = Vec::new();
-        for (position, objects) in outputs.iter().enumerate() {
-            let found = objects.iter().filter(|object| Release::is_one(object));
-            releases.extend(found.map(|object| (position, object)));
-        }
-        let progress = self.job.run.progress;
-        progress.expect(releases.len());
-        parallel::map(&releases, parallel::cores(), |(position, object)| {
-            let warnings = Warnings::verbose();
-            let outcome = self.render(object, &warnings);
-            let mut messages = warnings.report();
-            let released = messages.collect(outcome).unwrap_or_default();
-            progress.advance();
-            let messages = messages.map(|message| message.resource(object.title()));
-            (*position, Released { messages, ..released })
-        })
+    pub fn is_one(object: &Node) -> bool {
+        Release::is_one(object)
     }
 
-    fn render(&self, object: &Node, warnings: &Warnings) -> Result<Released> {
-        let release = Release::read(object)?;
-        let Self { hierarchy, charts, trusted_logins, .. } = *self;
-        let lookup = Lookup { hierarchy, sources: &charts.sources, trusted_logins, warnings };
-        let recipe = lookup.recipe(&release)?;
-        if let Origin::Elsewhere(source) = recipe.origin {
-            let skipped = Skipped { release: Reference::to(object).to_string(), source: source.to_string() };
-            return Ok(Released { skipped: Some(skipped), ..Released::default() });
+    /// Gathers all that the release `object` is made from, without running Helm.
+    pub fn plan(&self, object: &Node) -> Plan {
+        let mut plan = Plan::default();
+        plan.inputs.settings.insert("the spec of a HelmRelease", object.digest());
+        match self.gather(object, &mut plan) {
+            Ok(()) => plan.status = Status::Ready,
+            Err(faults) => plan.faults = faults.map(|fault| fault.resource(object.title())),
         }
+        if let Some(source) = &plan.missing_source {
+            plan.status = Status::Skipped(source.to_string());
+        }
+        plan
+    }
+
+    /// Returns the objects, and messages that may hold secrets.
+    pub fn render(&self, object: &Node) -> (Status, Report) {
+        let warnings = Warnings::verbose();
+        let outcome = self.objects(object, &warnings);
+        let mut messages = warnings.report();
+        let objects = messages.collect(outcome).map(|objects| objects.into_iter().map(Arc::new).collect());
+        (
+            objects.map_or(Status::Failed, Status::Rendered),
+            messages.map(|message| message.resource(object.title())),
+        )
+    }
+
+    fn gather(&self, object: &Node, plan: &mut Plan) -> Result<()> {
+        // The warnings come again when the release is rendered.
+        let (release, warnings) = (Release::read(object)?, &Warnings::default());
+        plan.values_from = release.values_from();
+        let recipe = self.lookup(warnings).recipe(&release)?;
+        if let Origin::Elsewhere(source) = &recipe.origin {
+            plan.missing_source = Some(source.clone());
+            return unmapped(source).refuse();
+        }
+        plan.inputs.settings.insert("the chart that a HelmRelease names", recipe.digest());
+        let chart = self.charts.inputs(&recipe).map(|chart| {
+            plan.inputs.files.clone_from(&chart.files);
+            plan.inputs.uses_a_secret = chart.has_encrypted_files;
+        });
+        let values = Values::of(&release, &self.hierarchy.objects, warnings).map(|values| {
+            plan.inputs.settings.insert("the values of a HelmRelease", values.digest());
+        });
+        Report::both(chart, values).map(drop)
+    }
+
+    fn objects(&self, object: &Node, warnings: &Warnings) -> Result<Vec<Node>> {
+        let (release, lookup) = (Release::read(object)?, self.lookup(warnings));
         let helm = Helm { program: &self.options.program, supervisor: self.job.run.supervisor };
-        let (chart, values) = Report::both(
-            charts.get(&recipe, &|address| lookup.repository_at(address, &release.name), helm),
-            Values::of(&release, &self.hierarchy.objects, warnings),
-        )?;
+        let repository_at = |address: &str| lookup.repository_at(address, &release.name);
+        let chart = self.charts.get(&lookup.recipe(&release)?, &repository_at, helm)?;
+        let values = Values::of(&release, &self.hierarchy.objects, warnings)?;
         let text = template::run(&release, &chart, values, self, helm, warnings)?;
-        Ok(Released {
-            objects: post_render::run(&release, &text, self.job, warnings)?,
-            ..Released::default()
-        })
+        post_render::run(&release, &text, self.job, warnings)
+    }
+
+    fn lookup<'l>(&'l self, warnings: &'l Warnings) -> Lookup<'l> {
+        let Self { hierarchy, charts, trusted_logins, .. } = *self;
+        Lookup { hierarchy, sources: &charts.sources, trusted_logins, warnings }
     }
 }

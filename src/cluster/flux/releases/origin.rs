@@ -14,7 +14,7 @@ use crate::cluster::flux::spec::objects::{self, Objects};
 use crate::cluster::flux::spec::reference::Reference;
 use crate::helm::pull::{Login, Remote, Repository};
 use crate::kustomize::tree::without_credentials;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Digest, Node};
 
 const HELM_CHART: &str = "HelmChart";
 const HELM_REPOSITORY: &str = "HelmRepository";
@@ -36,6 +36,19 @@ pub enum Origin {
     Remote(Remote),
     /// The chart is in this source, which is not on this machine.
     Elsewhere(Reference),
+}
+
+impl Recipe {
+    /// Stands for all that the recipe says. It leaves out where a local source is, since the chart's files tell that.
+    pub fn digest(&self) -> Digest {
+        let origin: &[&str] = match &self.origin {
+            Origin::Local(_, path) => &[path],
+            Origin::Remote(Remote { repository, chart, version }) => &[&repository.address, chart, version],
+            Origin::Elsewhere(_) => &[],
+        };
+        let values_files = Node::list(self.values_files.iter().map(|path| Node::string(&**path)));
+        Node::list(origin.iter().map(|text| Node::string(*text)).chain([values_files])).digest()
+    }
 }
 
 /// The objects that lead to the chart of `release`. Each is known only once the one before it is in `objects`.

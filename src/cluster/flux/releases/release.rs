@@ -11,7 +11,7 @@ use crate::cluster::flux::spec::reference::{Reference, WrittenReference};
 use crate::krm::Resource;
 use crate::yaml::{self, Node};
 
-pub const KIND: &str = "HelmRelease";
+const KIND: &str = "HelmRelease";
 pub const GROUP: &str = "helm.toolkit.fluxcd.io";
 
 /// Helm's limit for the name of a release.

@@ -13,13 +13,15 @@ use crate::helm::values::integers::IntegerAssignments;
 use crate::helm::values::set::{self, Assignment, Step, Typing};
 use crate::helm::values::{self, merge};
 use crate::sops::is_placeholder;
-use crate::yaml::Node;
+use crate::yaml::{Digest, Node};
 
 pub struct Values {
     pub merged: Node,
     pub integers: IntegerAssignments,
     /// `spec.values`, which an entry with a `targetPath` can change.
     inline: Node,
+    /// The texts that `merged` does not tell all about: those for a `targetPath`, and those that are redacted whole.
+    verbatim: Vec<Node>,
 }
 
 impl Values {
@@ -29,7 +31,12 @@ impl Values {
         if !inline.is_map() {
             return fault::error("this is not a map").field("spec.values").fix("write `key: value`").refuse();
         }
-        let mut values = Self { merged: Node::empty_map(), integers: IntegerAssignments::default(), inline };
+        let mut values = Self {
+            merged: Node::empty_map(),
+            integers: IntegerAssignments::default(),
+            inline,
+            verbatim: Vec::new(),
+        };
         let mut faults = Report::default();
         for (entry, reference) in release.spec.values_from.iter().zip(release.values_from()) {
             let Some(Some(bytes)) = faults.collect(find(entry, &reference, objects)) else { continue };
@@ -40,11 +47,19 @@ impl Values {
         faults.or_ok(values)
     }
 
+    /// Stands for all that the chart gets.
+    pub fn digest(self) -> Digest {
+        Node::list([self.merged, Node::list(self.verbatim)]).digest()
+    }
+
     fn add(&mut self, entry: &ValuesFrom, bytes: &[u8], source: &Wording, warnings: &Warnings) -> Result<()> {
         let text = files::decode_verbatim(bytes).ok_or_else(|| {
             fault::error(wording("{} is not text", [source.clone()]))
                 .fix("put the value in the object in base64")
         })?;
+        if !entry.target_path.is_empty() || is_placeholder(text.trim_end()) {
+            self.verbatim.push(Node::string(&*text));
+        }
         if !entry.target_path.is_empty() {
             return self.set(entry, &text, source);
         }

@@ -11,6 +11,7 @@ use super::fault;
 use super::spec::objects::Objects;
 use super::spec::reference::{Reference, flux_system};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::files;
 use crate::base::parallel::OnceMap;
 use crate::base::wording::{named, wording};
 use crate::cluster::Name;
@@ -41,18 +42,17 @@ impl<'a> Sources<'a> {
     pub fn new(mapped_folders: &[(Name, PathBuf)], run: Run<'a>) -> Result<Self> {
         let mut mapped = HashMap::new();
         for (name, folder) in mapped_folders {
-            if !run.loader.working_dir().join(folder).is_dir() {
+            let written = run.loader.working_dir().join(folder);
+            // A folder that is committed to this repository is part of each revision, even in a sparse checkout.
+            let in_export =
+                run.loader.in_export(&written.canonicalize().unwrap_or_else(|_| files::clean(&written)));
+            let Some(found) = in_export.into_iter().chain([written]).find(|folder| folder.is_dir()) else {
                 return Diagnostic::error(Code::Unreadable, "`--source` names this, and it is not a folder")
                     .file(run.loader.name(folder))
                     .fix(format!("name the folder that holds a copy of {name}"))
                     .refuse();
-            }
-            let real = run.loader.resolve(folder)?;
-            // A folder that is committed to this repository has an earlier revision too.
-            mapped.insert(
-                name.clone(),
-                run.loader.in_export(&real).filter(|earlier| earlier.is_dir()).unwrap_or(real),
-            );
+            };
+            mapped.insert(name.clone(), run.loader.resolve(&found)?);
         }
         let path = run.loader.resolve(run.path)?;
         let checkout = find_checkout(&path, mapped.get(&flux_system()), run.loader.working_dir());
@@ -95,7 +95,7 @@ impl<'a> Sources<'a> {
 /// The fault for a source that is needed, and that is not on this machine.
 pub fn unmapped(source: &Reference) -> Diagnostic {
     fault::error(wording("its source, {}, is not this checkout", [named(source)]))
-        .fix("name a copy of the source with `--source NAMESPACE/NAME=DIR`")
+        .fix("name a copy of the source with `--source NAMESPACE/NAME=DIR`, or go without by `--skip KUSTOMIZATION`")
 }
 
 /// The first of these that holds `path`: the folder mapped to Flux's own source, git's top folder, the working folder.

@@ -171,6 +171,13 @@ impl Kustomization {
         self.spec.as_ref().is_ok_and(|spec| spec.decryption.provider == "sops")
     }
 
+    /// The fields of the spec that shape its objects, apart from the variables.
+    pub fn fields_for_objects(&self) -> Node {
+        let fields = BUILD_FIELDS.into_iter().chain(["commonMetadata"]);
+        let set = fields.filter_map(|field| Some((field, self.node.get(field)?.clone())));
+        Node::map(set.chain([("decryption", Node::string(self.decrypts().to_string()))]))
+    }
+
     /// Whether kustomize gives the same output for both, from the same source.
     pub fn has_same_build(&self, other: &Self) -> bool {
         let is_same = |field| match (self.node.get(field), other.node.get(field)) {

@@ -5,12 +5,42 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::body;
+use crate::base::diagnostic::{Diagnostic, Report};
 use crate::base::text::printable_json;
-use crate::review::diff::model::{Change, Diff, Entry, Subject};
+use crate::review::diff::model::{Change, Diff, Entry, ListedGap, Revision, Subject};
 
 pub fn json(diff: &Diff) -> String {
-    let changes: Value = diff.entries.iter().map(|change| entry(change, diff.unit_kind)).collect();
-    printable_json(&json!({ "base": diff.base, "partial": diff.is_partial, "changes": changes }))
+    printable_json(&json!({
+        "base": diff.base,
+        "partial": !diff.gaps.is_empty(),
+        "warnings": messages(&diff.warnings),
+        "gaps": diff.gaps.iter().map(|listed| gap(listed, diff.unit_kind)).collect::<Value>(),
+        "images": diff.images().iter().map(|image| json!({ "old": image.old, "new": image.new })).collect::<Value>(),
+        "advice": diff.advice,
+        "changes": diff.entries.iter().map(|change| entry(change, diff.unit_kind)).collect::<Value>(),
+    }))
+}
+
+fn messages(report: &Report) -> Value {
+    let object = |Diagnostic { file, line, resource, field, cause, fix, .. }: &Diagnostic| json!({ "file": file, "line": line, "resource": resource, "field": field, "cause": cause, "fix": fix });
+    report.iter().map(object).collect()
+}
+
+fn gap(ListedGap { gap, path, revision, is_touched }: &ListedGap, unit_kind: &str) -> Value {
+    let revision = match revision {
+        Revision::Base => "base",
+        Revision::WorkingTree => "working-tree",
+        Revision::Both => "both",
+    };
+    json!({
+        "path": path,
+        unit_kind.to_lowercase(): gap.unit,
+        "release": gap.release,
+        "revision": revision,
+        "touched": is_touched,
+        "accepted": gap.is_accepted,
+        "reasons": messages(&gap.reasons()),
+    })
 }
 
 fn entry(entry: &Entry, unit_kind: &str) -> Value {
@@ -22,8 +52,11 @@ fn entry(entry: &Entry, unit_kind: &str) -> Value {
         "name": name,
         unit_kind.to_lowercase(): unit,
         "file": file,
+        "path": entry.path,
+        "note": entry.note,
+        "edited": entry.edited,
         "fields": fields(entry),
-        "lines": body(entry).into_iter().map(|(_, line)| line).collect::<Value>(),
+        "lines": body(&entry.hunks).into_iter().map(|(_, line)| line).collect::<Value>(),
     })
 }
 
@@ -47,5 +80,9 @@ fn fields(entry: &Entry) -> Value {
 }
 
 fn code(change: Change) -> &'static str {
-    if change == Change::MayHaveChanged { "re-encrypted" } else { change.words() }
+    match change {
+        Change::Reencrypted => "re-encrypted",
+        Change::MayHaveChanged => "may-have-changed",
+        Change::Added | Change::Removed | Change::Changed => change.words(),
+    }
 }

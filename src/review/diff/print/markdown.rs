@@ -1,10 +1,14 @@
-//! Prints a diff as a comment for a pull request: a table, and a folded section for each entry.
+//! Prints a diff as a comment for a pull request: what needs attention first, a table, and folded sections.
 
-use super::{body, partial, summary};
+use super::sections::{self, Section};
+use super::{body, full_title, opening, summary, verdict};
 use crate::review::diff::model::{Diff, Entry};
 
 /// GitHub takes 65,536 characters. This leaves room for the closing note, and for a few lines of the user's own.
 const MAX_BYTES: usize = 64_000;
+/// The room for each of the warnings, the gaps and the images.
+const OPENING_BYTES: usize = 6_000;
+const TABLE_BYTES: usize = 24_000;
 /// The room that each section gets if not all of them fit whole.
 const MIN_SECTION_BYTES: usize = 2_000;
 const MAX_NAME_CHARACTERS: usize = 200;
@@ -13,65 +17,85 @@ const SEE_ALL: &str = "`unsops diff` shows all.";
 
 pub fn markdown(diff: &Diff) -> String {
     let mut text = format!("### Against {:.7}: {}\n", diff.base, summary(diff));
-    if diff.is_partial {
-        text += &format!("\n**{}**\n", partial(diff));
+    for (heading, lines) in opening::blocks(diff) {
+        text += &format!("\n**{heading}**\n\n{}", fenced("text", &lines, OPENING_BYTES));
     }
+    text.extend(diff.advice.map(|advice| format!("\n{advice}\n")));
     if diff.entries.is_empty() {
         return text;
     }
-    text += &table(&diff.entries, diff.unit_kind);
+    text += &table(diff);
 
-    let room = MAX_BYTES.saturating_sub(text.len());
-    let whole: Vec<String> = diff.entries.iter().map(|entry| section(entry, usize::MAX)).collect();
+    let (sections, room) = (sections::of(&diff.entries), MAX_BYTES.saturating_sub(text.len()));
+    let whole: Vec<String> = sections.iter().map(|section| folded(section, diff, usize::MAX)).collect();
     if whole.iter().map(String::len).sum::<usize>() <= room {
         return text + &whole.concat();
     }
-    let share = (room / diff.entries.len()).max(MIN_SECTION_BYTES);
-    let sections = diff.entries.iter().map(|entry| section(entry, share));
-    let (sections, count) = as_many_as_fit(sections, room);
-    text += &sections;
-    match diff.entries.len() - count {
+    let share = (room / sections.len()).max(MIN_SECTION_BYTES);
+    let (fitting, count) = as_many_as_fit(sections.iter().map(|section| folded(section, diff, share)), room);
+    text += &fitting;
+    match sections.len() - count {
         0 => text + &format!("\nLong sections are cut, to fit in a comment. {SEE_ALL}\n"),
         rest => text + &format!("\n{rest} more sections do not fit in a comment. {SEE_ALL}\n"),
     }
 }
 
-fn table(entries: &[Entry], unit_kind: &str) -> String {
-    let has_owners = entries.iter().any(|entry| entry.subject.unit.is_some());
+fn table(diff: &Diff) -> String {
+    let has_owners = diff.entries.iter().any(|entry| entry.subject.unit.is_some());
+    let line = |what: String, owner: String, path: String, change: String| {
+        let cells =
+            [Some(what), has_owners.then_some(owner), diff.has_several_paths.then_some(path), Some(change)];
+        format!("| {} |\n", cells.into_iter().flatten().collect::<Vec<_>>().join(" | "))
+    };
+    let code = |text: &str| format!("`{}`", name(text));
     let row = |entry: &Entry| {
-        let owner = match &entry.subject.unit {
-            Some(owner) => format!(" `{}` |", name(owner)),
-            None if has_owners => " |".to_owned(),
-            None => String::new(),
-        };
-        format!("| `{}` |{owner} {} |\n", name(&entry.subject.title()), entry.change.words())
+        let owner = entry.subject.unit.as_deref().map(code).unwrap_or_default();
+        line(code(&entry.subject.title()), owner, code(&entry.path), verdict(entry))
     };
-    let header = if has_owners {
-        &format!("| what | {unit_kind} | change |\n|---|---|---|")
-    } else {
-        "| what | change |\n|---|---|"
-    };
-    let (rows, count) = as_many_as_fit(entries.iter().map(row), MAX_BYTES / 2);
-    match entries.len() - count {
-        0 => format!("\n{header}\n{rows}"),
-        rest => format!("\n{header}\n{rows}| and {rest} more |\n"),
+    let header = line("what".into(), diff.unit_kind.into(), "path".into(), "change".into())
+        + &line("---".into(), "---".into(), "---".into(), "---".into());
+    let (rows, count) = as_many_as_fit(diff.entries.iter().map(row), TABLE_BYTES);
+    match diff.entries.len() - count {
+        0 => format!("\n{header}{rows}"),
+        rest => format!("\n{header}{rows}| and {rest} more |\n"),
     }
 }
 
 /// A section of at most about `room` bytes.
-fn section(entry: &Entry, room: usize) -> String {
-    let title = name(&entry.subject.title()).replace('<', "&lt;").replace('>', "&gt;");
-    let start = format!("\n<details><summary><code>{title}</code>: {}</summary>\n\n", entry.change.words());
-    let body = body(entry);
-    let lines = body.iter().map(|(_, line)| format!("{}\n", shortened(line, MAX_LINE_CHARACTERS)));
-    let (mut lines, count) = as_many_as_fit(lines, room.saturating_sub(start.len() + 100));
-    if count < body.len() {
-        lines += &format!("@@ {} more lines @@\n", body.len() - count);
+fn folded(Section { entries, hunks }: &Section<'_>, diff: &Diff, room: usize) -> String {
+    let Some(first) = entries.first() else { return String::new() };
+    let title = name(&first.subject.title()).replace('<', "&lt;").replace('>', "&gt;");
+    let (mut others, mut list) = (String::new(), String::new());
+    if entries.len() > 1 {
+        others = format!(" and {} more", entries.len() - 1);
+        let items = entries.iter().map(|entry| format!("- `{}`\n", name(&full_title(entry, diff))));
+        let count;
+        (list, count) = as_many_as_fit(items, room / 2);
+        list += &if count < entries.len() {
+            format!("- and {} more\n\n", entries.len() - count)
+        } else {
+            "\n".into()
+        };
+    }
+    let start = format!(
+        "\n<details><summary><code>{title}</code>{others}: {}</summary>\n\n{list}",
+        first.change.words()
+    );
+    let lines: Vec<String> = body(hunks).into_iter().map(|(_, line)| line).collect();
+    format!("{start}{}\n</details>\n", fenced("diff", &lines, room.saturating_sub(start.len() + 100)))
+}
+
+/// A block of code with as many of `lines` as fit in about `room` bytes.
+fn fenced(language: &str, lines: &[String], room: usize) -> String {
+    let (mut text, count) =
+        as_many_as_fit(lines.iter().map(|line| format!("{}\n", shortened(line, MAX_LINE_CHARACTERS))), room);
+    if count < lines.len() {
+        text += &format!("@@ {} more lines @@\n", lines.len() - count);
     }
     // A fence is closed only by as many backticks as opened it.
-    let longest_run = lines.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{start}{fence}diff\n{lines}{fence}\n\n</details>\n")
+    format!("{fence}{language}\n{text}{fence}\n")
 }
 
 /// Joins the first of `parts` that fit in `room` bytes, and counts them.

@@ -2,23 +2,35 @@
 
 mod json;
 mod markdown;
+mod opening;
+mod sections;
 mod text;
 
 pub use json::json;
 pub use markdown::markdown;
 pub use text::text;
 
-use super::model::{Change, Diff, Entry};
+use super::model::{Change, Diff, Entry, Hunk};
 use crate::base::text::printable;
 
-fn partial(diff: &Diff) -> String {
-    format!("Some {}s did not render, and are left out.", diff.unit_kind)
+/// As in "removed; it stays in the cluster because ...".
+fn verdict(entry: &Entry) -> String {
+    [entry.change.words()].into_iter().chain(entry.note.as_deref()).collect::<Vec<_>>().join("; ")
 }
 
-/// The lines of an entry's hunks, each with its change.
-fn body(entry: &Entry) -> Vec<(Option<Change>, String)> {
+/// As in "Secret shop/db (Kustomization flux-system/shop)".
+fn full_title(entry: &Entry, diff: &Diff) -> String {
+    // An entry that may have changed is about a unit itself.
+    let owner = entry.subject.unit.as_ref().filter(|_| entry.change != Change::MayHaveChanged);
+    let owner = owner.map(|unit| format!(" ({} {unit})", diff.unit_kind));
+    let path = diff.has_several_paths.then(|| format!(" in {}", entry.path));
+    [entry.subject.title()].into_iter().chain(owner).chain(path).collect()
+}
+
+/// The lines of `hunks`, each with its change.
+fn body(hunks: &[Hunk]) -> Vec<(Option<Change>, String)> {
     let mut body = Vec::new();
-    for hunk in &entry.hunks {
+    for hunk in hunks {
         if !hunk.field.is_empty() {
             body.push((None, format!("@@ {} @@", printable(&hunk.field))));
         }
@@ -28,7 +40,7 @@ fn body(entry: &Entry) -> Vec<(Option<Change>, String)> {
                 Some(Change::Added) => '+',
                 Some(Change::Removed) => '-',
                 Some(Change::Changed) => '!',
-                Some(Change::MayHaveChanged) => '?',
+                Some(Change::Reencrypted | Change::MayHaveChanged) => '?',
             };
             body.push((line.change, printable(&format!("{sign} {}", line.text))));
         }
@@ -39,15 +51,18 @@ fn body(entry: &Entry) -> Vec<(Option<Change>, String)> {
 /// As in "2 changed, 1 added".
 fn summary(diff: &Diff) -> String {
     let mut parts = Vec::new();
-    for change in [Change::Changed, Change::Added, Change::Removed, Change::MayHaveChanged] {
+    for change in
+        [Change::Changed, Change::Added, Change::Removed, Change::Reencrypted, Change::MayHaveChanged]
+    {
         let count = diff.entries.iter().filter(|entry| entry.change == change).count();
         if count > 0 {
             parts.push(format!("{count} {}", change.words()));
         }
     }
-    match (parts.is_empty(), diff.is_partial) {
-        (true, true) => "no change in what did render".to_owned(),
-        (true, false) => "no change".to_owned(),
-        (false, _) => parts.join(", "),
+    let changes = if parts.is_empty() { "no change".to_owned() } else { parts.join(", ") };
+    match diff.gaps.len() {
+        0 => changes,
+        1 => format!("{changes} in what did render, and 1 gap"),
+        count => format!("{changes} in what did render, and {count} gaps"),
     }
 }

@@ -17,6 +17,8 @@ pub struct Expansion<'t> {
 pub struct Use<'t> {
     pub name: &'t str,
     pub has_default: bool,
+    /// The whole expression, if it cuts, counts or changes the value.
+    pub reshaping: Option<&'t str>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -100,7 +102,9 @@ impl<'t> Expander<'t, '_, '_> {
 
         // Unlike a shell, Flux reads all five of these as "the value, or else the default".
         let has_default = !is_length && self.take_any(&[":-", ":=", ":+", ":?", "="]).is_some();
-        self.uses.push(Use { name, has_default });
+        let (position, is_reshaped) =
+            (self.uses.len(), is_length || !(has_default || self.rest.starts_with('}')));
+        self.uses.push(Use { name, has_default, reshaping: None });
         let result = if is_length {
             value.len().to_string()
         } else if has_default {
@@ -111,7 +115,8 @@ impl<'t> Expander<'t, '_, '_> {
         if !self.take("}") {
             return Err(self.broken());
         }
-        self.starts.pop();
+        let expression = self.starts.pop().map(|start| &start[..start.len() - self.rest.len()]);
+        self.uses[position].reshaping = expression.filter(|_| is_reshaped);
         Ok(result)
     }
 

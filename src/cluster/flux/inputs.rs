@@ -1,0 +1,152 @@
+//! Works out all that went into a Kustomization or a HelmRelease, once the cluster has settled.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::reconcile::hierarchy::{Hierarchy, Member};
+use super::reconcile::{Reconciler, State};
+use super::releases::Plan;
+use super::revision::Revision;
+use super::sources::GIT_REPOSITORY;
+use super::spec::kustomization::KIND;
+use super::spec::reference::Reference;
+use crate::base::loader::Loader;
+use crate::cluster::{Files, Inputs, Status};
+use crate::secrecy::pieces::placeholders_below;
+use crate::yaml::{Digest, Node};
+
+const SPEC: &str = "its spec";
+const VARIABLES: &str = "its variables";
+const SOURCE: &str = "its source";
+const EXPRESSIONS: &str = "an expression that makes one of its inputs from a secret";
+
+pub struct InputFinder<'a> {
+    loader: &'a Loader,
+    revision: &'a Revision<'a>,
+    hierarchy: &'a Hierarchy,
+    reconciler: &'a Reconciler<'a>,
+    /// The files that redaction has left an object out of. Any object that is missing may be in one of them.
+    left_out: Files,
+}
+
+impl<'a> InputFinder<'a> {
+    pub fn new(
+        loader: &'a Loader,
+        revision: &'a Revision<'a>,
+        hierarchy: &'a Hierarchy,
+        reconciler: &'a Reconciler<'a>,
+    ) -> Self {
+        Self { loader, revision, hierarchy, reconciler, left_out: reconciler.left_out_files() }
+    }
+
+    pub fn of_unit(&self, member: &Member, state: &State<'_>) -> Inputs {
+        let kustomization = &member.kustomization;
+        let build = self.reconciler.builds.get(member.name());
+        let mut inputs =
+            Inputs { files: build.map(|build| build.files.clone()).unwrap_or_default(), ..Inputs::default() };
+        let objects_read: Vec<Reference> = kustomization.inputs().map(|(reference, _)| reference).collect();
+        if let State::Rendered(output) = state {
+            let spec = kustomization.fields_for_objects();
+            inputs.uses_a_secret = self.opens_a_file(member)
+                || !output.secret_expressions.is_empty()
+                || !placeholders_below(&spec).is_empty();
+            inputs.settings.extend([(SPEC, spec.digest()), (VARIABLES, output.variables)]);
+        } else {
+            let source = Vec::from_iter(kustomization.source());
+            inputs.settings.insert(SPEC, kustomization.node.digest());
+            inputs.settings.extend([(VARIABLES, self.digest(&objects_read)), (SOURCE, self.digest(&source))]);
+            inputs.unread_folder = self.unread_folder(member);
+        }
+        self.add_hidden(&mut inputs, &objects_read, self.origin_of_spec(member));
+        inputs
+    }
+
+    /// Adds to the inputs of a release what only the whole cluster tells. `member` applies its `object`.
+    pub fn complete(&self, plan: &mut Plan, object: &Node, member: &Member) {
+        let is_secret = |reference: &Reference| {
+            let owner = self.hierarchy.owner(reference).map(|position| &self.hierarchy.members[position]);
+            let has_placeholders = |object| !placeholders_below(object).is_empty();
+            reference.kind == "Secret"
+                || owner.is_some_and(|owner| self.opens_a_file(owner))
+                || self.hierarchy.objects.get(reference).is_some_and(|object| has_placeholders(object))
+        };
+        // An encrypted boolean or number leaves no placeholder that could be recognised, so its file has to tell.
+        plan.inputs.uses_a_secret |= plan.values_from.iter().any(is_secret)
+            || self.opens_a_file(member)
+            || !placeholders_below(object).is_empty();
+        if let (Status::Skipped(_), Some(source)) = (&plan.status, &plan.missing_source) {
+            plan.inputs.settings.insert(SOURCE, self.digest(std::slice::from_ref(source)));
+            plan.inputs.unread_folder = self.folder_behind(source);
+        }
+        self.add_hidden(&mut plan.inputs, &plan.values_from, Some((member, Reference::to(object))));
+    }
+
+    /// Adds the inputs whose effect placeholders hide from a part that reads `objects`, and is described by `spec`.
+    fn add_hidden(&self, inputs: &mut Inputs, objects: &[Reference], spec: Option<(&'a Member, Reference)>) {
+        if !self.left_out.is_empty()
+            && objects.iter().any(|object| self.hierarchy.objects.get(object).is_none())
+        {
+            inputs.files.extend(self.left_out.clone());
+            inputs.uses_a_secret = true;
+        }
+        // `${DOMAIN/./-}` leaves a placeholder as it is, so an edit to it would not show in the objects that are read.
+        let mut open: Vec<_> = objects.iter().filter_map(|object| self.origin(object)).chain(spec).collect();
+        let (mut seen, mut expressions) = (HashSet::new(), Vec::new());
+        while let Some((owner, object)) = open.pop() {
+            let output = self.reconciler.output_of(owner.name());
+            if let Some(found) = output.and_then(|output| output.secret_expressions.get(&object))
+                && seen.insert(object)
+            {
+                expressions.extend(found.iter().map(|expression| Node::string(&**expression)));
+                open.extend(owner.kustomization.inputs().filter_map(|(object, _)| self.origin(&object)));
+                open.extend(self.origin_of_spec(owner));
+            }
+        }
+        if !expressions.is_empty() {
+            inputs.settings.insert(EXPRESSIONS, Node::list(expressions).digest());
+            inputs.uses_a_secret = true;
+        }
+    }
+
+    /// `object`, with the member that applies it.
+    fn origin(&self, object: &Reference) -> Option<(&'a Member, Reference)> {
+        Some((&self.hierarchy.members[self.hierarchy.owner(object)?], object.clone()))
+    }
+
+    fn origin_of_spec(&self, member: &Member) -> Option<(&'a Member, Reference)> {
+        Some((
+            &self.hierarchy.members[member.parent?],
+            Reference { kind: KIND.to_owned(), name: member.name().clone() },
+        ))
+    }
+
+    fn opens_a_file(&self, member: &Member) -> bool {
+        let build = self.reconciler.builds.get(member.name());
+        build.is_some_and(|build| build.output.as_ref().is_ok_and(|built| built.has_opened_a_file))
+    }
+
+    fn digest(&self, objects: &[Reference]) -> Digest {
+        let object = |reference| {
+            self.hierarchy.objects.get(reference).map_or_else(Node::null, |object| (**object).clone())
+        };
+        Node::list(objects.iter().map(object)).digest()
+    }
+
+    /// Where a Kustomization that did not render may have further inputs.
+    fn unread_folder(&self, member: &Member) -> Option<PathBuf> {
+        let Some(location) = &member.location else {
+            return self.folder_behind(&member.kustomization.source()?);
+        };
+        let artifact = self.revision.sources.artifact(location).ok()?;
+        let has_children =
+            self.revision.inventories.of_member(member).is_some_and(|inventory| inventory.has_children());
+        let folder =
+            if has_children { artifact.root.clone() } else { artifact.join(member.kustomization.path()) };
+        Some(self.loader.in_working_tree(&folder))
+    }
+
+    /// An artifact or a bucket that is not at hand may be made from any file here. Another git repository is not.
+    fn folder_behind(&self, source: &Reference) -> Option<PathBuf> {
+        (source.kind != GIT_REPOSITORY).then(|| self.loader.in_working_tree(&self.revision.sources.checkout))
+    }
+}

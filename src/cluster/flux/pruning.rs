@@ -1,0 +1,47 @@
+//! Tells when Flux leaves an object in the cluster though git no longer has it.
+
+use crate::cluster::Pruning;
+use crate::krm::Resource;
+use crate::yaml::Node;
+
+const PRUNE_IS_OFF: &str = "its Kustomization has `prune: false`";
+
+/// The labels and annotations by which an object keeps kustomize-controller from deleting it.
+const MARKS: [(&str, &str, &str); 3] = [
+    ("kustomize.toolkit.fluxcd.io/prune", "disabled", "of `kustomize.toolkit.fluxcd.io/prune: disabled`"),
+    (
+        "kustomize.toolkit.fluxcd.io/reconcile",
+        "disabled",
+        "of `kustomize.toolkit.fluxcd.io/reconcile: disabled`",
+    ),
+    ("kustomize.toolkit.fluxcd.io/ssa", "ignore", "of `kustomize.toolkit.fluxcd.io/ssa: Ignore`"),
+];
+
+/// Each reason here follows the word "because".
+pub fn of_spec(spec: &Node) -> Pruning {
+    let is = |field, value| spec.text_at(&[field]) == Some(value);
+    if is("suspend", "true") {
+        let reason = Some("its Kustomization is suspended");
+        return Pruning { keeps_one: reason, keeps_all: reason };
+    }
+    let keeps_one = is("prune", "false").then_some(PRUNE_IS_OFF);
+    let keeps_all = match spec.text_at(&["deletionPolicy"]) {
+        Some("Orphan") => Some("its Kustomization has `deletionPolicy: Orphan`"),
+        Some("Delete" | "WaitForTermination") => None,
+        _ => keeps_one,
+    };
+    Pruning { keeps_one, keeps_all }
+}
+
+pub fn why_kept(object: &Node, is_from_a_chart: bool) -> Option<&'static str> {
+    if is_from_a_chart {
+        let is_kept = object.annotation("helm.sh/resource-policy") == Some("keep");
+        return is_kept.then_some("of `helm.sh/resource-policy: keep`");
+    }
+    let has = |key: &str, value: &str| {
+        let mut found =
+            ["labels", "annotations"].into_iter().filter_map(|map| object.text_at(&["metadata", map, key]));
+        found.any(|text| text.eq_ignore_ascii_case(value))
+    };
+    MARKS.into_iter().find(|(key, value, _)| has(key, value)).map(|(.., reason)| reason)
+}

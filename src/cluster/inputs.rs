@@ -1,0 +1,78 @@
+//! Lists all that went into a part of a cluster. If that is equal in two revisions, the part is unchanged.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use crate::base::loader::Loader;
+use crate::kustomize::tree::{Role, SourceFile, Tree};
+use crate::render::config::ListedConfigs;
+use crate::yaml::Digest;
+
+/// Each file by its absolute path in the working tree, with the way in which it is read.
+pub type Files = BTreeMap<PathBuf, Reading>;
+
+#[derive(Clone, Default)]
+pub struct Inputs {
+    pub files: Files,
+    /// The inputs that are no files, each under the words by which a report calls it, such as "its variables".
+    pub settings: BTreeMap<&'static str, Digest>,
+    /// Whether any of these was encrypted, or was made from something that was.
+    pub uses_a_secret: bool,
+    /// For a part that did not render: a folder that may hold further inputs, which the render did not reach.
+    pub unread_folder: Option<PathBuf>,
+}
+
+/// How a render reads a file. That decides which edits, such as those to comments, can have no effect.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reading {
+    Yaml,
+    Dotenv,
+    Template,
+    Verbatim,
+}
+
+impl Reading {
+    /// For a file at the path `inside` a chart.
+    pub fn in_chart(inside: &Path) -> Self {
+        // A subchart lies in `charts/NAME`.
+        let mut steps: Vec<&str> = inside.iter().map(|step| step.to_str().unwrap_or_default()).collect();
+        while matches!(steps[..], ["charts", _, _, ..]) {
+            steps.drain(..2);
+        }
+        match steps[..] {
+            ["Chart.yaml" | "values.yaml"] => Self::Yaml,
+            ["templates", _, ..] => Self::Template,
+            _ => Self::Verbatim,
+        }
+    }
+
+    fn in_tree(file: &SourceFile, chart_folders: &[&Path]) -> Self {
+        if file.has_role(Role::File) {
+            Self::Verbatim
+        } else if file.has_role(Role::Env) {
+            Self::Dotenv
+        } else if file.roles == [Role::Chart].into() {
+            let inside = chart_folders.iter().find_map(|folder| file.path.strip_prefix(folder).ok());
+            inside.map_or(Self::Verbatim, Self::in_chart)
+        } else {
+            Self::Yaml
+        }
+    }
+}
+
+/// The files that the recording `loader` has read for a build. There is no `tree` if the walk has failed.
+pub fn files_of_build(loader: &Loader, tree: Option<&Tree>) -> Files {
+    let mut readings = HashMap::new();
+    if let Some(tree) = tree {
+        let configs = ListedConfigs::read(tree).unwrap_or_default();
+        readings.extend(configs.manifest_paths().map(|path| (loader.in_working_tree(path), Reading::Yaml)));
+        let paths = tree.files.all().iter().map(|file| &file.path);
+        let charts: Vec<&Path> =
+            paths.filter(|path| path.ends_with("Chart.yaml")).filter_map(|path| path.parent()).collect();
+        for file in tree.files.all() {
+            readings.insert(loader.in_working_tree(&file.path), Reading::in_tree(file, &charts));
+        }
+    }
+    let reading_of = |path: &PathBuf| readings.get(path).copied().unwrap_or(Reading::Verbatim);
+    loader.recorded().iter().map(|path| (path.clone(), reading_of(path))).collect()
+}

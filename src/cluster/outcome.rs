@@ -1,0 +1,106 @@
+//! Ends the render of a cluster: its objects get their twins, and its gaps and warnings are made fit to show.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::front_end::FrontEnd;
+use super::gap::Gap;
+use super::messages::{Censor, grouped};
+use super::name::{Name, NamePattern};
+use super::render::Render;
+use super::twin::{Twin, TwinExtent};
+use super::unit::{Cluster, Part, Unit};
+use crate::base::diagnostic::{Code, Report, Severity};
+use crate::secrecy::suffix;
+use crate::secrecy::twin::{Object, WithTwin};
+use crate::sops::{Decrypted, Mode};
+use crate::yaml::Node;
+
+/// The default is an empty cluster, for a path that one revision lacks.
+#[derive(Default)]
+pub struct Outcome {
+    pub cluster: Cluster,
+    twin: Twin,
+    /// The encrypted files that the render opened.
+    pub sources: Arc<[Arc<Decrypted>]>,
+    pub gaps: Vec<Gap>,
+    /// The warnings, the notes, and the lines of `--verbose`. Like the gaps, these hold no secret.
+    pub warnings: Report,
+}
+
+impl<F: FrontEnd> Render<'_, '_, F> {
+    /// `skips` is what `--skip` says. `is_verbose` says whether the lines of `--verbose` will be shown.
+    pub fn finish(mut self, extent: TwinExtent, skips: &[NamePattern], is_verbose: bool) -> Outcome {
+        for part in self.cluster.parts_mut() {
+            part.messages.retain(|message| is_verbose || message.diagnostic.code != Code::Detail);
+        }
+        let has_secrets = self.run.cache.has_used_a_key() || self.cluster.has_supplied_secrets;
+        let must_hide = self.run.mode == Mode::Plaintext && has_secrets && !self.run.unmask;
+        let twin = Twin::of(&mut self, extent, |part| {
+            (extent != TwinExtent::Messages && part.is_selected && !part.is_gap())
+                || (must_hide && part.messages.iter().any(|message| !message.is_public))
+        });
+
+        let (cluster, censor) = (self.cluster, Censor::new(F::UNIT, must_hide.then_some(&twin)));
+        let (mut gaps, mut warnings, mut accepted) = (Vec::new(), Vec::new(), Vec::<bool>::new());
+        for (position, (unit, parent)) in cluster.units.iter().zip(cluster.parents()).enumerate() {
+            let is_named = unit.name.as_ref().is_some_and(|name| skips.iter().any(|skip| skip.matches(name)));
+            let is_accepted = is_named || parent.is_some_and(|parent| accepted[parent]);
+            accepted.push(is_accepted);
+            for (index, part) in unit.parts().enumerate() {
+                let messages = censor.messages(position, unit, part).into_iter();
+                let (faults, others): (Vec<_>, Vec<_>) =
+                    messages.partition(|owned| owned.message.diagnostic.severity == Severity::Error);
+                warnings.extend(others);
+                if part.is_gap() {
+                    let (unit, release) = (censor.unit_name(unit), censor.release_title(part));
+                    gaps.push(Gap { position: (position, index), unit, release, faults, is_accepted });
+                }
+            }
+        }
+        let warnings = cluster.warnings.clone().into_iter().chain(grouped(warnings.iter())).collect();
+        Outcome { cluster, twin, sources: self.run.cache.opened(self.run.mode).into(), gaps, warnings }
+    }
+}
+
+impl Outcome {
+    /// The counterpart of the unit at `position`.
+    pub fn twin_of(&self, position: usize) -> Option<&Unit> {
+        self.twin.unit(position)
+    }
+
+    /// The selected objects of the unit at `position`, with their twins.
+    pub fn objects_of(&self, position: usize) -> WithTwin {
+        self.with_twins([position], Part::objects)
+    }
+
+    /// All selected objects with their twins, each with a placeholder for its generated values.
+    pub fn objects_to_compare(&self) -> WithTwin {
+        self.with_twins(0..self.cluster.units.len(), |part| {
+            part.without_generated.as_deref().unwrap_or(part.objects())
+        })
+    }
+
+    fn with_twins(
+        &self,
+        positions: impl IntoIterator<Item = usize>,
+        objects_in: fn(&Part) -> &[Arc<Node>],
+    ) -> WithTwin {
+        let (mut objects, mut twins, mut secret_units) = (Vec::new(), Vec::new(), HashSet::new());
+        for position in positions {
+            let (unit, twin) = (&self.cluster.units[position], self.twin_of(position));
+            let name = unit.name.as_ref().map(Name::to_string);
+            let selected = |unit: &Unit| -> Vec<Object> {
+                let nodes = unit.parts().filter(|part| part.is_selected).flat_map(objects_in);
+                nodes.map(|node| Object { unit: name.clone(), node: Arc::clone(node) }).collect()
+            };
+            objects.extend(selected(unit));
+            twins.extend(twin.map(selected).unwrap_or_default());
+            if twin.is_none_or(|twin| twin.name != unit.name) {
+                secret_units.extend(name);
+            }
+        }
+        suffix::make_public(&mut twins, &objects);
+        WithTwin { objects, twins, sources: Arc::clone(&self.sources), secret_units }
+    }
+}

@@ -1,0 +1,117 @@
+//! Pairs the parts of two clusters, and chooses those that have to be compared.
+//!
+//! A part is left out only on proof: it has the same inputs in both revisions. So only what has changed goes through
+//! Helm, and gets a twin.
+
+use std::collections::{HashMap, HashSet};
+
+use super::edits::Revisions;
+use crate::base::diagnostic::{Code, Diagnostic, Severity};
+use crate::cluster::{Cluster, Message, Name, Part, Position, Status, Unit};
+use crate::secrecy::generated;
+
+/// The parts of one cluster, by the names of their unit and their release.
+pub struct Index<'a> {
+    pub cluster: &'a Cluster,
+    positions: HashMap<(Option<Name>, Option<Name>), Position>,
+}
+
+impl<'a> Index<'a> {
+    pub fn of(cluster: &'a Cluster) -> Self {
+        let parts = cluster.placed_parts();
+        let positions =
+            parts.map(|(position, unit, part)| ((unit.name.clone(), part.release_name()), position));
+        Self { cluster, positions: positions.collect() }
+    }
+
+    /// The counterpart of `part`, which belongs to a `unit` of the other cluster.
+    pub fn part(&self, unit: &Unit, part: &Part) -> Option<&'a Part> {
+        Some(self.cluster.part(*self.positions.get(&(unit.name.clone(), part.release_name()))?)?.1)
+    }
+
+    pub fn unit(&self, unit: &Unit) -> Option<&'a Unit> {
+        self.cluster.units.get(self.positions.get(&(unit.name.clone(), None))?.0)
+    }
+
+    /// The positions of the parts of `other` that this cluster has not rendered, or that may lie behind one of its gaps.
+    pub fn behind_gaps(&self, other: &Cluster) -> HashSet<Position> {
+        let has_failed_whole = self.cluster.units.iter().any(|unit| unit.name.is_none() && unit.own.is_gap());
+        let mut is_unit_behind = Vec::<bool>::new();
+        for (unit, parent) in other.units.iter().zip(other.parents()) {
+            let is_parent_behind = parent.map_or(has_failed_whole, |parent| is_unit_behind[parent]);
+            is_unit_behind
+                .push(self.unit(unit).map_or(is_parent_behind, |counterpart| counterpart.own.is_gap()));
+        }
+        let mut behind = HashSet::new();
+        for (position, unit, part) in other.placed_parts() {
+            if self.part(unit, part).map_or(is_unit_behind[position.0], Part::is_gap) {
+                behind.insert(position);
+            }
+        }
+        behind
+    }
+}
+
+/// Deselects the parts that are proven to be the same in both clusters.
+pub fn leave_out_unchanged(old: &mut Cluster, new: &mut Cluster, revisions: &Revisions<'_>) {
+    let is_same = |old: &Part, new: &Part| {
+        let has_same_result = match (&old.status, &new.status) {
+            (Status::Ready, Status::Ready) => true,
+            // The inputs do not tell all if a build runs somebody else's function.
+            (Status::Rendered(old), Status::Rendered(new)) => generated::are_equal(old, new),
+            _ => false,
+        };
+        has_same_result && revisions.are_equal(&old.inputs, &new.inputs)
+    };
+    let (index, mut unchanged) = (Index::of(old), Vec::new());
+    for (position, unit, part) in new.placed_parts() {
+        if index.part(unit, part).is_some_and(|old| is_same(old, part)) {
+            unchanged.extend(
+                index.positions.get(&(unit.name.clone(), part.release_name())).map(|old| (*old, position)),
+            );
+        }
+    }
+    deselect(old, unchanged.iter().map(|(old, _)| *old));
+    deselect(new, unchanged.iter().map(|(_, new)| *new));
+}
+
+/// Deselects the parts of `old` that would seem to be removed, only because `new` has a gap there.
+pub fn leave_out_unrendered(old: &mut Cluster, new: &Cluster) {
+    let behind = Index::of(new).behind_gaps(old);
+    deselect(old, behind);
+}
+
+/// Keeps only the messages that a reviewer needs: the warnings that are new, and the reasons for gaps.
+pub fn drop_old_messages(old: &mut Cluster, new: &mut Cluster) {
+    // An edit moves the lines below it, and that does not make their warnings new.
+    let without_line = |diagnostic: &Diagnostic| diagnostic.clone().line(0);
+    let known: HashSet<Diagnostic> = old.warnings.iter().map(without_line).collect();
+    let is_new =
+        |warning: &&Diagnostic| warning.code == Code::Detail || !known.contains(&without_line(warning));
+    new.warnings = new.warnings.iter().filter(is_new).cloned().collect();
+
+    let is_fault = |message: &Message| message.diagnostic.severity == Severity::Error;
+    let index = Index::of(old);
+    for unit in &mut new.units {
+        let counterparts: Vec<Option<&Part>> = unit.parts().map(|part| index.part(unit, part)).collect();
+        for (part, counterpart) in unit.parts_mut().zip(counterparts) {
+            let messages = counterpart.iter().flat_map(|part| &part.messages);
+            let known: HashSet<Diagnostic> =
+                messages.map(|message| without_line(&message.diagnostic)).collect();
+            part.messages.retain(|message| {
+                is_fault(message)
+                    || message.diagnostic.code == Code::Detail
+                    || !known.contains(&without_line(&message.diagnostic))
+            });
+        }
+    }
+    old.parts_mut().for_each(|part| part.messages.retain(is_fault));
+}
+
+fn deselect(cluster: &mut Cluster, positions: impl IntoIterator<Item = Position>) {
+    for position in positions {
+        if let Some(part) = cluster.part_mut(position) {
+            part.is_selected = false;
+        }
+    }
+}
