@@ -37,6 +37,8 @@ pub trait Exported: Debug + Send + Sync {
     fn folder(&self) -> &Path;
     /// The top folder of the working tree.
     fn top(&self) -> &Path;
+    /// Whether git tracks `path` or a file below it, in this revision or in the one that it is the base of.
+    fn tracks(&self, path: &Path) -> bool;
     /// The content of a file that the copy holds only as an empty one.
     fn deferred_content(&self, path: &Path) -> Option<Result<Vec<u8>>>;
     /// Gives all such files their content, for a program that does not read through a loader.
@@ -106,6 +108,13 @@ impl Loader {
     /// Where this loader's export would have the working tree's absolute `path`, if it reads one.
     pub fn in_export(&self, path: &Path) -> Option<PathBuf> {
         self.export().filter(|export| path.starts_with(export.top())).map(|export| export.place_of(path))
+    }
+
+    /// As [`Self::in_export`], for a path that a flag names. One that git does not track is the same for each revision.
+    pub fn if_tracked(&self, path: &Path) -> Option<PathBuf> {
+        let written = self.working_dir.join(path);
+        let real = written.canonicalize().unwrap_or_else(|_| clean(&written));
+        self.export().filter(|export| export.tracks(&real)).and_then(|_| self.in_export(&real))
     }
 
     /// The fault for a file or folder that is missing because git does not have it.

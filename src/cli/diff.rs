@@ -70,7 +70,11 @@ impl DiffArguments {
 
         let is_different = !diff.entries.is_empty();
         // With any gap, nobody can tell that there is no difference.
-        let faults = diff.faults(is_different || !self.exit_code);
+        let faults = if self.exit_code && !is_different {
+            diff.faults_of_all_gaps()
+        } else {
+            diff.faults_of_touched_gaps()
+        };
         let status = if self.exit_code && is_different { DIFFERENT } else { DONE };
         // The report has all messages. They go to stderr too, unless the same person would read them twice.
         if matches!(self.format, Format::Text) && io::stdout().is_terminal() {

@@ -2,19 +2,20 @@
 
 use std::collections::HashSet;
 
-use super::messages::{Owned, grouped};
-use super::unit::{Message, Position};
+use super::messages::{PublicMessage, grouped};
+use super::unit::{Message, PartId};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Severity};
 
 #[derive(Clone)]
 pub struct Gap {
-    pub position: Position,
+    /// `None` for a gap that belongs to no part, such as a submodule whose files git lacks.
+    pub part: Option<PartId>,
     /// `None` if the gap is the whole cluster.
     pub unit: Option<String>,
     /// For a release, its kind and name.
     pub release: Option<String>,
     /// Why it did not render.
-    pub(super) faults: Vec<Owned>,
+    pub(super) faults: Vec<PublicMessage>,
     /// Whether `--skip` names its unit, or one above that.
     pub is_accepted: bool,
 }
@@ -24,9 +25,9 @@ impl Gap {
     pub fn outside_units(fault: Diagnostic) -> Self {
         let faults = Message::all_public(fault.into())
             .into_iter()
-            .map(|message| Owned { message, owner: None })
+            .map(|message| PublicMessage { message, owner: None })
             .collect();
-        Self { position: (usize::MAX, 0), unit: None, release: None, faults, is_accepted: false }
+        Self { part: None, unit: None, release: None, faults, is_accepted: false }
     }
 
     /// The faults of all `gaps`, each cause once. `kind` is what the front end calls a unit.
@@ -59,7 +60,7 @@ impl Gap {
 
     /// Its faults, which do not repeat the name of its unit.
     pub fn reasons(&self) -> Report {
-        grouped(self.faults.iter().map(Owned::without_owner).collect::<Vec<_>>().iter()).grouped()
+        grouped(self.faults.iter().map(PublicMessage::without_owner).collect::<Vec<_>>().iter()).grouped()
     }
 
     /// A gap that belongs to no unit is called by the `path` that it is in.

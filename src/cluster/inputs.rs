@@ -18,8 +18,10 @@ pub struct Inputs {
     pub settings: BTreeMap<&'static str, Digest>,
     /// Whether any of these was encrypted, or was made from something that was.
     pub uses_a_secret: bool,
-    /// For a part that did not render: a folder that may hold further inputs, which the render did not reach.
-    pub unread_folder: Option<PathBuf>,
+    /// For a part that did not render: the folder that it would have started in. Any file there may be an input.
+    pub own_folder: Option<PathBuf>,
+    /// For such a part: a wider folder. A file there may be an input if no other part reads it.
+    pub wider_folder: Option<PathBuf>,
 }
 
 /// How a render reads a file. That decides which edits, such as those to comments, can have no effect.

@@ -14,7 +14,7 @@ const MAX_OTHERS: usize = 10;
 
 /// A message that holds no secret, with the unit that it is about.
 #[derive(Clone)]
-pub struct Owned {
+pub struct PublicMessage {
     pub message: Message,
     /// As in "Kustomization flux-system/apps".
     pub owner: Option<String>,
@@ -34,9 +34,9 @@ impl<'a> Censor<'a> {
     }
 
     /// The messages of `part`, which belongs to the `unit` at `position`.
-    pub fn messages(&self, position: usize, unit: &Unit, part: &Part) -> Vec<Owned> {
+    pub fn messages(&self, position: usize, unit: &Unit, part: &Part) -> Vec<PublicMessage> {
         let owner = self.unit_name(unit).map(|name| format!("{} {name}", self.kind));
-        let owned = |message| Owned { message, owner: owner.clone() };
+        let owned = |message| PublicMessage { message, owner: owner.clone() };
         let Some((twin, names)) = self.twin.as_ref().filter(|_| !part.messages.is_empty()) else {
             return part.messages.iter().cloned().map(owned).collect();
         };
@@ -77,7 +77,7 @@ impl<'a> Censor<'a> {
     }
 }
 
-impl Owned {
+impl PublicMessage {
     pub fn without_owner(&self) -> Self {
         Self { owner: None, ..self.clone() }
     }
@@ -93,7 +93,7 @@ impl Owned {
 }
 
 /// One diagnostic for each cause among `messages`. It names the other objects and units that have the same.
-pub fn grouped<'a>(messages: impl Iterator<Item = &'a Owned>) -> Report {
+pub fn grouped<'a>(messages: impl Iterator<Item = &'a PublicMessage>) -> Report {
     let (mut groups, mut positions) = (Vec::<Vec<Diagnostic>>::new(), HashMap::new());
     for owned in messages {
         let diagnostic = &owned.message.diagnostic;

@@ -26,4 +26,4 @@ pub use outcome::Outcome;
 pub use plain::PlainBuild;
 pub use render::Render;
 pub use twin::TwinExtent;
-pub use unit::{Cluster, Message, Part, Place, Position, Pruning, Status, Unit};
+pub use unit::{Cluster, Message, Part, PartId, Place, Pruning, Status, Unit};

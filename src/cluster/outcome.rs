@@ -9,7 +9,7 @@ use super::messages::{Censor, grouped};
 use super::name::{Name, NamePattern};
 use super::render::Render;
 use super::twin::{Twin, TwinExtent};
-use super::unit::{Cluster, Part, Unit};
+use super::unit::{Cluster, Part, PartId, Unit};
 use crate::base::diagnostic::{Code, Report, Severity};
 use crate::secrecy::suffix;
 use crate::secrecy::twin::{Object, WithTwin};
@@ -34,14 +34,24 @@ impl<F: FrontEnd> Render<'_, '_, F> {
         for part in self.cluster.parts_mut() {
             part.messages.retain(|message| is_verbose || message.diagnostic.code != Code::Detail);
         }
+        // A diff hides the values of plain Secrets too, and no front end has looked out for those.
+        if extent == TwinExtent::Comparison {
+            self.cluster
+                .parts_mut()
+                .flat_map(|part| &mut part.messages)
+                .for_each(|message| message.is_public = false);
+        }
         let has_secrets = self.run.cache.has_used_a_key() || self.cluster.has_supplied_secrets;
-        let must_hide = self.run.mode == Mode::Plaintext && has_secrets && !self.run.unmask;
+        let holds_plaintext = self.run.mode == Mode::Plaintext && has_secrets;
+        let must_hide = (holds_plaintext || extent == TwinExtent::Comparison) && !self.run.unmask;
         let twin = Twin::of(&mut self, extent, |part| {
             (extent != TwinExtent::Messages && part.is_selected && !part.is_gap())
                 || (must_hide && part.messages.iter().any(|message| !message.is_public))
         });
 
-        let (cluster, censor) = (self.cluster, Censor::new(F::UNIT, must_hide.then_some(&twin)));
+        let (cluster, no_twin) = (self.cluster, Twin::default());
+        let witness = if self.has_decrypted_input { &no_twin } else { &twin };
+        let censor = Censor::new(F::UNIT, must_hide.then_some(witness));
         let (mut gaps, mut warnings, mut accepted) = (Vec::new(), Vec::new(), Vec::<bool>::new());
         for (position, (unit, parent)) in cluster.units.iter().zip(cluster.parents()).enumerate() {
             let is_named = unit.name.as_ref().is_some_and(|name| skips.iter().any(|skip| skip.matches(name)));
@@ -50,11 +60,17 @@ impl<F: FrontEnd> Render<'_, '_, F> {
             for (index, part) in unit.parts().enumerate() {
                 let messages = censor.messages(position, unit, part).into_iter();
                 let (faults, others): (Vec<_>, Vec<_>) =
-                    messages.partition(|owned| owned.message.diagnostic.severity == Severity::Error);
+                    messages.partition(|public| public.message.diagnostic.severity == Severity::Error);
                 warnings.extend(others);
                 if part.is_gap() {
                     let (unit, release) = (censor.unit_name(unit), censor.release_title(part));
-                    gaps.push(Gap { position: (position, index), unit, release, faults, is_accepted });
+                    gaps.push(Gap {
+                        part: Some(PartId { unit: position, part: index }),
+                        unit,
+                        release,
+                        faults,
+                        is_accepted,
+                    });
                 }
             }
         }

@@ -37,9 +37,7 @@ impl FrontEnd for PlainBuild {
         let inputs = Inputs {
             files: files_of_build(&loader, tree.as_ref()),
             uses_a_secret: rendered.as_ref().is_some_and(|rendered| !rendered.has_opened_nothing),
-            unread_folder: tree
-                .is_none()
-                .then(|| loader.in_working_tree(&loader.working_dir().join(run.path))),
+            own_folder: tree.is_none().then(|| loader.in_working_tree(&loader.working_dir().join(run.path))),
             ..Inputs::default()
         };
         let (status, messages) = outcome(rendered, messages);

@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::front_end::{FrontEnd, Run, Selection};
-use super::unit::{Cluster, Message, Part, Position, Status};
+use super::unit::{Cluster, Message, Part, PartId, Status};
 use crate::base::parallel;
 use crate::secrecy::generated;
 
@@ -16,6 +16,8 @@ pub struct Render<'a, 'r, F: FrontEnd + 'r> {
     pub(super) is_whole: bool,
     pub settled: F::Settled,
     pub cluster: Cluster,
+    /// Whether it has read a file that should be encrypted and is not. The twin then proves nothing about a message.
+    pub has_decrypted_input: bool,
 }
 
 impl<'a, 'r, F: FrontEnd> Render<'a, 'r, F> {
@@ -29,7 +31,15 @@ impl<'a, 'r, F: FrontEnd> Render<'a, 'r, F> {
         let rendered = front_end.render(revision, run, selection);
         let (cluster, settled) =
             rendered.unwrap_or_else(|faults| (Cluster::failed(faults), F::Settled::default()));
-        Self { front_end, revision, run, is_whole: selection.is_all(), settled, cluster }
+        Self {
+            front_end,
+            revision,
+            run,
+            is_whole: selection.is_all(),
+            settled,
+            cluster,
+            has_decrypted_input: false,
+        }
     }
 
     /// Has Helm render the releases that are selected.
@@ -43,7 +53,7 @@ impl<'a, 'r, F: FrontEnd> Render<'a, 'r, F> {
     }
 
     /// Renders the parts at `positions` a second time, to learn which of their values are generated.
-    pub(super) fn find_generated(&mut self, positions: &[Position]) {
+    pub(super) fn find_generated(&mut self, positions: &[PartId]) {
         let objects = positions
             .iter()
             .filter_map(|position| self.cluster.part(*position))
@@ -58,7 +68,7 @@ impl<'a, 'r, F: FrontEnd> Render<'a, 'r, F> {
         }
     }
 
-    pub(super) fn positions(&self, is_wanted: impl Fn(&Part) -> bool) -> Vec<Position> {
+    pub(super) fn positions(&self, is_wanted: impl Fn(&Part) -> bool) -> Vec<PartId> {
         self.cluster
             .placed_parts()
             .filter(|(.., part)| is_wanted(part))
@@ -66,7 +76,7 @@ impl<'a, 'r, F: FrontEnd> Render<'a, 'r, F> {
             .collect()
     }
 
-    fn render_parts(&self, positions: &[Position]) -> Vec<(Status, Vec<Message>)> {
+    fn render_parts(&self, positions: &[PartId]) -> Vec<(Status, Vec<Message>)> {
         let Self { front_end, revision, run, settled, .. } = self;
         let parts: Vec<_> = positions.iter().filter_map(|position| self.cluster.part(*position)).collect();
         run.progress.expect(parts.len());

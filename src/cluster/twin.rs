@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::front_end::{FrontEnd, Run, Selection};
 use super::name::Name;
 use super::render::Render;
-use super::unit::{Cluster, Part, Position, Unit};
+use super::unit::{Cluster, Part, PartId, Unit};
 use crate::secrecy::generated;
 use crate::secrecy::pieces::holds_placeholder;
 use crate::sops::Mode;
@@ -114,7 +114,8 @@ fn pair(real: &Cluster, twin: &Cluster) -> Vec<Option<usize>> {
     counterparts
 }
 
-/// Selects the parts of `twin` whose namesakes in `unit` are wanted. One without a namesake may stand for any.
+/// Selects the parts of `twin` whose namesakes in `unit` are wanted. A release with a secret name has no namesake, so it is
+/// selected if any release is wanted.
 fn select_like(unit: &Unit, twin: &mut Unit, is_wanted: impl Fn(&Part) -> bool) {
     let verdicts: HashMap<Option<Name>, bool> =
         unit.parts().map(|part| (part.release_name(), is_wanted(part))).collect();
@@ -134,17 +135,17 @@ fn find_generated<F: FrontEnd>(
     let may_have_generated =
         |part: &Part| part.is_selected && part.may_generate && !part.objects().is_empty();
     let twin_positions = twin.positions(may_have_generated);
-    let mut by_name: HashMap<(usize, Option<Name>), Position> = HashMap::new();
+    let mut by_name: HashMap<(usize, Option<Name>), PartId> = HashMap::new();
     for position in &twin_positions {
         by_name.extend(
-            twin.cluster.part(*position).map(|(_, part)| ((position.0, part.release_name()), *position)),
+            twin.cluster.part(*position).map(|(_, part)| ((position.unit, part.release_name()), *position)),
         );
     }
-    let (mut real_due, mut twin_due) = (Vec::new(), HashSet::<Position>::from_iter(twin_positions));
+    let (mut real_due, mut twin_due) = (Vec::new(), HashSet::<PartId>::from_iter(twin_positions));
     for position in real.positions(may_have_generated) {
         let Some((_, part)) = real.cluster.part(position) else { continue };
         let twin_position =
-            counterparts[position.0].and_then(|unit| by_name.get(&(unit, part.release_name())));
+            counterparts[position.unit].and_then(|unit| by_name.get(&(unit, part.release_name())));
         match twin_position.and_then(|position| Some((position, twin.cluster.part(*position)?.1))) {
             Some((position, twin)) if generated::are_equal(part.objects(), twin.objects()) => {
                 twin_due.remove(position);

@@ -8,7 +8,11 @@ use crate::base::diagnostic::{Diagnostic, Report};
 use crate::yaml::Node;
 
 /// Where a part is: the position of its unit, and its position among that unit's parts.
-pub type Position = (usize, usize);
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PartId {
+    pub unit: usize,
+    pub part: usize,
+}
 
 #[derive(Default)]
 pub struct Cluster {
@@ -48,9 +52,9 @@ pub struct Unit {
 #[derive(Clone, Copy, Default)]
 pub struct Pruning {
     /// For an object that the unit no longer applies.
-    pub keeps_one: Option<&'static str>,
+    pub why_removed_objects_stay: Option<&'static str>,
     /// For all objects, once the unit itself is deleted.
-    pub keeps_all: Option<&'static str>,
+    pub why_objects_outlive_unit: Option<&'static str>,
 }
 
 /// What is rendered in one go: a unit's own objects, or those of one of its Helm releases.
@@ -106,20 +110,22 @@ impl Cluster {
         self.units.iter().flat_map(Unit::parts)
     }
 
-    pub fn part(&self, (unit, part): Position) -> Option<(&Unit, &Part)> {
+    pub fn part(&self, PartId { unit, part }: PartId) -> Option<(&Unit, &Part)> {
         let unit = self.units.get(unit)?;
         Some((unit, unit.parts().nth(part)?))
     }
 
-    pub fn part_mut(&mut self, (unit, part): Position) -> Option<&mut Part> {
+    pub fn part_mut(&mut self, PartId { unit, part }: PartId) -> Option<&mut Part> {
         self.units.get_mut(unit)?.parts_mut().nth(part)
     }
 
     /// Each part, with its position and its unit.
-    pub fn placed_parts(&self) -> impl Iterator<Item = (Position, &Unit, &Part)> {
+    pub fn placed_parts(&self) -> impl Iterator<Item = (PartId, &Unit, &Part)> {
         let units = self.units.iter().enumerate();
         units.flat_map(|(position, unit)| {
-            unit.parts().enumerate().map(move |(index, part)| ((position, index), unit, part))
+            unit.parts()
+                .enumerate()
+                .map(move |(index, part)| (PartId { unit: position, part: index }, unit, part))
         })
     }
 

@@ -14,7 +14,7 @@ use crate::cluster::{
 use crate::git::export::Export;
 use crate::git::repository::Repository;
 use crate::render::Renderer;
-use crate::review::diff::{Diff, ListedGap, Revision, Revisions, parts};
+use crate::review::diff::{self, Diff, Edits, GapIn, ListedGap, parts};
 use crate::sops::{Mode, Variation};
 
 /// Compares each of `paths`, which must lie in one repository. A fault of a render is a gap in the diff.
@@ -28,25 +28,26 @@ pub fn run<F: FrontEnd>(
     let commit = repository.merge_base(base)?;
     let (old, new) =
         parallel::join(|| Export::of_commit(&repository, &commit), || Export::of_working_tree(&repository));
-    let (old, mut new) = Report::both(old, new)?;
+    let (mut old, mut new) = Report::both(old, new)?;
+    old.tracked.extend(new.tracked.iter().cloned());
     let variation = (context.mode == Mode::Redacted).then(|| Variation::new(std::mem::take(&mut new.tokens)));
     let exports = [Arc::new(old), Arc::new(new)];
     let loaders = exports.clone().map(|export| context.loader.for_export(export));
-    let revisions = Revisions::new(loaders.each_ref(), exports[0].touched(&exports[1]));
+    let edits = Edits::new(loaders.each_ref(), exports[0].touched(&exports[1]));
 
-    let comparison = Comparison { request, context, renderer: context.renderer(), variation, revisions };
+    let comparison = Comparison { request, context, renderer: context.renderer(), variation, edits };
     let mut diff =
         Diff { base: commit, unit_kind: F::UNIT, has_several_paths: paths.len() > 1, ..Diff::default() };
     let mut names = Vec::new();
     for path in &paths {
         let [old, new] = comparison.render(path)?;
         names.extend(old.cluster.units.iter().chain(&new.cluster.units).filter_map(|unit| unit.name.clone()));
-        diff.add::<F>(&context.loader.name(path), [&old, &new], context.mode, &comparison.revisions);
+        diff.add::<F>(&context.loader.name(path), [&old, &new], context.mode, &comparison.edits);
     }
     diff.gaps.extend(unknown_submodules(&exports, context));
     let unmatched = cluster::unmatched_names(&request.names, &names.iter().collect::<Vec<_>>(), F::UNIT);
     if !unmatched.is_empty() {
-        return Err(diff.faults(false).into_iter().chain(unmatched).collect());
+        return Err(diff.faults_of_all_gaps().into_iter().chain(unmatched).collect());
     }
     let (details, warnings): (Vec<_>, Vec<_>) =
         diff.warnings.into_iter().partition(|warning| warning.code == Code::Detail);
@@ -60,22 +61,22 @@ struct Comparison<'a, F> {
     context: &'a Context,
     renderer: Renderer<'a>,
     variation: Option<Variation>,
-    revisions: Revisions<'a>,
+    edits: Edits<'a>,
 }
 
 impl<F: FrontEnd> Comparison<'_, F> {
     /// Renders `path` in both revisions. One that lacks it has an empty cluster.
     fn render(&self, path: &Path) -> Result<[Outcome; 2]> {
-        let Self { request: Request { front_end, names, skips, unmask, .. }, context, revisions, .. } = self;
-        let paths = revisions.loaders.map(|loader| loader.in_export(path).unwrap_or_default());
+        let Self { request: Request { front_end, names, skips, unmask, .. }, context, edits, .. } = self;
+        let paths = edits.loaders.map(|loader| loader.in_export(path).unwrap_or_default());
         if !paths.iter().any(|path| path.exists()) {
-            revisions.loaders[1].resolve(&paths[1])?;
+            edits.loaders[1].resolve(&paths[1])?;
         }
         // Each revision has a cache of its own, which tells the files that it has opened.
         let caches = [(); 2].map(|()| context.cache.fork(self.variation.clone()));
         let renderers = caches.each_ref().map(|cache| self.renderer.with_cache(cache));
         let [old_run, new_run] = [0, 1].map(|side| Run {
-            loader: revisions.loaders[side],
+            loader: edits.loaders[side],
             cache: &caches[side],
             ..context.run(&paths[side], &renderers[side], *unmask)
         });
@@ -99,14 +100,16 @@ impl<F: FrontEnd> Comparison<'_, F> {
             unit.parts_mut().for_each(|part| part.is_selected &= is_named);
         }
         if let (Some(old), Some(new)) = (&mut old, &mut new) {
-            parts::leave_out_unchanged(&mut old.cluster, &mut new.cluster, revisions);
+            parts::leave_out_unchanged(&mut old.cluster, &mut new.cluster, edits);
             parts::leave_out_unrendered(&mut old.cluster, &new.cluster);
         }
         old.iter_mut().chain(&mut new).for_each(Render::render_releases);
         if let (Some(old), Some(new)) = (&mut old, &mut new) {
             // Helm may have failed on further releases.
             parts::leave_out_unrendered(&mut old.cluster, &new.cluster);
-            parts::drop_old_messages(&mut old.cluster, &mut new.cluster);
+            diff::drop_old_warnings(&mut old.cluster, &mut new.cluster);
+            let opened = caches[0].opened(context.mode);
+            new.has_decrypted_input = edits.decrypted_file([&old.cluster, &new.cluster], &opened).is_some();
         }
         let is_verbose = context.warnings.is_verbose();
         Ok([old, new].map(|render| {
@@ -157,7 +160,7 @@ fn inside(top: &Path, path: &Path) -> PathBuf {
 /// A render that names one of its files has failed, and so has a gap of its own.
 fn unknown_submodules([old, new]: &[Arc<Export>; 2], context: &Context) -> Vec<ListedGap> {
     let (listed_folders, mut gaps) = (context.loader.reads().listed_folders, Vec::new());
-    for (export, other, revision) in [(old, new, Revision::Base), (new, old, Revision::WorkingTree)] {
+    for (export, other, revision) in [(old, new, GapIn::Base), (new, old, GapIn::WorkingTree)] {
         for path in export.unknown_submodules(other) {
             if let Some(fault) =
                 export.why_missing(path).filter(|_| listed_folders.contains(&export.place_of(path)))

@@ -36,6 +36,8 @@ pub struct Export {
     pub tokens: HashSet<String>,
     /// git's hash of each file and link. An uncommitted one has none.
     ids: HashMap<PathBuf, Option<String>>,
+    /// The files that git tracks, here or in a later revision.
+    pub tracked: BTreeSet<PathBuf>,
     deferred: HashMap<PathBuf, Deferred>,
     /// The commit of each submodule whose files git does not have.
     absent_submodules: HashMap<PathBuf, String>,
@@ -87,12 +89,23 @@ impl Export {
 
     fn new(repository: &Repository, files: WorkingTree, is_working_tree: bool) -> Result<Self> {
         let supervisor = &repository.git.supervisor;
-        let folder =
-            if is_small(&files) { supervisor.temp_folder()? } else { supervisor.temp_folder_on_disk()? };
-        let (tokens, ids, deferred, absent_submodules, size, links) = Default::default();
-        let top = repository.top.clone();
-        let mut export =
-            Self { folder, top, is_working_tree, tokens, ids, deferred, absent_submodules, size, links };
+        let folder = if is_small(&files.staged) {
+            supervisor.temp_folder()?
+        } else {
+            supervisor.temp_folder_on_disk()?
+        };
+        let mut export = Self {
+            folder,
+            top: repository.top.clone(),
+            is_working_tree,
+            tokens: HashSet::new(),
+            ids: HashMap::new(),
+            tracked: BTreeSet::new(),
+            deferred: HashMap::new(),
+            absent_submodules: HashMap::new(),
+            size: 0,
+            links: Vec::new(),
+        };
         export.add(repository, files)?;
         // Links come last, so that no file can be written through one.
         export.folder.change(|| export.links.iter().try_for_each(|(link, target)| symlink(target, link)))?;
@@ -118,6 +131,7 @@ impl Export {
         let mut at_hand = Vec::new();
         for entry in entries {
             let path = repository.top.join(&entry.path);
+            self.tracked.insert(path.clone());
             if entry.kind != Kind::Submodule {
                 self.ids.insert(path.clone(), Some(entry.id.clone()));
             }
@@ -164,9 +178,8 @@ impl Export {
 
     fn add_uncommitted(&mut self, repository: &Repository, file: Uncommitted) -> Result<()> {
         let path = repository.top.join(&file.path);
-        if file.metadata.is_dir() {
-            let Some(submodule) = repository.checked_out(&file.path) else { return Ok(()) };
-            return self.add(&submodule, submodule.working_tree()?);
+        if file.staged.is_some() {
+            self.tracked.insert(path.clone());
         }
         self.ids.insert(path.clone(), None);
         if let Ok(target) = fs::read_link(&path) {
@@ -227,6 +240,10 @@ impl Exported for Export {
         &self.top
     }
 
+    fn tracks(&self, path: &Path) -> bool {
+        self.tracked.range(path.to_owned()..).next().is_some_and(|file| file.starts_with(path))
+    }
+
     fn deferred_content(&self, path: &Path) -> Option<Result<Vec<u8>>> {
         let Deferred { repository, source, content } = self.deferred.get(path)?;
         let read = || match source {
@@ -259,7 +276,7 @@ impl Exported for Export {
             return None;
         } else if path.starts_with(&self.top) {
             (
-                "the render needs this, and git would not commit it, since it is ignored or is an empty folder",
+                "the render needs this, and git would not commit it, since it is ignored, is an empty folder, or is in another clone",
                 "commit it, encrypted if it holds secrets; `git check-ignore -v` names the rule that ignores it",
             )
         } else {
@@ -270,9 +287,8 @@ impl Exported for Export {
 }
 
 /// The size of a submodule is not known yet.
-fn is_small(WorkingTree { staged, uncommitted }: &WorkingTree) -> bool {
+fn is_small(staged: &[Entry]) -> bool {
     staged.iter().all(|entry| entry.kind != Kind::Submodule)
-        && uncommitted.iter().all(|file| !file.metadata.is_dir())
         && staged.iter().map(|entry| entry.size.unwrap_or(0) + PAGE_BYTES).sum::<u64>() <= SMALL_EXPORT_BYTES
 }
 

@@ -24,14 +24,16 @@ pub struct WorkingTree {
     pub uncommitted: Vec<Uncommitted>,
 }
 
-/// A file that is new or may have been edited, or a submodule that is checked out.
+/// A file or link that is new, or may have been edited.
 #[derive(Debug)]
 pub struct Uncommitted {
     /// From the top folder.
     pub path: PathBuf,
     pub metadata: Metadata,
     /// What the index has at this path.
-    staged: Option<Entry>,
+    pub staged: Option<Entry>,
+    /// Whether `.gitattributes` has git run a filter on it, or change more than its line endings.
+    is_filtered: bool,
 }
 
 impl Repository {
@@ -48,18 +50,26 @@ impl Repository {
         let mut staged = BTreeMap::new();
         for entry in self.entries_in(&list(&["--stage"])?)? {
             // The index lists a file with a merge conflict several times.
-            if staged.contains_key(&entry.path)
-                || (entry.kind == Kind::Submodule && self.checked_out(&entry.path).is_some())
-            {
-                paths.insert(entry.path.clone());
-            }
-            staged.insert(entry.path.clone(), entry);
+            paths.extend(staged.insert(entry.path.clone(), entry).map(|earlier| earlier.path));
         }
-        let mut uncommitted = Vec::new();
+        let (filtered, mut uncommitted) = (self.filtered(&edited)?, Vec::new());
         for path in paths {
-            let staged = staged.remove(&path);
-            if let Ok(metadata) = fs::symlink_metadata(self.top.join(&path)) {
-                uncommitted.push(Uncommitted { path, metadata, staged });
+            let entry = staged.remove(&path);
+            let Ok(metadata) = fs::symlink_metadata(self.top.join(&path)) else { continue };
+            if !metadata.is_dir() {
+                uncommitted.push(Uncommitted {
+                    is_filtered: filtered.contains(&path),
+                    path,
+                    metadata,
+                    staged: entry,
+                });
+            } else if let Some(submodule) = entry.filter(|entry| entry.kind == Kind::Submodule) {
+                // git would store the commit that is checked out there, and no edit to its files.
+                let head = self
+                    .checked_out(&path)
+                    .map(|checkout| checkout.line(&["rev-parse", "HEAD"]))
+                    .transpose()?;
+                staged.insert(path, Entry { id: head.flatten().unwrap_or(submodule.id), ..submodule });
             }
         }
         // If a link has taken the place of a folder, git still seems to find that folder's files.
@@ -74,11 +84,22 @@ impl Repository {
         Ok(WorkingTree { staged, uncommitted })
     }
 
+    /// Those of the `listed` files that have an attribute by which git changes more than line endings.
+    fn filtered(&self, listed: &SecretBytes) -> Result<HashSet<PathBuf>> {
+        let arguments = ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"];
+        let answer =
+            self.git.fetching().run(&arguments, listed.expose())?.or_refuse(CANNOT_READ, CHECK_STATUS)?;
+        // git gives a path, an attribute and its value in turn.
+        let fields: Vec<&[u8]> = answer.expose().split(|byte| *byte == 0).collect();
+        let set =
+            fields.as_chunks().0.iter().filter(|[_, _, value]| !matches!(*value, b"unspecified" | b"unset"));
+        Ok(set.map(|[path, ..]| OsStr::from_bytes(path).into()).collect())
+    }
+
     /// What git would store for `file`, which holds `bytes`. git may change line endings, or run a filter.
     pub(super) fn as_committed(&self, file: &Uncommitted, bytes: Vec<u8>) -> Result<Vec<u8>> {
-        let hash = |flag: OsString| run(&self.git, &["hash-object".into(), "--stdin".into(), flag], &bytes);
         // Most files are stored as they are, and then git need not write a copy of one that may hold plaintext.
-        if hash(with_path("--path=", &file.path))? == hash("--no-filters".into())? {
+        if !file.is_filtered && !bytes.contains(&b'\r') {
             return Ok(bytes);
         }
         let folder = self.git.supervisor.temp_folder()?;
@@ -94,15 +115,13 @@ impl Repository {
             add.extend(["--cacheinfo".into(), with_path(&format!("100644,{id},"), &file.path)]);
         }
         add.extend(["--".into(), file.path.clone().into()]);
-        run(&git, &add, b"")?;
-        Ok(run(&git, &["cat-file".into(), "blob".into(), with_path(":0:", &file.path)], b"")?
-            .expose()
-            .to_vec())
+        run(&git, &add)?;
+        Ok(run(&git, &["cat-file".into(), "blob".into(), with_path(":0:", &file.path)])?.expose().to_vec())
     }
 }
 
-fn run(git: &Git, arguments: &[OsString], input: &[u8]) -> Result<SecretBytes> {
-    git.run(arguments, input)?.or_refuse(CANNOT_READ, CHECK_STATUS)
+fn run(git: &Git, arguments: &[OsString]) -> Result<SecretBytes> {
+    git.run(arguments, b"")?.or_refuse(CANNOT_READ, CHECK_STATUS)
 }
 
 fn with_path(prefix: &str, path: &Path) -> OsString {

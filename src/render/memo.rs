@@ -22,8 +22,17 @@ pub struct Memo(Mutex<HashMap<Key, Rendered>>);
 pub struct Key {
     /// SHA-256 over the options, and over the path and bytes of each file.
     inputs: [u8; 32],
-    /// What took the place of the tokens. `None` is for a render that gives the same output whatever does.
-    stand_ins: Option<(Mode, bool)>,
+    valid_for: ValidFor,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum ValidFor {
+    /// The render gives the same output whatever takes the place of the tokens.
+    AnyRender,
+    Only {
+        mode: Mode,
+        is_twin: bool,
+    },
 }
 
 impl Key {
@@ -56,20 +65,23 @@ impl Key {
         for path in configs.paths() {
             add("input of a config", path, &tree.loader_for(path).read(path).ok()?);
         }
-        Some(Self { inputs: hasher.finalize().into(), stand_ins: Some((options.mode, cache.is_for_twin())) })
+        Some(Self {
+            inputs: hasher.finalize().into(),
+            valid_for: ValidFor::Only { mode: options.mode, is_twin: cache.is_for_twin() },
+        })
     }
 }
 
 impl Memo {
     pub fn get(&self, key: Key) -> Option<Rendered> {
         let renders = lock(&self.0);
-        renders.get(&key).or_else(|| renders.get(&Key { stand_ins: None, ..key })).cloned()
+        renders.get(&key).or_else(|| renders.get(&Key { valid_for: ValidFor::AnyRender, ..key })).cloned()
     }
 
     pub fn add(&self, key: Key, tree: &Tree, rendered: &Rendered) {
         // A twin must make its own random values, or they would pass for public.
         let serves_twin = rendered.has_opened_nothing && is_repeatable(tree);
-        let key = if serves_twin { Key { stand_ins: None, ..key } } else { key };
+        let key = if serves_twin { Key { valid_for: ValidFor::AnyRender, ..key } } else { key };
         lock(&self.0).insert(key, rendered.clone());
     }
 }

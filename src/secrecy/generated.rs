@@ -3,15 +3,17 @@
 //! The same input is rendered twice, and what differs is *generated*. One placeholder stands in for all of that, so a
 //! generated value is secret, and is equal in any two renders.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use regex::regex;
+use similar::DiffTag;
 
 use super::clock::Clock;
 use super::twin::{self, Object};
+use crate::base::pairing;
 use crate::krm::Resource;
 use crate::sops::placeholder_word;
 use crate::yaml::{Node, decode_base64, encode_base64, field_name};
@@ -74,17 +76,27 @@ fn placeholder() -> String {
 }
 
 fn mask(node: &mut Node, other: &Node, mask_text: fn(&str, &str) -> String) {
-    let keys =
-        |node: &'_ Node| node.keyed_children().map(|(key, _)| key.map(str::to_owned)).collect::<Vec<_>>();
     match (node.text(), other.text()) {
         _ if node.has_same_data(other) => {}
         (Some(text), Some(other_text)) => *node = Node::string(mask_text(text, other_text)),
-        (None, None) if keys(node) == keys(other) => {
-            node.children_mut()
-                .zip(other.children())
-                .for_each(|(child, other)| mask(child, other, mask_text));
+        _ if node.is_map() && other.is_map() => mask_map(node, other, mask_text),
+        _ if node.is_list() && other.is_list() && node.items().len() == other.items().len() => {
+            node.children_mut().zip(other.children()).for_each(|(item, other)| mask(item, other, mask_text));
         }
         _ => *node = Node::string(placeholder()),
+    }
+}
+
+/// One entry stands for all those whose keys are generated.
+fn mask_map(map: &mut Node, other: &Node, mask_text: fn(&str, &str) -> String) {
+    let others: HashMap<_, _> = other.keyed_children().collect();
+    let Some(entries) = map.entries_mut() else { return };
+    let count = entries.len();
+    entries.retain_mut(|entry| {
+        others.get(&Some(entry.key.text())).inspect(|other| mask(&mut entry.node, other, mask_text)).is_some()
+    });
+    if entries.len() < count.max(others.len()) {
+        map.set(&placeholder(), Node::string(placeholder()));
     }
 }
 
@@ -97,34 +109,32 @@ fn masked_base64(encoded: &str, other: &str) -> String {
     }
 }
 
-/// In each line, this keeps the words at either end that both texts have.
+/// This keeps the words that both texts have. Between two generated words, separators alone may be equal by chance.
 fn masked_text(text: &str, other: &str) -> String {
     let (words, other_words) = (words(text), words(other));
-    let [lines, other_lines]: [Vec<&[&str]>; 2] =
-        [&words, &other_words].map(|words| words.split_inclusive(|word| *word == "\n").collect());
-    if lines.len() != other_lines.len() {
-        return masked_line(&words, &other_words);
+    let (runs, mut masked, mut is_open) = (pairing::runs(&words, &other_words), String::new(), false);
+    for (position, run) in runs.iter().enumerate() {
+        let words = &words[run.old_range()];
+        let is_at_an_end = position == 0 || position == runs.len() - 1;
+        let is_kept =
+            run.tag() == DiffTag::Equal && (is_at_an_end || words.concat().contains(char::is_alphanumeric));
+        if is_kept {
+            masked += &words.concat();
+        } else if !is_open {
+            masked += &placeholder();
+        }
+        is_open = !is_kept;
     }
-    lines.into_iter().zip(other_lines).map(|(line, other)| masked_line(line, other)).collect()
+    masked
 }
 
-fn masked_line(words: &[&str], others: &[&str]) -> String {
-    if words == others {
-        return words.concat();
-    }
-    let front = words.iter().zip(others).take_while(|(word, other)| word == other).count();
-    let from_the_end = words[front..].iter().rev().zip(others[front..].iter().rev());
-    let back = from_the_end.take_while(|(word, other)| word == other).count();
-    words[..front].concat() + &placeholder() + &words[words.len() - back..].concat()
-}
-
-/// Two certificates or two times have parts in common by chance, so each counts as one word. So does each separator.
+/// Two certificates, times or UUIDs have parts in common by chance, so each counts as one word. So does each separator.
 fn words(text: &str) -> Vec<&str> {
     let word = regex!(
         r#"(?sx) -----BEGIN .*? -----END [^-]* -----
-            | (?: \d{4}-\d\d-\d\d[T\ ] )? \d\d:\d\d:\d\d [^\s"']*
-            | [^\s:@"',;=]+ =* \z
-            | [^\s:@"',;=]+
+            | (?: \d{4}-\d\d-\d\d[T\ ] )? \d\d:\d\d:\d\d [^\s"']* (?: \ [+-]\d{4}\ \w+ (?: \ m=[+0-9.]+ )? )?
+            | [0-9a-f]{8} (?: -[0-9a-f]{4} ){3} -[0-9a-f]{12}
+            | [^\s:@"',;=._-]+ (?: =+\z )?
             | ."#
     );
     word.find_iter(text).map(|found| found.as_str()).collect()
@@ -143,6 +153,13 @@ mod tests {
         for (first, second, expected) in [
             ("a1b2", "c3d4", "*"),
             ("YQ==", "YWI=", "*"),
+            ("job-a1b2", "job-c3d4", "job-*"),
+            ("a:b1;c", "d:e2;f", "*"),
+            (
+                r#"{"a":"x1","host":"old","b":"y1"}"#,
+                r#"{"a":"x2","host":"old","b":"y2"}"#,
+                r#"{"a":"*","host":"old","b":"*"}"#,
+            ),
             ("db://app:a1b2@host/x", "db://app:c3d4@host/x", "db://app:*@host/x"),
             ("a=1\nkey=x;y\nb=2\nid=3\n", "a=1\nkey=z\nb=2\nid=4\n", "a=1\nkey=*\nb=2\nid=*\n"),
             ("at 2026-03-01 10:00:01.5 UTC", "at 2026-03-01 10:00:02.7 UTC", "at * UTC"),

@@ -1,7 +1,7 @@
 //! Works out all that went into a Kustomization or a HelmRelease, once the cluster has settled.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::reconcile::hierarchy::{Hierarchy, Member};
 use super::reconcile::{Reconciler, State};
@@ -10,6 +10,7 @@ use super::revision::Revision;
 use super::sources::GIT_REPOSITORY;
 use super::spec::kustomization::KIND;
 use super::spec::reference::Reference;
+use crate::base::files;
 use crate::base::loader::Loader;
 use crate::cluster::{Files, Inputs, Status};
 use crate::secrecy::pieces::placeholders_below;
@@ -55,7 +56,7 @@ impl<'a> InputFinder<'a> {
             let source = Vec::from_iter(kustomization.source());
             inputs.settings.insert(SPEC, kustomization.node.digest());
             inputs.settings.extend([(VARIABLES, self.digest(&objects_read)), (SOURCE, self.digest(&source))]);
-            inputs.unread_folder = self.unread_folder(member);
+            self.add_unread_folders(&mut inputs, member);
         }
         self.add_hidden(&mut inputs, &objects_read, self.origin_of_spec(member));
         inputs
@@ -76,7 +77,7 @@ impl<'a> InputFinder<'a> {
             || !placeholders_below(object).is_empty();
         if let (Status::Skipped(_), Some(source)) = (&plan.status, &plan.missing_source) {
             plan.inputs.settings.insert(SOURCE, self.digest(std::slice::from_ref(source)));
-            plan.inputs.unread_folder = self.folder_behind(source);
+            plan.inputs.wider_folder = self.folder_behind(source);
         }
         self.add_hidden(&mut plan.inputs, &plan.values_from, Some((member, Reference::to(object))));
     }
@@ -132,20 +133,27 @@ impl<'a> InputFinder<'a> {
         Node::list(objects.iter().map(object)).digest()
     }
 
-    /// Where a Kustomization that did not render may have further inputs.
-    fn unread_folder(&self, member: &Member) -> Option<PathBuf> {
-        let Some(location) = &member.location else {
-            return self.folder_behind(&member.kustomization.source()?);
+    /// Adds where a Kustomization that did not render may have further inputs.
+    fn add_unread_folders(&self, inputs: &mut Inputs, member: &Member) {
+        let path = Path::new(member.kustomization.path().trim_start_matches('/'));
+        let root = match &member.location {
+            Some(location) => self
+                .revision
+                .sources
+                .artifact(location)
+                .ok()
+                .map(|artifact| self.loader.in_working_tree(&artifact.root)),
+            None => member.kustomization.source().and_then(|source| self.folder_behind(&source)),
         };
-        let artifact = self.revision.sources.artifact(location).ok()?;
-        let has_children =
-            self.revision.inventories.of_member(member).is_some_and(|inventory| inventory.has_children());
-        let folder =
-            if has_children { artifact.root.clone() } else { artifact.join(member.kustomization.path()) };
-        Some(self.loader.in_working_tree(&folder))
+        // The top of an artifact need not be the top of this checkout.
+        let is_known = |folder: &PathBuf| member.location.is_some() || root.as_ref() != Some(folder);
+        inputs.own_folder = root.as_ref().map(|root| files::clean(&root.join(path))).filter(is_known);
+        if self.revision.inventories.of_member(member).is_none_or(|inventory| inventory.has_children()) {
+            inputs.wider_folder = root;
+        }
     }
 
-    /// An artifact or a bucket that is not at hand may be made from any file here. Another git repository is not.
+    /// An OCI artifact or a bucket may be built from this checkout, so any file may be its input.
     fn folder_behind(&self, source: &Reference) -> Option<PathBuf> {
         (source.kind != GIT_REPOSITORY).then(|| self.loader.in_working_tree(&self.revision.sources.checkout))
     }

@@ -22,15 +22,15 @@ pub fn of_spec(spec: &Node) -> Pruning {
     let is = |field, value| spec.text_at(&[field]) == Some(value);
     if is("suspend", "true") {
         let reason = Some("its Kustomization is suspended");
-        return Pruning { keeps_one: reason, keeps_all: reason };
+        return Pruning { why_removed_objects_stay: reason, why_objects_outlive_unit: reason };
     }
-    let keeps_one = is("prune", "false").then_some(PRUNE_IS_OFF);
-    let keeps_all = match spec.text_at(&["deletionPolicy"]) {
+    let why_removed_objects_stay = is("prune", "false").then_some(PRUNE_IS_OFF);
+    let why_objects_outlive_unit = match spec.text_at(&["deletionPolicy"]) {
         Some("Orphan") => Some("its Kustomization has `deletionPolicy: Orphan`"),
         Some("Delete" | "WaitForTermination") => None,
-        _ => keeps_one,
+        _ => why_removed_objects_stay,
     };
-    Pruning { keeps_one, keeps_all }
+    Pruning { why_removed_objects_stay, why_objects_outlive_unit }
 }
 
 pub fn why_kept(object: &Node, is_from_a_chart: bool) -> Option<&'static str> {

@@ -1,5 +1,6 @@
 //! Holds what all renders of one revision share.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::job::{Flux, Job, SuppliedFile};
@@ -8,7 +9,6 @@ use super::reconcile::inventory::Inventories;
 use super::releases::{Charts, Logins, Releases};
 use super::sources::Sources;
 use crate::base::diagnostic::Result;
-use crate::base::files;
 use crate::cluster::Run;
 
 pub struct Revision<'a> {
@@ -23,12 +23,18 @@ pub struct Revision<'a> {
 impl<'a> Revision<'a> {
     pub fn new(flux: &Flux, run: Run<'a>) -> Result<Self> {
         let sources = Arc::new(Sources::new(&flux.sources, run)?);
-        let mut supplied = flux.supplied.clone();
-        for file in &mut supplied {
-            // A supplied file that is committed to this repository is part of each revision.
-            let committed = run.loader.in_export(&files::clean(&run.loader.working_dir().join(&file.name)));
-            if let Some(Ok(bytes)) = committed.map(|path| run.loader.read(&path)) {
-                file.bytes = bytes.into();
+        let mut supplied = Vec::new();
+        for file in &flux.supplied {
+            match run.loader.if_tracked(Path::new(&file.name)) {
+                None => supplied.push(file.clone()),
+                Some(path) if path.exists() => {
+                    supplied.push(SuppliedFile {
+                        name: file.name.clone(),
+                        bytes: run.loader.read(&path)?.into(),
+                    });
+                }
+                // The file is new, so the base revision lacks its objects.
+                Some(_) => {}
             }
         }
         Ok(Self {

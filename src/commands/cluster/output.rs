@@ -38,7 +38,7 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
 
     let subfolder_names = subfolder_names(outcome, context.mode);
     let incomplete: HashSet<usize> =
-        outcome.gaps.iter().filter(|gap| !gap.is_accepted).map(|gap| gap.position.0).collect();
+        outcome.gaps.iter().filter(|gap| !gap.is_accepted).filter_map(|gap| Some(gap.part?.unit)).collect();
     let mut written = Vec::new();
     for (position, (unit, name)) in outcome.cluster.units.iter().zip(&subfolder_names).enumerate() {
         if unit.own.is_selected && !unit.own.is_gap() && !incomplete.contains(&position) {

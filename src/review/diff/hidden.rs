@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::edits::Revisions;
+use super::edits::Edits;
 use super::model::{Change, Entry, Hunk, Line, Subject};
 use super::parts::Index;
 use crate::cluster::{Name, Outcome, Part};
@@ -18,7 +18,7 @@ pub fn entries(
     entries: &[Entry],
     kind: &str,
     path: &str,
-    revisions: &Revisions<'_>,
+    edits: &Edits<'_>,
 ) -> Vec<Entry> {
     let named: HashSet<&Option<String>> = entries.iter().map(|entry| &entry.subject.unit).collect();
     let (old_parts, mut hidden) = (Index::of(&old.cluster), Vec::new());
@@ -28,7 +28,7 @@ pub fn entries(
             let uses_a_secret =
                 |old: &&Part| !old.is_gap() && (old.inputs.uses_a_secret || part.inputs.uses_a_secret);
             if let Some(old) = old_parts.part(unit, part).filter(uses_a_secret) {
-                edited.extend(revisions.edited(&old.inputs, &part.inputs));
+                edited.extend(edits.edited(&old.inputs, &part.inputs));
             }
         }
         if edited.is_empty() || named.contains(&unit.name.as_ref().map(Name::to_string)) {

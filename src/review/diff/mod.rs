@@ -7,6 +7,7 @@
 pub mod parts;
 pub mod print;
 
+mod comments;
 mod edits;
 mod files;
 mod gaps;
@@ -18,12 +19,14 @@ mod masked;
 mod model;
 mod notes;
 mod resources;
+mod warnings;
 
-pub use edits::Revisions;
+pub use edits::Edits;
 pub use files::pair_files;
-pub use model::{Diff, ListedGap, Revision};
+pub use model::{Diff, GapIn, ListedGap};
+pub use warnings::drop_old_warnings;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use self::lines::Reencrypted;
@@ -35,19 +38,13 @@ use crate::sops::Mode;
 
 impl Diff {
     /// Adds the comparison of the clusters at `path`. `mode` is that in which both were rendered.
-    pub fn add<F: FrontEnd>(
-        &mut self,
-        path: &str,
-        [old, new]: [&Outcome; 2],
-        mode: Mode,
-        revisions: &Revisions<'_>,
-    ) {
+    pub fn add<F: FrontEnd>(&mut self, path: &str, [old, new]: [&Outcome; 2], mode: Mode, edits: &Edits<'_>) {
         self.warnings.add(new.warnings.clone());
-        self.gaps.extend(gaps::list(old, new, path, revisions));
+        self.gaps.extend(gaps::list(old, new, path, edits));
         let mut objects = old.cluster.parts().chain(new.cluster.parts()).flat_map(Part::objects);
         self.advice = self.advice.or_else(|| objects.find_map(|object| F::advice_for(object)));
 
-        let mut entries = self.compare::<F>([old, new], mode, revisions);
+        let mut entries = self.compare::<F>([old, new], mode, edits);
         if entries.iter().any(|entry| entry.subject.kind.is_none() && entry.subject.file.is_none()) {
             let cause =
                 "some resources are hidden whole, since a render with placeholders does not give them";
@@ -55,20 +52,15 @@ impl Diff {
             self.warnings.add(Diagnostic::warning(Code::Redacted, cause).fix(fix));
         }
         if mode != Mode::Plaintext {
-            entries.extend(hidden::entries([old, new], &entries, F::UNIT, path, revisions));
+            entries.extend(hidden::entries([old, new], &entries, F::UNIT, path, edits));
         }
         self.entries.extend(entries.into_iter().map(|entry| Entry { path: path.to_owned(), ..entry }));
         self.warnings = std::mem::take(&mut self.warnings).without_repeats();
     }
 
-    fn compare<F: FrontEnd>(
-        &mut self,
-        outcomes: [&Outcome; 2],
-        mode: Mode,
-        revisions: &Revisions<'_>,
-    ) -> Vec<Entry> {
+    fn compare<F: FrontEnd>(&mut self, outcomes: [&Outcome; 2], mode: Mode, edits: &Edits<'_>) -> Vec<Entry> {
         let [old, mut new] = outcomes.map(Outcome::objects_to_compare);
-        let decrypted_file = decrypted_file(outcomes, revisions);
+        let decrypted_file = edits.decrypted_file(outcomes.map(|outcome| &outcome.cluster), &old.sources);
         if let Some(name) = &decrypted_file {
             // The file may be decrypted only for editing. The new twin takes its values for public, but the old one does not.
             new.twins.clone_from(&old.twins);
@@ -76,7 +68,7 @@ impl Diff {
             let fix = "if you have decrypted it to edit it, encrypt it again";
             self.warnings.add(Diagnostic::warning(Code::NotEncrypted, cause).file(name).fix(fix));
         }
-        let left_out = files_left_out(outcomes, revisions);
+        let left_out = files_left_out(outcomes, edits);
         let mut files = pair_files(&old.sources, &new.sources, |source| source.file());
         files.retain(|(old, new)| old.or(*new).is_some_and(|source| !left_out.contains(&source.file().name)));
         let reencrypted =
@@ -103,28 +95,20 @@ impl Diff {
             );
             entries.extend(others.into_iter().filter(|entry| !known.contains(&identity(entry))));
         }
-        let is_decrypted = |name: &str| revisions.is_decrypted(&revisions.path(name));
+        let is_decrypted = |name: &str| edits.is_decrypted(&edits.path(name));
         entries.extend(files::compare(&files, [&old, &new], mode, &reencrypted, &is_decrypted));
         entries
     }
 }
 
-/// The name of a file that a render reads, and that is encrypted only in the base revision.
-fn decrypted_file(outcomes: [&Outcome; 2], revisions: &Revisions<'_>) -> Option<String> {
-    let parts = outcomes.iter().flat_map(|outcome| outcome.cluster.parts());
-    let mut paths: BTreeSet<_> = parts.flat_map(|part| part.inputs.files.keys()).cloned().collect();
-    paths.extend(outcomes[0].sources.iter().map(|source| revisions.path(&source.file().name)));
-    paths.iter().find(|path| revisions.is_decrypted(path)).map(|path| revisions.name(path))
-}
-
-/// The names of the files that only such parts read as are not compared.
-fn files_left_out(outcomes: [&Outcome; 2], revisions: &Revisions<'_>) -> HashSet<String> {
+/// The names of the files that only uncompared parts read.
+fn files_left_out(outcomes: [&Outcome; 2], edits: &Edits<'_>) -> HashSet<String> {
     let parts = outcomes.iter().flat_map(|outcome| outcome.cluster.parts());
     let (compared, others): (Vec<&Part>, Vec<&Part>) =
         parts.partition(|part| part.is_selected && !part.is_gap());
     let [compared, others]: [HashSet<_>; 2] =
         [compared, others].map(|parts| parts.into_iter().flat_map(|part| part.inputs.files.keys()).collect());
-    others.difference(&compared).map(|path| revisions.name(path)).collect()
+    others.difference(&compared).map(|path| edits.name(path)).collect()
 }
 
 fn units_whose_twins_failed(outcome: &Outcome) -> impl Iterator<Item = Option<String>> {

@@ -24,14 +24,14 @@ pub struct ListedGap {
     pub gap: Gap,
     /// The path that the user named.
     pub path: String,
-    pub revision: Revision,
+    pub revision: GapIn,
     /// Whether the change brings the gap, or may have edited what lies behind it.
     pub is_touched: bool,
 }
 
 /// Which revision has a gap.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Revision {
+pub enum GapIn {
     Base,
     WorkingTree,
     Both,
@@ -99,12 +99,21 @@ pub struct Line {
 }
 
 impl Diff {
-    /// The faults of the gaps that `--skip` does not accept. With `only_touched`, old gaps that the change does not
-    /// reach are left out.
-    pub fn faults(&self, only_touched: bool) -> Report {
-        let counted =
-            self.gaps.iter().filter(|listed| !listed.gap.is_accepted && (listed.is_touched || !only_touched));
-        Gap::faults_of(counted.map(|listed| &listed.gap), self.unit_kind)
+    /// The faults of the gaps that `--skip` does not accept.
+    pub fn faults_of_all_gaps(&self) -> Report {
+        Gap::faults_of(self.unaccepted().map(|listed| &listed.gap), self.unit_kind)
+    }
+
+    /// The same, without the old gaps that the change does not reach.
+    pub fn faults_of_touched_gaps(&self) -> Report {
+        Gap::faults_of(
+            self.unaccepted().filter(|listed| listed.is_touched).map(|listed| &listed.gap),
+            self.unit_kind,
+        )
+    }
+
+    fn unaccepted(&self) -> impl Iterator<Item = &ListedGap> + Clone {
+        self.gaps.iter().filter(|listed| !listed.gap.is_accepted)
     }
 
     /// Each image once.

@@ -24,7 +24,7 @@ pub fn if_removed<F: FrontEnd>(old: &Cluster, new: &Cluster) -> Vec<Option<Strin
     let new_parts = Index::of(new);
     let new_releases: HashSet<Name> = new.parts().filter_map(Part::release_name).collect();
     // For each unit so far, why it keeps the objects that git no longer has.
-    let (mut reasons, mut notes) = (Vec::<Option<String>>::new(), Vec::new());
+    let (mut reasons, mut objects) = (Vec::<Option<String>>::new(), Vec::new());
     for (unit, parent) in old.units.iter().zip(old.parents()) {
         let stays = |parent: &usize| {
             let own = &old.units[*parent].own;
@@ -33,23 +33,41 @@ pub fn if_removed<F: FrontEnd>(old: &Cluster, new: &Cluster) -> Vec<Option<Strin
                 || own.objects().iter().any(|object| is_spec(object) && F::why_kept(object, own).is_some())
         };
         let reason = match new_parts.unit(unit) {
-            Some(current) => current.pruning.keeps_one.map(str::to_owned),
+            Some(current) => current.pruning.why_removed_objects_stay.map(str::to_owned),
             None if parent.as_ref().is_some_and(stays) => Some(format!("its {} stays", F::UNIT)),
-            None => unit.pruning.keeps_all.map(str::to_owned),
+            None => unit.pruning.why_objects_outlive_unit.map(str::to_owned),
         };
         for part in unit.parts().filter(|part| part.is_selected) {
             let of_part = match &part.release {
                 None => reason.clone(),
                 Some(release) if new_releases.contains(&Name::of(release)) => None,
-                Some(release) => (reason.is_some() || F::why_kept(release, &unit.own).is_some())
-                    .then(|| format!("its {} stays", release.kind())),
+                Some(release) if reason.is_some() || F::why_kept(release, &unit.own).is_some() => {
+                    Some(format!("its {} stays", release.kind()))
+                }
+                Some(release) if release.text_at(&["spec", "suspend"]) == Some("true") => {
+                    Some(format!("its {} is suspended", release.kind()))
+                }
+                Some(_) => None,
             };
-            for object in part.objects() {
-                let reason = F::why_kept(object, part).or(of_part.as_deref());
-                notes.push(reason.map(|reason| format!("it stays in the cluster because {reason}")));
-            }
+            let with_reason =
+                |object| (object, F::why_kept(object, part).map(str::to_owned).or(of_part.clone()));
+            objects.extend(part.objects().iter().map(|object| with_reason(&**object)));
         }
         reasons.push(reason);
     }
-    notes
+
+    // Kubernetes deletes all objects of a Namespace with it, whatever they ask for.
+    let is_namespace = |object: &Node| object.kind() == "Namespace";
+    let current = new.parts().flat_map(Part::objects).filter(|object| is_namespace(object));
+    let current: HashSet<&str> = current.map(|object| object.name()).collect();
+    let unprotected = objects.iter().filter(|(object, reason)| is_namespace(object) && reason.is_none());
+    let deleted: HashSet<&str> =
+        unprotected.map(|(object, _)| object.name()).filter(|name| !current.contains(name)).collect();
+    let note = |(object, reason): &(&Node, Option<String>)| match reason.as_ref()? {
+        _ if deleted.contains(&*Name::of(object).namespace) => {
+            Some("it is deleted with its Namespace".to_owned())
+        }
+        reason => Some(format!("it stays in the cluster because {reason}")),
+    };
+    objects.iter().map(note).collect()
 }

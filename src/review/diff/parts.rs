@@ -5,15 +5,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::edits::Revisions;
-use crate::base::diagnostic::{Code, Diagnostic, Severity};
-use crate::cluster::{Cluster, Message, Name, Part, Position, Status, Unit};
+use super::edits::Edits;
+use crate::cluster::{Cluster, Name, Part, PartId, Status, Unit};
 use crate::secrecy::generated;
 
 /// The parts of one cluster, by the names of their unit and their release.
 pub struct Index<'a> {
     pub cluster: &'a Cluster,
-    positions: HashMap<(Option<Name>, Option<Name>), Position>,
+    positions: HashMap<(Option<Name>, Option<Name>), PartId>,
 }
 
 impl<'a> Index<'a> {
@@ -30,11 +29,11 @@ impl<'a> Index<'a> {
     }
 
     pub fn unit(&self, unit: &Unit) -> Option<&'a Unit> {
-        self.cluster.units.get(self.positions.get(&(unit.name.clone(), None))?.0)
+        self.cluster.units.get(self.positions.get(&(unit.name.clone(), None))?.unit)
     }
 
     /// The positions of the parts of `other` that this cluster has not rendered, or that may lie behind one of its gaps.
-    pub fn behind_gaps(&self, other: &Cluster) -> HashSet<Position> {
+    pub fn behind_gaps(&self, other: &Cluster) -> HashSet<PartId> {
         let has_failed_whole = self.cluster.units.iter().any(|unit| unit.name.is_none() && unit.own.is_gap());
         let mut is_unit_behind = Vec::<bool>::new();
         for (unit, parent) in other.units.iter().zip(other.parents()) {
@@ -44,7 +43,7 @@ impl<'a> Index<'a> {
         }
         let mut behind = HashSet::new();
         for (position, unit, part) in other.placed_parts() {
-            if self.part(unit, part).map_or(is_unit_behind[position.0], Part::is_gap) {
+            if self.part(unit, part).map_or(is_unit_behind[position.unit], Part::is_gap) {
                 behind.insert(position);
             }
         }
@@ -53,7 +52,7 @@ impl<'a> Index<'a> {
 }
 
 /// Deselects the parts that are proven to be the same in both clusters.
-pub fn leave_out_unchanged(old: &mut Cluster, new: &mut Cluster, revisions: &Revisions<'_>) {
+pub fn leave_out_unchanged(old: &mut Cluster, new: &mut Cluster, edits: &Edits<'_>) {
     let is_same = |old: &Part, new: &Part| {
         let has_same_result = match (&old.status, &new.status) {
             (Status::Ready, Status::Ready) => true,
@@ -61,7 +60,7 @@ pub fn leave_out_unchanged(old: &mut Cluster, new: &mut Cluster, revisions: &Rev
             (Status::Rendered(old), Status::Rendered(new)) => generated::are_equal(old, new),
             _ => false,
         };
-        has_same_result && revisions.are_equal(&old.inputs, &new.inputs)
+        has_same_result && edits.are_equal(&old.inputs, &new.inputs)
     };
     let (index, mut unchanged) = (Index::of(old), Vec::new());
     for (position, unit, part) in new.placed_parts() {
@@ -81,34 +80,7 @@ pub fn leave_out_unrendered(old: &mut Cluster, new: &Cluster) {
     deselect(old, behind);
 }
 
-/// Keeps only the messages that a reviewer needs: the warnings that are new, and the reasons for gaps.
-pub fn drop_old_messages(old: &mut Cluster, new: &mut Cluster) {
-    // An edit moves the lines below it, and that does not make their warnings new.
-    let without_line = |diagnostic: &Diagnostic| diagnostic.clone().line(0);
-    let known: HashSet<Diagnostic> = old.warnings.iter().map(without_line).collect();
-    let is_new =
-        |warning: &&Diagnostic| warning.code == Code::Detail || !known.contains(&without_line(warning));
-    new.warnings = new.warnings.iter().filter(is_new).cloned().collect();
-
-    let is_fault = |message: &Message| message.diagnostic.severity == Severity::Error;
-    let index = Index::of(old);
-    for unit in &mut new.units {
-        let counterparts: Vec<Option<&Part>> = unit.parts().map(|part| index.part(unit, part)).collect();
-        for (part, counterpart) in unit.parts_mut().zip(counterparts) {
-            let messages = counterpart.iter().flat_map(|part| &part.messages);
-            let known: HashSet<Diagnostic> =
-                messages.map(|message| without_line(&message.diagnostic)).collect();
-            part.messages.retain(|message| {
-                is_fault(message)
-                    || message.diagnostic.code == Code::Detail
-                    || !known.contains(&without_line(&message.diagnostic))
-            });
-        }
-    }
-    old.parts_mut().for_each(|part| part.messages.retain(is_fault));
-}
-
-fn deselect(cluster: &mut Cluster, positions: impl IntoIterator<Item = Position>) {
+fn deselect(cluster: &mut Cluster, positions: impl IntoIterator<Item = PartId>) {
     for position in positions {
         if let Some(part) = cluster.part_mut(position) {
             part.is_selected = false;

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{changes, commit, failed, shown};
 use crate::flux::hierarchy::cluster;
 use crate::flux::releases::{release, with_release};
-use crate::flux::{checkout, config_map, kustomization};
-use crate::support::Sandbox;
+use crate::flux::{checkout, config_map, kustomization, secret, variables_from};
+use crate::support::{Sandbox, VALUES_ONLY};
 
 tests! {
     a_new_gap_fails_and_the_rest_is_compared: ["kustomize", "sops"],
@@ -14,6 +14,8 @@ tests! {
     a_missing_artifact_may_be_made_from_any_file: ["kustomize"],
     what_fails_only_in_the_base_is_added: ["kustomize", "sops"],
     a_failed_release_leaves_its_kustomization_in_the_report: ["kustomize", "helm"],
+    a_reason_shows_no_value_of_a_plain_secret: ["kustomize", "sops"],
+    a_tracked_source_that_is_new_is_missing_in_the_base: ["kustomize"],
     a_plain_build_can_be_a_gap: ["kustomize"],
 }
 
@@ -121,4 +123,40 @@ fn a_plain_build_can_be_a_gap() {
     sandbox.write("a.yaml", BROKEN);
     let report = failed(&sandbox, "");
     assert!(!report.contains("removed") && !report.contains(sandbox.var("TMPDIR")), "{report}");
+}
+
+fn a_reason_shows_no_value_of_a_plain_secret() {
+    let root = kustomization("apps", &variables_from("Secret", "own"))
+        + &kustomization("own", "decryption: {provider: sops}");
+    let sandbox = checkout(&[
+        ("root.yaml", &root),
+        ("own/a.yaml", &secret("own", "{A: pw-plain}")),
+        ("apps/a.yaml", &config_map("a", "{}")),
+    ]);
+    sandbox.encrypt(
+        "apps/b.yaml",
+        kustomization("b", "path: ./own\nnamePrefix: pw-b"),
+        "--encrypted-regex namePrefix",
+    );
+    sandbox.encrypt("own/b.yaml", secret("other", "{A: pw-a}"), VALUES_ONLY);
+    commit(&sandbox);
+    sandbox.write("apps/a.yaml", kustomization("a", "path: ./${A}"));
+    for flag in ["", "--redact"] {
+        assert!(failed(&sandbox, &format!("--flux root.yaml {flag}")).contains("is not a folder"));
+    }
+    // While a file is decrypted, the twin takes its values for public.
+    sandbox.write("apps/b.yaml", kustomization("b", "path: ./pw-b"));
+    assert!(failed(&sandbox, "--flux root.yaml").contains("no longer encrypted"));
+}
+
+fn a_tracked_source_that_is_new_is_missing_in_the_base() {
+    let web = kustomization("web", "sourceRef: {kind: Bucket, name: other}");
+    let sandbox = checkout(&[("cluster/web.yaml", &web), ("old/web/a.yaml", &config_map("a", "{a: old}"))]);
+    commit(&sandbox);
+    sandbox.sh("cp -R old untracked; git mv old new").ok();
+    assert_eq!(shown(&sandbox, "--flux cluster --source flux-system/other=untracked"), "");
+    assert!(
+        shown(&sandbox, "--flux cluster --source flux-system/other=new")
+            .contains(": added; it did not render")
+    );
 }

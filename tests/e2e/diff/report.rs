@@ -113,6 +113,19 @@ fn a_removal_says_if_nothing_is_deleted() {
     assert_eq!(reasons(), ["", marked, "", "", "its Kustomization has `deletionPolicy: Orphan`"]);
     sandbox.write("root.yaml", sandbox.read("root.yaml").replace("prune: true", "prune: false"));
     assert_eq!(reasons(), [unpruned, marked, unpruned, "its HelmRelease stays", "its Kustomization stays"]);
+
+    sandbox.sh("git reset -q --hard; rm app/*").ok();
+    sandbox.write(
+        "app/all.yaml",
+        marked.replace("Namespace", "Pod").replace("name: a,", "name: a, namespace: b,"),
+    );
+    sandbox.write("app/namespace.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: b}}");
+    commit(&sandbox);
+    sandbox.sh("rm app/*; touch app/empty").ok();
+    assert!(
+        shown(&sandbox, "--flux root.yaml")
+            .contains("Pod b/a (Kustomization flux-system/app): removed; it is deleted with")
+    );
 }
 
 fn a_folder_of_flux_kustomizations_gets_advice() {

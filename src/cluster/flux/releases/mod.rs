@@ -93,6 +93,9 @@ impl Releases<'_> {
         // The warnings come again when the release is rendered.
         let (release, warnings) = (Release::read(object)?, &Warnings::default());
         plan.values_from = release.values_from();
+        let values = Values::of(&release, &self.hierarchy.objects, warnings).map(|values| {
+            plan.inputs.settings.insert("the values of a HelmRelease", values.digest());
+        });
         let recipe = self.lookup(warnings).recipe(&release)?;
         if let Origin::Elsewhere(source) = &recipe.origin {
             plan.missing_source = Some(source.clone());
@@ -102,9 +105,6 @@ impl Releases<'_> {
         let chart = self.charts.inputs(&recipe).map(|chart| {
             plan.inputs.files.clone_from(&chart.files);
             plan.inputs.uses_a_secret = chart.has_encrypted_files;
-        });
-        let values = Values::of(&release, &self.hierarchy.objects, warnings).map(|values| {
-            plan.inputs.settings.insert("the values of a HelmRelease", values.digest());
         });
         Report::both(chart, values).map(drop)
     }

@@ -41,13 +41,15 @@ pub enum Origin {
 impl Recipe {
     /// Stands for all that the recipe says. It leaves out where a local source is, since the chart's files tell that.
     pub fn digest(&self) -> Digest {
-        let origin: &[&str] = match &self.origin {
+        let Self { origin, values_files, ignore_missing_values_files } = self;
+        let origin: &[&str] = match origin {
             Origin::Local(_, path) => &[path],
             Origin::Remote(Remote { repository, chart, version }) => &[&repository.address, chart, version],
             Origin::Elsewhere(_) => &[],
         };
-        let values_files = Node::list(self.values_files.iter().map(|path| Node::string(&**path)));
-        Node::list(origin.iter().map(|text| Node::string(*text)).chain([values_files])).digest()
+        let values_files = Node::list(values_files.iter().map(|path| Node::string(&**path)));
+        let others = [values_files, Node::string(ignore_missing_values_files.to_string())];
+        Node::list(origin.iter().map(|text| Node::string(*text)).chain(others)).digest()
     }
 }
 

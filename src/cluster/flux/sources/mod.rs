@@ -11,7 +11,6 @@ use super::fault;
 use super::spec::objects::Objects;
 use super::spec::reference::{Reference, flux_system};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
-use crate::base::files;
 use crate::base::parallel::OnceMap;
 use crate::base::wording::{named, wording};
 use crate::cluster::Name;
@@ -42,16 +41,19 @@ impl<'a> Sources<'a> {
     pub fn new(mapped_folders: &[(Name, PathBuf)], run: Run<'a>) -> Result<Self> {
         let mut mapped = HashMap::new();
         for (name, folder) in mapped_folders {
-            let written = run.loader.working_dir().join(folder);
-            // A folder that is committed to this repository is part of each revision, even in a sparse checkout.
-            let in_export =
-                run.loader.in_export(&written.canonicalize().unwrap_or_else(|_| files::clean(&written)));
-            let Some(found) = in_export.into_iter().chain([written]).find(|folder| folder.is_dir()) else {
+            let found = match run.loader.if_tracked(folder) {
+                // The folder is new, so the base revision has no copy of this source.
+                Some(in_export) if !in_export.exists() && run.loader.working_dir().join(folder).exists() => {
+                    continue;
+                }
+                in_export => in_export.unwrap_or_else(|| run.loader.working_dir().join(folder)),
+            };
+            if !found.is_dir() {
                 return Diagnostic::error(Code::Unreadable, "`--source` names this, and it is not a folder")
                     .file(run.loader.name(folder))
                     .fix(format!("name the folder that holds a copy of {name}"))
                     .refuse();
-            };
+            }
             mapped.insert(name.clone(), run.loader.resolve(&found)?);
         }
         let path = run.loader.resolve(run.path)?;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::body;
 use crate::base::diagnostic::{Diagnostic, Report};
 use crate::base::text::printable_json;
-use crate::review::diff::model::{Change, Diff, Entry, ListedGap, Revision, Subject};
+use crate::review::diff::model::{Change, Diff, Entry, GapIn, ListedGap, Subject};
 
 pub fn json(diff: &Diff) -> String {
     printable_json(&json!({
@@ -28,9 +28,9 @@ fn messages(report: &Report) -> Value {
 
 fn gap(ListedGap { gap, path, revision, is_touched }: &ListedGap, unit_kind: &str) -> Value {
     let revision = match revision {
-        Revision::Base => "base",
-        Revision::WorkingTree => "working-tree",
-        Revision::Both => "both",
+        GapIn::Base => "base",
+        GapIn::WorkingTree => "working-tree",
+        GapIn::Both => "both",
     };
     json!({
         "path": path,

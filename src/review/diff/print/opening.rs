@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::base::diagnostic::Report;
 use crate::base::text::printable;
-use crate::review::diff::model::{Diff, Image, ListedGap, Revision};
+use crate::review::diff::model::{Diff, GapIn, Image, ListedGap};
 
 /// A heading, and lines that are safe to print.
 pub type Block = (&'static str, Vec<String>);
@@ -48,9 +48,9 @@ fn title(ListedGap { gap, path, revision, .. }: &ListedGap, diff: &Diff) -> Stri
     let place =
         if diff.has_several_paths && gap.unit.is_some() { format!(" in {path}") } else { String::new() };
     let revision = match revision {
-        Revision::Base => "only in the base revision",
-        Revision::WorkingTree => "new with this change",
-        Revision::Both => "in both revisions",
+        GapIn::Base => "only in the base revision",
+        GapIn::WorkingTree => "new with this change",
+        GapIn::Both => "in both revisions",
     };
     let accepted = if gap.is_accepted { ", accepted by --skip" } else { "" };
     printable(&format!("{}{place}: {revision}{accepted}", gap.title(diff.unit_kind, path)))
