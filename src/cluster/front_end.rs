@@ -56,6 +56,11 @@ pub trait FrontEnd: Sync {
         None
     }
 
+    /// Advice for a user who has edited a chart that this front end was not asked to render.
+    fn advice_for_chart(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Advice for a user who has rendered `object` with this front end, and may want another.
     fn advice_for(_object: &Node) -> Option<&'static str> {
         None

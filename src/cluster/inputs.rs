@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use super::comments::{Reading, meaning};
 use crate::base::loader::Loader;
 use crate::kustomize::tree::{Role, SourceFile, Tree};
 use crate::render::config::ListedConfigs;
-use crate::yaml::Digest;
+use crate::yaml::{Digest, Node, Scalar};
 
 /// Each file by its absolute path in the working tree, with the way in which it is read.
 pub type Files = BTreeMap<PathBuf, Reading>;
+
+/// The label of a release's own object among its [`Inputs::settings`].
+pub const RELEASE_SPEC: &str = "the spec of a release";
 
 #[derive(Clone, Default)]
 pub struct Inputs {
@@ -18,19 +22,28 @@ pub struct Inputs {
     pub settings: BTreeMap<&'static str, Digest>,
     /// Whether any of these was encrypted, or was made from something that was.
     pub uses_a_secret: bool,
+    /// For each object that cuts, counts or changes a placeholder, the expressions by which it does.
+    pub secret_expressions: HashMap<String, Vec<String>>,
     /// For a part that did not render: the folder that it would have started in. Any file there may be an input.
     pub own_folder: Option<PathBuf>,
     /// For such a part: a wider folder. A file there may be an input if no other part reads it.
     pub wider_folder: Option<PathBuf>,
 }
 
-/// How a render reads a file. That decides which edits, such as those to comments, can have no effect.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Reading {
-    Yaml,
-    Dotenv,
-    Template,
-    Verbatim,
+impl Inputs {
+    /// Stands for all that a chart's generated values may depend on, wherever the checkout lies.
+    pub fn digest_of_chart_and_values(&self, loader: &Loader) -> Digest {
+        let settings = self.settings.iter().filter(|(label, _)| **label != RELEASE_SPEC);
+        let mut parts: Vec<Node> =
+            settings.map(|(_, digest)| Node::string(base16ct::lower::encode_string(digest))).collect();
+        for (path, reading) in self.files.iter().filter(|(_, reading)| **reading != Reading::NotAtAll) {
+            let bytes = loader.read(path).unwrap_or_default();
+            parts.push(
+                meaning(path, &bytes, *reading).unwrap_or_else(|| Scalar::from_bytes(bytes.into()).into()),
+            );
+        }
+        Node::list(parts).digest()
+    }
 }
 
 impl Reading {

@@ -7,6 +7,7 @@
 pub mod argocd;
 pub mod flux;
 
+mod comments;
 mod front_end;
 mod gap;
 mod inputs;
@@ -18,9 +19,10 @@ mod render;
 mod twin;
 mod unit;
 
+pub use comments::{Reading, meaning};
 pub use front_end::{FrontEnd, Run, Selection};
 pub use gap::Gap;
-pub use inputs::{Files, Inputs, Reading};
+pub use inputs::{Files, Inputs, RELEASE_SPEC};
 pub use name::{Name, NamePattern, unmatched_names};
 pub use outcome::Outcome;
 pub use plain::PlainBuild;

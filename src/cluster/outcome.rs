@@ -92,9 +92,7 @@ impl Outcome {
 
     /// All selected objects with their twins, each with a placeholder for its generated values.
     pub fn objects_to_compare(&self) -> WithTwin {
-        self.with_twins(0..self.cluster.units.len(), |part| {
-            part.without_generated.as_deref().unwrap_or(part.objects())
-        })
+        self.with_twins(0..self.cluster.units.len(), Part::objects_to_compare)
     }
 
     fn with_twins(

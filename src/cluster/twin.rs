@@ -125,7 +125,8 @@ fn select_like(unit: &Unit, twin: &mut Unit, is_wanted: impl Fn(&Part) -> bool) 
     }
 }
 
-/// The twin makes up other values than the real render does. So a part that equals its twin has generated nothing.
+/// The twin makes up other values than the real render does. So a part that equals its twin has generated nothing,
+/// unless both have run in the same second.
 fn find_generated<F: FrontEnd>(
     real: &mut Render<'_, '_, F>,
     twin: &mut Render<'_, '_, F>,
@@ -147,7 +148,10 @@ fn find_generated<F: FrontEnd>(
         let twin_position =
             counterparts[position.unit].and_then(|unit| by_name.get(&(unit, part.release_name())));
         match twin_position.and_then(|position| Some((position, twin.cluster.part(*position)?.1))) {
-            Some((position, twin)) if generated::are_equal(part.objects(), twin.objects()) => {
+            Some((position, twin))
+                if generated::are_equal(part.objects(), twin.objects())
+                    && !generated::hold_the_time(part.objects().iter()) =>
+            {
                 twin_due.remove(position);
             }
             _ => real_due.push(position),

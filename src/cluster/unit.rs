@@ -174,6 +174,11 @@ impl Part {
         matches!(self.status, Status::Skipped(_) | Status::Failed)
     }
 
+    /// The objects, each with a placeholder for its generated values.
+    pub fn objects_to_compare(&self) -> &[Arc<Node>] {
+        self.without_generated.as_deref().unwrap_or(self.objects())
+    }
+
     pub fn objects(&self) -> &[Arc<Node>] {
         if let Status::Rendered(objects) = &self.status { objects } else { &[] }
     }

@@ -44,6 +44,8 @@ pub fn run<F: FrontEnd>(
         names.extend(old.cluster.units.iter().chain(&new.cluster.units).filter_map(|unit| unit.name.clone()));
         diff.add::<F>(&context.loader.name(path), [&old, &new], context.mode, &comparison.edits);
     }
+    diff.advice =
+        diff.advice.or(request.front_end.advice_for_chart().filter(|_| comparison.edits.touch_a_chart()));
     diff.gaps.extend(unknown_submodules(&exports, context));
     let unmatched = cluster::unmatched_names(&request.names, &names.iter().collect::<Vec<_>>(), F::UNIT);
     if !unmatched.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::encrypter::Encrypter;
 use super::folder::Folder;
-use super::generated::EarlierObjects;
+use super::generated::{EarlierObjects, Generating};
 use super::names::HIDDEN_STEM;
 use crate::base::diagnostic::Result;
 use crate::base::secret::SecretBytes;
@@ -93,6 +93,22 @@ impl EarlierFiles {
             earlier.name() != resource.name() && earlier.name() != without_hash_suffix(earlier.name());
         (has_same_values && may_stay).then(|| suffix_of(earlier))
     }
+}
+
+/// The other unit's folder that has the record of `release`, if the release has moved from there to `folder`.
+pub fn folder_with_record(
+    release: &Generating<'_>,
+    folder: &Folder,
+    encrypter: &Encrypter<'_>,
+) -> Result<Option<Folder>> {
+    let has_record =
+        |folder: &Folder| folder.earlier.iter().any(|name| name.ends_with(&release.record_file()));
+    let Some(output) = encrypter.output.filter(|output| *output != folder.path && !has_record(folder)) else {
+        return Ok(None);
+    };
+    let top = Folder::read(output.to_owned(), encrypter.loader)?;
+    let others = top.earlier.iter().filter_map(|name| Folder::read(output.join(name), encrypter.loader).ok());
+    Ok(others.into_iter().find(has_record))
 }
 
 /// Reads every file of `folder` that an earlier run wrote, plain or encrypted. One that is gone is passed over.

@@ -1,6 +1,6 @@
 //! Works out the files of one unit's folder: one for each resource, encrypted if it needs to be.
 
-use super::earlier::{EarlierFiles, read_objects};
+use super::earlier::{EarlierFiles, folder_with_record, read_objects};
 use super::encrypter::Encrypter;
 use super::folder::Folder;
 use super::generated::Generating;
@@ -40,9 +40,21 @@ pub fn add_encrypted(
     let renames = earlier.use_public_suffixes(&mut objects, &mut twins, encrypted)?;
     let (mut resources, mut faults) = (Vec::new(), Report::default());
     if !generating.is_empty() {
-        let earlier_objects = read_objects(folder, encrypter)?;
+        let here = read_objects(folder, encrypter)?;
         for release in generating {
-            faults.collect(release.keep_earlier(&mut objects, &twins, &renames, &earlier_objects));
+            let moved =
+                folder_with_record(release, folder, encrypter)?.map(|other| read_objects(&other, encrypter));
+            faults.collect(release.keep_earlier(
+                &mut objects,
+                &mut twins,
+                &renames,
+                moved.transpose()?.as_ref().unwrap_or(&here),
+            ));
+        }
+        for release in generating {
+            let [record, twin] = release.record(&twins);
+            objects.push(Object { unit: objects.first().and_then(|object| object.unit.clone()), ..record });
+            twins.push(twin);
         }
     }
     for (object, twin) in objects.iter().zip(twin::of_objects(&objects, &twins)) {

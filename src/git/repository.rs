@@ -68,8 +68,11 @@ impl Repository {
             return Ok(head);
         }
         let commit = self.commit_of(revision)?;
+        // During a merge, the next commit will have a second parent.
+        let heads: Vec<String> = [head].into_iter().chain(self.commit_of("MERGE_HEAD")?).collect();
+        let heads: Vec<&str> = heads.iter().map(String::as_str).collect();
         if let Some(commit) = &commit
-            && let Some(base) = self.line(&["merge-base", commit, &head])?
+            && let Some(base) = self.line(&[&["merge-base", commit], &heads[..]].concat())?
         {
             return Ok(base);
         }

@@ -3,6 +3,7 @@
 //! The same input is rendered twice, and what differs is *generated*. One placeholder stands in for all of that, so a
 //! generated value is secret, and is equal in any two renders.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -20,8 +21,11 @@ use crate::yaml::{Node, decode_base64, encode_base64, field_name};
 
 /// Whether `objects` hold the present time. If so, a second render tells only if it begins in another second.
 pub fn hold_the_time<'a>(mut objects: impl Iterator<Item = &'a Arc<Node>>) -> bool {
-    let clock = Clock::new(Timestamp::now(), TimeZone::system(), HashSet::new());
-    objects.any(|object| object.any_scalar(&mut |scalar| clock.mask(scalar.text()) != scalar.text()))
+    let clock = LazyCell::new(|| Clock::new(Timestamp::now(), TimeZone::system(), HashSet::new()));
+    // A clock is slow to set up, and few texts have as many digits as a time.
+    let is_time =
+        |text: &str| text.bytes().filter(u8::is_ascii_digit).count() >= 10 && clock.mask(text) != text;
+    objects.any(|object| object.any_scalar(&mut |scalar| is_time(scalar.text())))
 }
 
 /// Each of `objects` with the placeholder wherever its counterpart in `repeat` differs, or `None` if none does.

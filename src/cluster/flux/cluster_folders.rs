@@ -12,6 +12,7 @@ use crate::base::text::shell_path;
 use crate::cluster::Run;
 use crate::krm::resources_in;
 use crate::kustomize::plaintext;
+use crate::kustomize::tree::FILE_NAMES;
 
 /// Refuses the run's path if it is the top of the `checkout`, and the clusters lie in folders below it.
 pub fn refuse_top_folder(checkout: &Path, run: Run<'_>) -> Result<()> {
@@ -30,13 +31,22 @@ pub fn refuse_top_folder(checkout: &Path, run: Run<'_>) -> Result<()> {
         .refuse()
 }
 
-/// The folders that a Kustomization in them applies, as `flux bootstrap` arranges it. Failing that, the outermost
-/// folders with Kustomizations that no other Kustomization applies.
+/// The folders that `flux bootstrap` has set up. Failing that, the outermost ones below a folder called `clusters` that
+/// hold either kind of kustomization. Failing that too, the outermost with Kustomizations that no other applies.
 fn cluster_folders(checkout: &Path, loader: &Loader) -> BTreeSet<PathBuf> {
-    let (mut bootstrapped, mut applied, mut holders) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let [mut bootstrapped, mut conventional, mut applied, mut holders] = [(); 4].map(|()| BTreeSet::new());
     // This only improves a message, so a folder that cannot be listed is passed over.
     let _ = listing::list(checkout, IgnoreFiles::Git, loader, &mut |entry| {
-        for path in spec_paths(entry.path(), loader) {
+        let paths = spec_paths(entry.path(), loader);
+        let is_kustomization = !paths.is_empty() || FILE_NAMES.iter().any(|name| entry.file_name() == *name);
+        let inside = entry.path().strip_prefix(checkout).unwrap_or(entry.path());
+        if is_kustomization
+            && inside.iter().any(|step| step == "clusters")
+            && inside.iter().all(|step| step != "base")
+        {
+            conventional.extend(entry.path().parent().map(Path::to_owned));
+        }
+        for path in paths {
             let folder = files::clean(&checkout.join(path.trim_start_matches('/')));
             holders.extend(entry.path().parent().map(Path::to_owned));
             if folder != checkout
@@ -54,6 +64,7 @@ fn cluster_folders(checkout: &Path, loader: &Loader) -> BTreeSet<PathBuf> {
         return bootstrapped;
     }
     holders.retain(|holder| !holder.ancestors().any(|folder| applied.contains(folder)));
+    let holders = if conventional.is_empty() { holders } else { conventional };
     let is_outermost = |holder: &&PathBuf| !holder.ancestors().skip(1).any(|folder| holders.contains(folder));
     holders.iter().filter(is_outermost).cloned().collect()
 }

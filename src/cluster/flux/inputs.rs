@@ -52,6 +52,9 @@ impl<'a> InputFinder<'a> {
                 || !output.secret_expressions.is_empty()
                 || !placeholders_below(&spec).is_empty();
             inputs.settings.extend([(SPEC, spec.digest()), (VARIABLES, output.variables)]);
+            let expressions = output.secret_expressions.iter();
+            inputs.secret_expressions =
+                expressions.map(|(object, found)| (object.to_string(), found.clone())).collect();
         } else {
             let source = Vec::from_iter(kustomization.source());
             inputs.settings.insert(SPEC, kustomization.node.digest());

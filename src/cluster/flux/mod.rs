@@ -91,6 +91,12 @@ impl FrontEnd for Flux {
         changed.trusted_logins.get_or_init(|| base.map(|base| Logins::of(&base.objects)).unwrap_or_default());
     }
 
+    fn advice_for_chart(&self) -> Option<&'static str> {
+        self.helm
+            .is_none()
+            .then_some("A chart's files have changed. `--helm` compares what its releases apply, too.")
+    }
+
     fn why_kept(object: &Node, part: &Part) -> Option<&'static str> {
         pruning::why_kept(object, part.release.is_some())
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::{Loader, Reads};
 use crate::base::{files, parallel};
-use crate::cluster::{FrontEnd, Outcome, Unit};
+use crate::cluster::{FrontEnd, Name, Outcome, Part, Unit};
 use crate::commands::Context;
 use crate::encrypt::folder::{Folder, refuse_if_read};
 use crate::encrypt::names::{HIDDEN_STEM, Names};
@@ -55,26 +55,26 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
     let open =
         |path: PathBuf| refuse_if_read(&path, &reads, loader).and_then(|()| Folder::read(path, loader));
     let mut top = open(out.clone())?;
-    let folders =
-        parallel::map(&written, parallel::cores(), |Written { unit, subfolder, rendered, .. }| {
-            let mut folder = open(subfolder.map_or(out.clone(), |name| out.join(name)))?;
-            match &judge {
-                Some(judge) => plan::add_encrypted(
-                    &mut folder,
-                    rendered,
-                    &generating(unit),
-                    judge,
-                    &encrypted,
-                    &encrypter,
-                )?,
-                None => plan::add_redacted(&mut folder, &rendered.objects),
-            }
-            // The files that this run has not made may be those of a release that `--skip` goes without.
-            if unit.has_gap() {
-                folder.retain_earlier();
-            }
-            Ok(folder)
-        });
+    let folders = parallel::map(&written, parallel::cores(), |written| {
+        let Written { unit, subfolder, rendered, .. } = written;
+        let mut folder = open(subfolder.map_or(out.clone(), |name| out.join(name)))?;
+        match &judge {
+            Some(judge) => plan::add_encrypted(
+                &mut folder,
+                rendered,
+                &generating(written, outcome, loader),
+                judge,
+                &encrypted,
+                &encrypter,
+            )?,
+            None => plan::add_redacted(&mut folder, &rendered.objects),
+        }
+        // The files that this run has not made may be those of a release that `--skip` goes without.
+        if unit.has_gap() {
+            folder.retain_earlier();
+        }
+        Ok(folder)
+    });
     let mut faults = Report::default();
     for (written, folder) in written.iter().zip(folders) {
         match (written.subfolder, faults.collect(folder)) {
@@ -90,11 +90,24 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
     top.write(loader, &context.supervisor)
 }
 
-/// The parts of `unit` that hold generated values.
-fn generating(unit: &Unit) -> Vec<Generating<'_>> {
+/// The parts of a unit that hold generated values.
+fn generating<'a>(written: &Written<'a>, outcome: &Outcome, loader: &Loader) -> Vec<Generating<'a>> {
+    let in_twin = outcome.twin_of(written.position).into_iter().flat_map(Unit::parts);
+    let public_names: HashSet<Name> = in_twin.filter_map(Part::release_name).collect();
     let (mut found, mut start) = (Vec::new(), 0);
-    for part in unit.parts().filter(|part| part.is_selected) {
-        found.extend(part.without_generated.as_deref().map(|masked| Generating { start, masked }));
+    for (index, part) in written.unit.parts().filter(|part| part.is_selected).enumerate() {
+        if let Some(masked) = &part.without_generated {
+            let label = match part.release_name().filter(|name| public_names.contains(name)) {
+                Some(name) => name.to_string(),
+                None => format!("{} {index}", written.subfolder.map_or("", String::as_str)),
+            };
+            found.push(Generating {
+                label,
+                start,
+                masked,
+                inputs: part.inputs.digest_of_chart_and_values(loader),
+            });
+        }
         start += part.objects().len();
     }
     found

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::comments::meaning;
 use crate::base::files;
 use crate::base::loader::Loader;
 use crate::base::parallel::OnceMap;
-use crate::cluster::{Cluster, Inputs, Reading};
+use crate::cluster::{Cluster, Inputs, Reading, meaning};
 use crate::sops::{Decrypted, EncryptedFile};
 
 /// Finds the edits between the two revisions. Each file goes by its absolute path in the working tree.
@@ -40,6 +39,15 @@ impl<'a> Edits<'a> {
             && new.files.iter().all(|(path, reading)| self.edit(path, *reading) == Edit::None)
     }
 
+    pub fn touch_a_chart(&self) -> bool {
+        let is_chart = |folder: &Path| {
+            self.loaders[1].in_export(&folder.join("Chart.yaml")).is_some_and(|file| file.exists())
+        };
+        let folders: BTreeSet<&Path> =
+            self.touched.iter().flat_map(|file| file.ancestors().skip(1)).collect();
+        folders.into_iter().any(is_chart)
+    }
+
     /// The files below `folder` that may have been edited.
     pub(super) fn touched_below(&self, folder: Option<&Path>) -> impl Iterator<Item = &PathBuf> {
         folder.into_iter().flat_map(|folder| {
@@ -50,7 +58,9 @@ impl<'a> Edits<'a> {
     /// The names of the inputs that differ in a way which may have an effect.
     pub(super) fn edited(&self, old: &Inputs, new: &Inputs) -> Vec<String> {
         let (mut edited, mut in_one_only) = (Vec::new(), Vec::new());
-        for (path, reading) in old.files.iter().chain(&new.files) {
+        for (path, reading) in
+            old.files.iter().chain(&new.files).filter(|(_, reading)| **reading != Reading::NotAtAll)
+        {
             if self.edit(path, *reading) == Edit::Other {
                 edited.push(self.name(path));
             } else if old.files.get(path) != new.files.get(path) {

@@ -2,12 +2,11 @@
 //!
 //! [`parts`] chooses what has to be compared, by the [`edits`] to its inputs. [`resources`] pairs the objects of the two
 //! revisions, [`masked`] keeps only what is public in them, and [`lines`] compares that. [`files`] adds what only the
-//! encrypted files tell, [`hidden`] what cannot be told without keys, and [`gaps`] what was not compared at all.
+//! encrypted files tell, [`hidden`] what placeholders may hide, and [`gaps`] what was not compared at all.
 
 pub mod parts;
 pub mod print;
 
-mod comments;
 mod edits;
 mod files;
 mod gaps;
@@ -29,6 +28,7 @@ pub use warnings::drop_old_warnings;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use self::hidden::HiddenEffects;
 use self::lines::Reencrypted;
 use self::model::Entry;
 use crate::base::diagnostic::{Code, Diagnostic};
@@ -45,15 +45,15 @@ impl Diff {
         self.advice = self.advice.or_else(|| objects.find_map(|object| F::advice_for(object)));
 
         let mut entries = self.compare::<F>([old, new], mode, edits);
-        if entries.iter().any(|entry| entry.subject.kind.is_none() && entry.subject.file.is_none()) {
+        let is_hidden_whole = |entry: &Entry| entry.subject.kind.is_none() && entry.subject.file.is_none();
+        let is_explained = self.warnings.iter().any(|warning| warning.code == Code::NotEncrypted);
+        if !is_explained && entries.iter().any(is_hidden_whole) {
             let cause =
                 "some resources are hidden whole, since a render with placeholders does not give them";
             let fix = "if the same render fails with `--redact`, its message says why";
             self.warnings.add(Diagnostic::warning(Code::Redacted, cause).fix(fix));
         }
-        if mode != Mode::Plaintext {
-            entries.extend(hidden::entries([old, new], &entries, F::UNIT, path, edits));
-        }
+        entries.extend(HiddenEffects { kind: F::UNIT, path, mode, edits }.entries([old, new], &entries));
         self.entries.extend(entries.into_iter().map(|entry| Entry { path: path.to_owned(), ..entry }));
         self.warnings = std::mem::take(&mut self.warnings).without_repeats();
     }

@@ -159,6 +159,10 @@ fn generated_values_are_no_change() {
     assert!(shown(&sandbox, "--flux root.yaml --helm").contains("  id: id <secret>\n"));
     sandbox.write("chart/templates/printer.yaml", template.replace("@old", "@new"));
     assert_eq!(changes(&sandbox, "--flux root.yaml --helm")[1..], ["! url: <secret changed>"]);
+    sandbox.write("chart/templates/printer.yaml", template.replace("genCA \"ca\"", "genCA \"other\""));
+    sandbox.write("chart/README.md", "text");
+    assert_eq!(changes(&sandbox, "--flux root.yaml --helm")[1..], ["? chart/templates/printer.yaml"]);
+    assert!(shown(&sandbox, "--flux root.yaml").contains("`--helm`"));
 }
 
 fn a_release_follows_its_chart_and_values() {
@@ -209,7 +213,7 @@ fn a_template_gives_away_no_length_and_hides_no_change() {
         "chart/templates/printer.yaml",
         format!("{start}{{{{ if not .Values.flag }}}}a: b{{{{ end }}}}"),
     );
-    assert_eq!(changes(&sandbox, "--flux root.yaml --helm --redact")[1..], ["+ a: b"]);
+    assert_eq!(changes(&sandbox, "--flux root.yaml --helm --redact")[1], "+ a: b");
 }
 
 fn a_supplied_secret_stays_hidden() {

@@ -31,7 +31,7 @@ fn a_new_gap_fails_and_the_rest_is_compared() {
     sandbox.write("apps/broken.yaml", BROKEN);
     sandbox.write("settings/b.yaml", config_map("new", "{}"));
     let report = failed(&sandbox, "--flux cluster");
-    let start = "Not rendered, so not compared:\n  Kustomization flux-system/apps: new with this change\n    error: apps/broken.yaml";
+    let start = "Not rendered, so not compared:\n  Kustomization flux-system/apps: only with this change\n    error: apps/broken.yaml";
     assert!(
         report.starts_with(start) && report.ends_with("1 added in what did render, and 1 gap\n"),
         "{report}"
@@ -99,7 +99,7 @@ fn a_failed_release_leaves_its_kustomization_in_the_report() {
     sandbox.write("app/release.yaml", release("web", "values: {c: d}"));
     let report = failed(&sandbox, "--flux root.yaml --helm");
     assert!(
-        report.contains("HelmRelease flux-system/web (Kustomization flux-system/app): new with this change"),
+        report.contains("HelmRelease flux-system/web (Kustomization flux-system/app): only with this change"),
         "{report}"
     );
     assert!(

@@ -113,7 +113,6 @@ fn an_expression_on_a_secret_may_change_all_that_it_reaches() {
         ("first/made.yaml", &config_map("made", "{HOST: '${DOMAIN}'}")),
         ("second/a.yaml", &config_map("a", "{host: '${HOST}'}")),
     ]);
-    sandbox.encrypt("first/settings.yaml", secret("settings", "{DOMAIN: pw-a.example}"), VALUES_ONLY);
     sandbox.write("../settings.yaml", secret("settings", "{DOMAIN: pw-a.example}"));
     commit(&sandbox);
     sandbox.write("first/made.yaml", config_map("made", "{HOST: '${DOMAIN/./-}'}"));
@@ -124,6 +123,11 @@ fn an_expression_on_a_secret_may_change_all_that_it_reaches() {
         "? an expression that makes one of its inputs from a secret",
     ];
     assert_eq!(keyless(&sandbox, "--flux root.yaml --supply ../settings.yaml"), expected);
+    sandbox.write("first/other.yaml", config_map("other", "{}"));
+    assert!(
+        keyless(&sandbox, "--flux root.yaml --supply ../settings.yaml")
+            .contains(&"? an expression on a secret variable".to_owned())
+    );
 }
 
 fn comments_and_unused_variables_are_no_change() {

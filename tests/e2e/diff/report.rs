@@ -96,8 +96,8 @@ fn images_are_found_in_a_releases_values() {
 
 fn a_removal_says_if_nothing_is_deleted() {
     let sandbox = with_release("");
-    let marked = "{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {kustomize.toolkit.fluxcd.io/prune: disabled}}}";
-    sandbox.write("app/namespace.yaml", marked);
+    let namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: a, labels: {kustomize.toolkit.fluxcd.io/prune: disabled}}}";
+    sandbox.write("app/namespace.yaml", namespace);
     sandbox.write("app/child.yaml", kustomization("child", "deletionPolicy: Orphan"));
     sandbox.write("app/stays.yaml", config_map("stays", "{}"));
     sandbox.write("child/a.yaml", config_map("a", "{}"));
@@ -117,14 +117,15 @@ fn a_removal_says_if_nothing_is_deleted() {
     sandbox.sh("git reset -q --hard; rm app/*").ok();
     sandbox.write(
         "app/all.yaml",
-        marked.replace("Namespace", "Pod").replace("name: a,", "name: a, namespace: b,"),
+        namespace.replace("Namespace", "Pod").replace("name: a,", "name: a, namespace: b,"),
     );
     sandbox.write("app/namespace.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: b}}");
     commit(&sandbox);
     sandbox.sh("rm app/*; touch app/empty").ok();
+    let report = shown(&sandbox, "--flux root.yaml");
     assert!(
-        shown(&sandbox, "--flux root.yaml")
-            .contains("Pod b/a (Kustomization flux-system/app): removed; it is deleted with")
+        report.contains("Pod b/a (Kustomization flux-system/app): removed; it is deleted with"),
+        "{report}"
     );
 }
 

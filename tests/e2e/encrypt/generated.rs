@@ -6,6 +6,7 @@ use crate::support::{Sandbox, snapshot};
 
 tests! {
     generated_values_stay_until_their_files_are_deleted: ["kustomize", "helm", "sops"],
+    a_generated_value_follows_its_release_and_never_goes_stale: ["kustomize", "helm", "sops"],
     a_gap_removes_nothing: ["kustomize", "helm"],
 }
 
@@ -83,4 +84,29 @@ fn a_gap_removes_nothing() {
     run("--keep-going").refused(&["flux-system/top"]);
     run("--skip top --skip app").ok();
     assert!(snapshot(&sandbox.dir.join("out")) == whole);
+}
+
+fn a_generated_value_follows_its_release_and_never_goes_stale() {
+    let sandbox = with_rule(with_release("values: {password: old}"));
+    let template = "apiVersion: v1\nkind: Secret\nmetadata: {name: login, annotations: {at: '{{ now | unixEpoch }}'}}\n\
+                    data: {users: {{ htpasswd \"admin\" .Values.password | b64enc }}}\n";
+    sandbox.write("chart/templates/printer.yaml", template);
+    let run = || sandbox.sh("unsops flux root.yaml --helm --encrypt -o out");
+    let login = || sandbox.sh("sops decrypt out/*/*_secret_login.yaml").ok();
+    run().ok();
+    let (first, written) = (login(), snapshot(&sandbox.dir.join("out")));
+    sandbox.write("chart/templates/printer.yaml", format!("# A note.\n{template}"));
+    run().ok();
+    assert!(snapshot(&sandbox.dir.join("out")) == written);
+    assert!(!sandbox.sh("unsops build out").ok().contains("GeneratedFrom"));
+
+    sandbox.write("root.yaml", kustomization("renamed", "path: ./app"));
+    run().ok();
+    assert_eq!(login(), first);
+
+    sandbox.write("app/release.yaml", release("web", "values: {password: new}"));
+    run().refused(&["may depend on that", "data.users", "_generatedfrom_"]);
+    sandbox.sh("rm out/*/*_secret_login.yaml").ok();
+    run().ok();
+    assert_ne!(login(), first);
 }

@@ -226,7 +226,10 @@ fn add_differing_fields(old: &Value, new: &Value, field: &str, fields: &mut BTre
 
 fn reported_changes(diff: &Value) -> Changes {
     let mut changes = Changes::new();
-    for entry in diff["changes"].as_array().unwrap() {
+    // Each release here has a generated value, so an edit without any effect is reported too.
+    for entry in
+        diff["changes"].as_array().unwrap().iter().filter(|entry| entry["change"] != "may-have-changed")
+    {
         let change = entry["change"].as_str().unwrap().to_owned();
         let fields = entry["fields"].as_array().unwrap().iter().filter(|_| change == "changed");
         let fields = fields.filter_map(|field| field["field"].as_str()?.split('[').next());

@@ -95,10 +95,19 @@ impl<'a> Charts<'a> {
         }
         let values_files = recipe.values_files.iter().map(|path| artifact.join(path));
         files.extend(values_files.filter(|path| artifact.has_file(path)).map(|path| (path, Reading::Yaml)));
+        let mut reads_any_file = false;
         for (file, reading) in files {
             let bytes = loader.read(&file)?;
+            // A subchart's archive is not searched, and its templates can read only its own files.
+            reads_any_file |=
+                reading == Reading::Template && memchr::memmem::find(&bytes, b"Files").is_some();
             inputs.has_encrypted_files |= chart::may_hold_encrypted(&bytes);
             inputs.files.insert(loader.in_working_tree(&file), reading);
+        }
+        for (file, reading) in inputs.files.iter_mut().filter(|_| !reads_any_file) {
+            if *reading == Reading::Verbatim && file.extension().is_some_and(|extension| extension == "md") {
+                *reading = Reading::NotAtAll;
+            }
         }
         Ok(inputs)
     }

@@ -25,7 +25,7 @@ use super::spec::objects::Objects;
 use super::spec::reference::Reference;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::warnings::Warnings;
-use crate::cluster::{Inputs, Status};
+use crate::cluster::{Inputs, RELEASE_SPEC, Status};
 use crate::helm::program::Helm;
 use crate::krm::Resource;
 use crate::yaml::Node;
@@ -66,7 +66,7 @@ impl Releases<'_> {
     /// Gathers all that the release `object` is made from, without running Helm.
     pub fn plan(&self, object: &Node) -> Plan {
         let mut plan = Plan::default();
-        plan.inputs.settings.insert("the spec of a HelmRelease", object.digest());
+        plan.inputs.settings.insert(RELEASE_SPEC, object.digest());
         match self.gather(object, &mut plan) {
             Ok(()) => plan.status = Status::Ready,
             Err(faults) => plan.faults = faults.map(|fault| fault.resource(object.title())),

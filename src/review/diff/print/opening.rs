@@ -44,12 +44,13 @@ fn gaps(diff: &Diff) -> Vec<String> {
     lines
 }
 
-fn title(ListedGap { gap, path, revision, .. }: &ListedGap, diff: &Diff) -> String {
+fn title(ListedGap { gap, path, revision, is_touched }: &ListedGap, diff: &Diff) -> String {
     let place =
         if diff.has_several_paths && gap.unit.is_some() { format!(" in {path}") } else { String::new() };
     let revision = match revision {
         GapIn::Base => "only in the base revision",
-        GapIn::WorkingTree => "new with this change",
+        GapIn::WorkingTree => "only with this change",
+        GapIn::Both if *is_touched => "in both revisions, and this change may have edited its inputs",
         GapIn::Both => "in both revisions",
     };
     let accepted = if gap.is_accepted { ", accepted by --skip" } else { "" };

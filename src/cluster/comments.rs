@@ -5,13 +5,24 @@ use std::path::Path;
 use regex::regex;
 
 use crate::base::files;
-use crate::cluster::Reading;
 use crate::sops::{EncryptedFile, METADATA_KEY, is_encrypted_comment};
 use crate::yaml::{self, Node, Options};
+
+/// How a render reads a file. That decides which edits, such as those to comments, can have no effect.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reading {
+    Yaml,
+    Dotenv,
+    Template,
+    Verbatim,
+    /// A chart holds the file, and no template can read it.
+    NotAtAll,
+}
 
 /// What a render takes from a file, or `None` if that is not known to be less than all its bytes.
 pub fn meaning(path: &Path, bytes: &[u8], reading: Reading) -> Option<Node> {
     let mut documents = match (EncryptedFile::parse("", bytes).ok()?, reading) {
+        (_, Reading::NotAtAll) => Vec::new(),
         (Some(mut file), _) => {
             file.documents.iter_mut().for_each(|document| drop(document.remove(METADATA_KEY)));
             if matches!(reading, Reading::Template | Reading::Verbatim) {
