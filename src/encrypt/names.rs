@@ -3,34 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::krm::Resource;
+use crate::krm::{Resource, scope};
 use crate::yaml::Node;
 
 /// What a file or folder is called in place of a name that is secret.
 pub const HIDDEN_STEM: &str = "hidden";
 /// A file system takes 255 bytes. This leaves room for a number and the suffix.
 const MAX_STEM_BYTES: usize = 230;
-
-/// The kinds that kustomize knows to have no namespace, by API group. It takes any other kind to have one.
-const CLUSTER_SCOPED: [(&str, &[&str], &[&str]); 12] = [
-    ("", &["v1"], &["ComponentStatus", "Namespace", "Node", "NodeProxyOptions", "PersistentVolume"]),
-    (
-        "admissionregistration.k8s.io",
-        BOTH,
-        &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
-    ),
-    ("apiextensions.k8s.io", BOTH, &["CustomResourceDefinition"]),
-    ("apiregistration.k8s.io", BOTH, &["APIService"]),
-    ("certificates.k8s.io", BOTH, &["CertificateSigningRequest"]),
-    ("flowcontrol.apiserver.k8s.io", &["v1beta1"], &["FlowSchema", "PriorityLevelConfiguration"]),
-    ("networking.k8s.io", BOTH, &["IngressClass"]),
-    ("node.k8s.io", BOTH, &["RuntimeClass"]),
-    ("policy", &["v1beta1"], &["PodSecurityPolicy"]),
-    ("rbac.authorization.k8s.io", BOTH, &["ClusterRole", "ClusterRoleBinding"]),
-    ("scheduling.k8s.io", BOTH, &["PriorityClass"]),
-    ("storage.k8s.io", BOTH, &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"]),
-];
-const BOTH: &[&str] = &["v1", "v1beta1"];
 
 /// Gives out the names in one folder, each once.
 #[derive(Default)]
@@ -79,9 +58,5 @@ pub fn may_be_given_to(path: &Path, resource: &Node) -> bool {
 }
 
 fn namespace(resource: &Node) -> Option<&str> {
-    let gvk = resource.gvk();
-    let is_cluster_scoped = CLUSTER_SCOPED.iter().any(|(group, versions, kinds)| {
-        *group == gvk.group && versions.contains(&&*gvk.version) && kinds.contains(&&*gvk.kind)
-    });
-    if is_cluster_scoped { None } else { Some(resource.id().namespace) }
+    (!scope::is_cluster_wide_for_kustomize(resource)).then(|| resource.id().namespace)
 }

@@ -4,6 +4,7 @@ pub mod annotation;
 mod list;
 mod names;
 mod resource;
+pub mod scope;
 mod selector;
 mod texts;
 

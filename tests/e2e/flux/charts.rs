@@ -14,6 +14,7 @@ use crate::support::{LINUX, Sandbox, VALUES_ONLY, snapshot};
 
 tests! {
     a_local_chart_gets_its_dependencies_and_values_files: ["kustomize", "helm"],
+    values_files_are_found_as_flux_finds_them: ["kustomize", "helm"],
     a_chart_in_another_source_is_skipped_or_mapped: ["kustomize", "helm"],
     encrypted_files_of_a_chart_get_a_warning: ["kustomize", "helm", "sops", LINUX],
     an_exact_version_is_pulled_once: ["kustomize", "helm"],
@@ -89,6 +90,24 @@ fn a_local_chart_gets_its_dependencies_and_values_files() {
 
     sandbox.sh("rm prod.yaml; unsops flux root.yaml --helm").refused(&["`prod.yaml` does not exist"]);
     sandbox.sh("rm -r chart; unsops flux root.yaml --helm").refused(&["HelmRelease/web", "Chart.yaml"]);
+}
+
+fn values_files_are_found_as_flux_finds_them() {
+    let spec = |source: &str, files: &str| {
+        format!("chart: {{spec: {{chart: chart, sourceRef: {{{source}}}, valuesFiles: [{files}]}}}}")
+    };
+    let sandbox = with_release(&spec("kind: GitRepository, name: flux-system", "./values.yaml"));
+    for folder in [".", "chart"] {
+        sandbox.write(format!("{folder}/values.yaml"), format!("default: {folder}"));
+        sandbox.write(format!("{folder}/prod.yaml"), format!("prod: {folder}"));
+    }
+    assert_eq!(values(&rendered(&sandbox, "root.yaml --helm"), "web-c"), json!({"default": "chart"}));
+
+    let from_a_repository = spec("kind: HelmRepository, name: charts", "values.yaml, prod.yaml");
+    sandbox.write("app/release.yaml", release("web", &from_a_repository));
+    sandbox.write("app/charts.yaml", source("HelmRepository", "charts", "url: https://example.invalid"));
+    let objects = rendered(&sandbox, "root.yaml --helm --source flux-system/charts=.");
+    assert_eq!(values(&objects, "web-c"), json!({"default": "chart", "prod": "chart"}));
 }
 
 fn a_chart_in_another_source_is_skipped_or_mapped() {

@@ -6,6 +6,7 @@ mod faults;
 mod generator;
 pub mod hierarchy;
 pub mod judge;
+mod post_render;
 pub mod releases;
 mod secrets;
 mod substitution;
@@ -22,6 +23,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         faults::tests,
         generator::tests,
         hierarchy::tests,
+        post_render::tests,
         releases::tests,
         secrets::tests,
         substitution::tests,

@@ -1,4 +1,4 @@
-//! `--helm`: a HelmRelease's values, its name, and what happens to Helm's output.
+//! `--helm`: a HelmRelease's values and its name.
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,6 @@ tests! {
     a_release_equals_helm_on_its_merged_values: ["kustomize", "helm", "sops"],
     a_target_path_acts_as_helms_set: ["kustomize", "helm", LINUX],
     a_target_path_beats_only_some_inline_values: ["kustomize", "helm"],
-    post_renderers_come_before_the_labels: ["kustomize", "helm"],
     the_release_is_named_as_flux_names_it: ["kustomize", "helm"],
     faulty_values_are_named_and_never_shown: ["kustomize", "helm", "sops"],
     redaction_reaches_through_a_chart: ["kustomize", "helm", "sops"],
@@ -152,37 +151,6 @@ fn a_target_path_beats_only_some_inline_values() {
         sandbox.write("app/own.yaml", config_map("own", "{key: 'x,y'}"));
         assert_eq!(values(&rendered(&sandbox, "root.yaml --helm"), "web-c"), expected, "{entries}");
     }
-}
-
-fn post_renderers_come_before_the_labels() {
-    let sandbox = with_release(
-        "commonMetadata: {labels: {team: common, helm.toolkit.fluxcd.io/name: other}}
-postRenderers:
-- kustomize:
-    images: [{name: a, newTag: first}]
-    patches: [{target: {name: '.*'}, patch: '- {op: add, path: /metadata/labels, value: {team: a, own: b}}'}]
-- kustomize:
-    images: [{name: a, newName: b}]",
-    );
-    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: pod}\nspec: {containers: [{image: a}]}\n";
-    sandbox.write("chart/templates/pod.yaml", pod);
-    sandbox
-        .write("chart/templates/test.yaml", pod.replace("pod}", "test, annotations: {helm.sh/hook: test}}"));
-    sandbox.write(
-        "chart/crds/a.yaml",
-        "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: crd}",
-    );
-    let objects = rendered(&sandbox, "root.yaml --helm");
-    assert_eq!(names(&objects), ["web", "crd", "web-c", "pod"]);
-    assert_eq!(objects[3]["spec"]["containers"][0]["image"], "b:first");
-    let mut labels =
-        json!({"helm.toolkit.fluxcd.io/name": "web", "helm.toolkit.fluxcd.io/namespace": "flux-system"});
-    assert_eq!(objects[1]["metadata"]["labels"], labels);
-    (labels["team"], labels["own"]) = (json!("common"), json!("b"));
-    assert_eq!(objects[3]["metadata"]["labels"], labels);
-
-    sandbox.write("app/release.yaml", release("web", "install: {crds: Skip}"));
-    assert_eq!(names(&rendered(&sandbox, "root.yaml --helm")), ["web", "web-c", "pod"]);
 }
 
 fn the_release_is_named_as_flux_names_it() {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::origin::{Origin, Recipe};
+use super::origin::{DEFAULT_VALUES, Origin, Recipe};
 use super::values::parse_values;
 use crate::base::diagnostic::Result;
 use crate::base::files;
@@ -24,7 +24,6 @@ use crate::process::TempFolder;
 use crate::sops::EncryptedFile;
 use crate::yaml::{self, Layout, Node};
 
-const DEFAULT_VALUES: &str = "values.yaml";
 const PULL_FIXES: Fixes = Fixes {
     when_helm_fails: "check the address, the version and the `secretRef`, which `--supply FILE` can give; \
                       to render without the network, name a copy with `--source NAMESPACE/NAME=DIR`",
@@ -93,7 +92,8 @@ impl<'a> Charts<'a> {
             );
             inputs.ingredients = Some(ingredients);
         }
-        let values_files = recipe.values_files.iter().map(|path| artifact.join(path));
+        let in_source = recipe.values_files.iter().filter(|_| !recipe.are_values_in_chart);
+        let values_files = in_source.map(|path| artifact.join(path));
         files.extend(values_files.filter(|path| artifact.has_file(path)).map(|path| (path, Reading::Yaml)));
         let mut reads_any_file = false;
         for (file, reading) in files {
@@ -128,8 +128,10 @@ impl<'a> Charts<'a> {
                     Some(ingredients) => assembler.archive(ingredients, &name)?,
                     None => loader.read(&artifact.join(path))?,
                 };
-                // In a source, the paths of values files start at its top, and not at the chart's.
-                let read = |path: &str, _: &[ChartFile]| {
+                let read = |path: &str, files: &[ChartFile]| {
+                    if recipe.are_values_in_chart {
+                        return Ok(read_in_chart(path, files));
+                    }
                     let path = artifact.join(path);
                     artifact.has_file(&path).then(|| loader.read(&path)).transpose()
                 };
@@ -137,10 +139,7 @@ impl<'a> Charts<'a> {
             }
             Origin::Remote(remote) => {
                 let archive = self.puller.pull(remote, helm)?.to_vec();
-                let read = |path: &str, files: &[ChartFile]| {
-                    let file = files.iter().find(|file| file.path == files::clean(Path::new(path)));
-                    Ok(file.map(|file| file.content.expose().to_vec()))
-                };
+                let read = |path: &str, files: &[ChartFile]| Ok(read_in_chart(path, files));
                 ("chart".to_owned(), with_values_files(archive, "chart", recipe, read)?)
             }
             Origin::Elsewhere(source) => return unmapped(source).refuse(),
@@ -161,6 +160,11 @@ impl Source for Artifact {
     fn files_below(&self, folder: &Path, loader: &Loader) -> Result<Vec<PathBuf>> {
         self.files_below(folder, loader)
     }
+}
+
+fn read_in_chart(path: &str, files: &[ChartFile]) -> Option<Vec<u8>> {
+    let file = files.iter().find(|file| file.path == files::clean(Path::new(path)))?;
+    Some(file.content.expose().to_vec())
 }
 
 /// Replaces the chart's default values with the recipe's files, merged. `read` finds one of those.
@@ -189,7 +193,7 @@ fn with_values_files(
             None if recipe.ignore_missing_values_files => {}
             None => {
                 return fault::error(wording("{} does not exist", [source.clone()]))
-                    .fix("write it from the source's top folder, or from the chart's if that is pulled")
+                    .fix("write it from the source's top folder, or from the chart's if it is in a HelmRepository")
                     .refuse();
             }
         }

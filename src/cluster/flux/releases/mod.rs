@@ -1,11 +1,12 @@
 //! Renders HelmReleases as helm-controller would, with the user's own Helm.
 //!
 //! [`release`] reads the object, [`values`] merges its values, [`origin`] and [`charts`] find its chart, and
-//! [`template`] and [`post_render`] make the objects.
+//! [`template`], [`output`] and [`post_render`] make the objects.
 
 mod charts;
 mod logins;
 mod origin;
+mod output;
 mod post_render;
 mod release;
 mod template;

@@ -1,8 +1,11 @@
 //! Follows a HelmRelease's references to where its chart is.
 
+use std::path::Path;
+
 use super::logins::Logins;
 use super::release::{ChartSpec, HelmChart, Release};
 use crate::base::diagnostic::Result;
+use crate::base::files;
 use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
 use crate::cluster::Name;
@@ -16,6 +19,7 @@ use crate::helm::pull::{Login, Remote, Repository};
 use crate::kustomize::tree::without_credentials;
 use crate::yaml::{self, Digest, Node};
 
+pub const DEFAULT_VALUES: &str = "values.yaml";
 const HELM_CHART: &str = "HelmChart";
 const HELM_REPOSITORY: &str = "HelmRepository";
 const OCI_REPOSITORY: &str = "OCIRepository";
@@ -26,6 +30,8 @@ pub struct Recipe {
     pub origin: Origin,
     /// The files that replace the chart's values.yaml.
     pub values_files: Vec<String>,
+    /// Whether their paths start at the chart's top, as in a repository of charts, and not at the source's.
+    pub are_values_in_chart: bool,
     pub ignore_missing_values_files: bool,
 }
 
@@ -41,14 +47,15 @@ pub enum Origin {
 impl Recipe {
     /// Stands for all that the recipe says. It leaves out where a local source is, since the chart's files tell that.
     pub fn digest(&self) -> Digest {
-        let Self { origin, values_files, ignore_missing_values_files } = self;
+        let Self { origin, values_files, are_values_in_chart, ignore_missing_values_files } = self;
         let origin: &[&str] = match origin {
             Origin::Local(_, path) => &[path],
             Origin::Remote(Remote { repository, chart, version }) => &[&repository.address, chart, version],
             Origin::Elsewhere(_) => &[],
         };
         let values_files = Node::list(values_files.iter().map(|path| Node::string(&**path)));
-        let others = [values_files, Node::string(ignore_missing_values_files.to_string())];
+        let others =
+            [values_files, Node::string(format!("{are_values_in_chart} {ignore_missing_values_files}"))];
         Node::list(origin.iter().map(|text| Node::string(*text)).chain(others)).digest()
     }
 }
@@ -77,16 +84,21 @@ impl Lookup<'_> {
     pub fn recipe(&self, release: &Release<'_>) -> Result<Recipe> {
         let (source, spec) = source_of(release, &self.hierarchy.objects)?;
         let location = self.hierarchy.locate(&source, self.sources);
-        let origin = match (&*source.kind, location) {
-            (HELM_REPOSITORY | OCI_REPOSITORY, location) => match self.copy_in(location, &spec)? {
+        let is_repository = [HELM_REPOSITORY, OCI_REPOSITORY].contains(&&*source.kind);
+        let origin = match location {
+            location if is_repository => match self.copy_in(location, &spec)? {
                 Some(copy) => copy,
                 None => Origin::Remote(self.remote(&source, &spec)?),
             },
-            (_, Some(location)) => Origin::Local(location, spec.chart),
-            (_, None) => Origin::Elsewhere(source),
+            Some(location) => Origin::Local(location, spec.chart),
+            None => Origin::Elsewhere(source),
         };
-        let ChartSpec { values_files, ignore_missing_values_files, .. } = spec;
-        Ok(Recipe { origin, values_files, ignore_missing_values_files })
+        let ChartSpec { mut values_files, ignore_missing_values_files, .. } = spec;
+        // Flux takes a list of just the default file for no list at all.
+        if matches!(&values_files[..], [only] if files::clean(Path::new(only)) == Path::new(DEFAULT_VALUES)) {
+            values_files.clear();
+        }
+        Ok(Recipe { origin, values_files, are_values_in_chart: is_repository, ignore_missing_values_files })
     }
 
     /// The repository of a chart's dependency. As in Flux, a HelmRepository with that address lends its login.

@@ -1,16 +1,20 @@
-//! Does what helm-controller does to Helm's output: runs the post-renderers, and adds labels.
+//! Does what helm-controller does to Helm's output: runs the post-renderers, and adds labels and namespaces.
 
-use super::release::{GROUP, Release};
-use crate::base::diagnostic::Result;
-use crate::base::secret::SecretString;
+use super::output::{Document, Output, objects_in};
+use super::release::{GROUP, PostRenderStrategy, Release};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::secret::{SecretBytes, SecretString};
 use crate::base::warnings::Warnings;
 use crate::cluster::flux::build::generator;
-use crate::cluster::flux::fault;
 use crate::cluster::flux::job::Job;
 use crate::cluster::flux::spec::metadata;
-use crate::krm::{Resource, annotation, resources_in};
+use crate::krm::scope::ClusterWideKinds;
+use crate::krm::{Resource, annotation};
 use crate::sops::{Mode, placeholders_in};
-use crate::yaml::{self, Integers, Layout, Node, Options, decode_base64};
+use crate::yaml::{Node, decode_base64};
+
+const FIX_FOR_THE_CHART: &str = "Flux passes a chart's output through kustomize too, so correct the chart or its values; \
+                                 if a hook is the cause, set `postRenderStrategy: nohooks`";
 
 pub fn run(
     release: &Release<'_>,
@@ -18,37 +22,34 @@ pub fn run(
     job: Job<'_>,
     warnings: &Warnings,
 ) -> Result<Vec<Node>> {
-    // Helm installs the files under `crds` by themselves, so no post-renderer sees them.
-    let (mut objects, mut templated, mut is_crd) = (Vec::new(), Vec::new(), false);
-    for piece in yaml::split_documents(text.expose()) {
-        if let Some(source) = piece.lines().take(2).find_map(|line| line.strip_prefix("# Source: ")) {
-            is_crd = source.split('/').skip(1).step_by(2).find(|folder| *folder != "charts") == Some("crds");
-        }
-        if is_crd {
-            objects.extend(read(piece)?);
-        } else {
-            templated.extend(read(piece)?);
-        }
-    }
-
-    let renderers = release.object.at(&["spec", "postRenderers"]).map(Node::items).unwrap_or_default();
-    for settings in renderers.iter().filter_map(|renderer| renderer.get("kustomize")) {
+    for settings in release.post_renderers() {
         warnings.add(generator::dropped_fields(settings, "spec.postRenderers"));
-        let (patches, images) = (generator::patches(settings), generator::images(settings));
-        let mut kustomization = Node::map([("patches", Node::list(patches)), ("images", Node::list(images))]);
-        generator::keep_order(&mut kustomization);
-        let resources = yaml::emit_stream(&templated, Layout::Kustomize).into_bytes();
-        let output = job.run.renderer.transform(resources, kustomization);
-        let output = output.map_err(|faults| faults.map(|fault| fault.field("spec.postRenderers")))?;
-        templated = read(&String::from_utf8_lossy(output.expose()))?;
+    }
+    let Output { crds: mut objects, mut manifests, hooks } = Output::sort(text.expose())?;
+    for crd in &mut objects {
+        metadata::add_owner(crd, GROUP, &release.name);
+    }
+    match release.spec.post_render_strategy {
+        PostRenderStrategy::Combined => {
+            manifests.extend(hooks);
+            objects.extend(post_rendered(manifests, release, job)?);
+        }
+        PostRenderStrategy::Separate => {
+            objects.extend(post_rendered(manifests, release, job)?);
+            objects.extend(post_rendered(hooks, release, job)?);
+        }
+        PostRenderStrategy::NoHooks => {
+            objects.extend(post_rendered(manifests, release, job)?);
+            objects.extend(hooks.into_iter().flat_map(|hook| hook.objects));
+        }
     }
 
-    for object in &mut templated {
-        metadata::add_common(object, &release.spec.common_metadata);
-    }
-    objects.append(&mut templated);
+    let cluster_wide = ClusterWideKinds::with_those_defined_in(&objects);
     for object in &mut objects {
-        metadata::add_owner(object, GROUP, &release.name);
+        let has_namespace = object.text_at(&["metadata", "namespace"]).is_some_and(|name| !name.is_empty());
+        if !has_namespace && !cluster_wide.include(object) {
+            object.slot("metadata").set("namespace", Node::string(release.target_namespace()));
+        }
         if job.run.mode != Mode::Plaintext && object.any_scalar(&mut |scalar| is_redacted(scalar.text())) {
             object.annotate(annotation::REDACTED, "true");
         }
@@ -57,16 +58,44 @@ pub fn run(
     Ok(objects)
 }
 
-/// The parser's own message is dropped, since it may quote a value.
-fn read(text: &str) -> Result<Vec<Node>> {
-    let parse = || {
-        let mut documents = yaml::parse_with(text, Options::AS_GO_READS).ok()?;
-        documents.iter_mut().try_for_each(|document| yaml::through_json(document, Integers::Exact)).ok()?;
-        let objects: Vec<Node> = documents.iter().flat_map(resources_in).cloned().collect();
-        objects.iter().all(|object| !object.kind().is_empty()).then_some(objects)
-    };
-    let fault = fault::error("the chart gives a document that is not a Kubernetes object");
-    parse().ok_or_else(|| fault.fix("give each document an `apiVersion` and a `kind`").into())
+/// helm-controller sets its labels with kustomize's library, so even a release with no post-renderer is read by kustomize.
+fn post_rendered(documents: Vec<Document<'_>>, release: &Release<'_>, job: Job<'_>) -> Result<Vec<Node>> {
+    let has_renderers = release.post_renderers().next().is_some();
+    // A whole build drops an object that is marked as local, but setting labels does not.
+    let (local, built): (Vec<_>, Vec<_>) =
+        documents.into_iter().partition(|document| !has_renderers && document.objects.iter().any(is_local));
+
+    let mut objects = Vec::new();
+    if !built.is_empty() {
+        let texts: Vec<&str> = built.iter().map(|document| document.text).collect();
+        let mut text = SecretBytes::from(texts.concat().into_bytes());
+        for settings in release.post_renderers() {
+            let faults_name_the_field = |fault: Diagnostic| fault.field("spec.postRenderers");
+            text = kustomize(text, settings, job).map_err(|faults| faults.map(faults_name_the_field))?;
+        }
+        if !has_renderers {
+            let advise = |fault: Diagnostic| fault.fix(FIX_FOR_THE_CHART);
+            text = kustomize(text, &Node::empty_map(), job).map_err(|faults| faults.map(advise))?;
+        }
+        objects = objects_in(&String::from_utf8_lossy(text.expose()))?;
+    }
+    objects.extend(local.into_iter().flat_map(|document| document.objects));
+    for object in &mut objects {
+        metadata::add_common(object, &release.spec.common_metadata);
+        metadata::add_owner(object, GROUP, &release.name);
+    }
+    Ok(objects)
+}
+
+fn kustomize(resources: SecretBytes, settings: &Node, job: Job<'_>) -> Result<SecretBytes> {
+    let (patches, images) = (generator::patches(settings), generator::images(settings));
+    let mut kustomization = Node::map([("patches", Node::list(patches)), ("images", Node::list(images))]);
+    generator::keep_order(&mut kustomization);
+    job.run.renderer.transform(resources, kustomization)
+}
+
+fn is_local(object: &Node) -> bool {
+    object.annotation(annotation::LOCAL_CONFIG).is_some_and(|value| value != "false")
 }
 
 /// A chart puts most secrets through `b64enc`.

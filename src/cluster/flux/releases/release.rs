@@ -33,6 +33,17 @@ pub struct Spec {
     pub values_from: Vec<ValuesFrom>,
     pub install: Install,
     pub common_metadata: CommonMetadata,
+    pub post_render_strategy: PostRenderStrategy,
+}
+
+/// How hooks reach the post-renderers: with the other objects, in a run of their own, or not at all.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PostRenderStrategy {
+    #[default]
+    Combined,
+    Separate,
+    NoHooks,
 }
 
 /// A HelmChart object, or the template for one in a HelmRelease.
@@ -96,6 +107,12 @@ impl<'a> Release<'a> {
 
     pub fn values_from(&self) -> Vec<Reference> {
         self.spec.values_from.iter().map(|entry| entry.kind.beside(&self.name, &entry.name)).collect()
+    }
+
+    /// The settings of each post-renderer, in order.
+    pub fn post_renderers(&self) -> impl Iterator<Item = &'a Node> {
+        let renderers = self.object.at(&["spec", "postRenderers"]).map(Node::items).unwrap_or_default();
+        renderers.iter().filter_map(|renderer| renderer.get("kustomize"))
     }
 
     pub fn target_namespace(&self) -> &str {

@@ -30,7 +30,7 @@ pub fn run(
     let input = yaml::emit(&values.merged, Layout::Kustomize).into_bytes();
     let command = |chart: &Path| -> Result<Command> {
         let mut command = helm.command()?;
-        command.args(["template", "--values=-", "--skip-tests"]).args(release.spec.install.flags());
+        command.args(["template", "--values=-"]).args(release.spec.install.flags());
         command.arg(format!("--namespace={}", release.target_namespace())).args(&options.flags);
         command.args((job.run.mode != Mode::Plaintext).then_some(SKIP_SCHEMA));
         command.args(["--", &release.release_name()]).arg(chart);

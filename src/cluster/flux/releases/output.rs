@@ -1,0 +1,62 @@
+//! Sorts the output of `helm template` by how Helm installs each part of it.
+
+use crate::base::diagnostic::Result;
+use crate::cluster::flux::fault;
+use crate::krm::{Resource, resources_in, scope};
+use crate::yaml::{self, Integers, Node, Options};
+
+const HOOK: &str = "helm.sh/hook";
+/// The events of a hook that only `helm test` runs.
+const TEST_EVENTS: [&str; 2] = ["test", "test-success"];
+
+#[derive(Default)]
+pub struct Output<'a> {
+    /// The definitions in the chart's `crds` folders. helm-controller ignores any other object there.
+    pub crds: Vec<Node>,
+    pub manifests: Vec<Document<'a>>,
+    pub hooks: Vec<Document<'a>>,
+}
+
+/// Holds the text too, since kustomize and the API server read a bare word such as `on` differently.
+pub struct Document<'a> {
+    pub text: &'a str,
+    pub objects: Vec<Node>,
+}
+
+impl<'a> Output<'a> {
+    pub fn sort(text: &'a str) -> Result<Self> {
+        let (mut output, mut is_in_crds) = (Self::default(), false);
+        for text in yaml::split_documents(text) {
+            // Helm names a file under `crds` only before the first of its documents.
+            if let Some(source) = text.lines().take(2).find_map(|line| line.strip_prefix("# Source: ")) {
+                let mut folders = source.split('/').skip(1).step_by(2);
+                is_in_crds = folders.find(|folder| *folder != "charts") == Some("crds");
+            }
+            let objects = objects_in(text)?;
+            let Some(first) = objects.first() else { continue };
+            match first.annotation(HOOK) {
+                _ if is_in_crds => output.crds.extend(objects.into_iter().filter(scope::is_crd)),
+                None => output.manifests.push(Document { text, objects }),
+                Some(events) if are_all_tests(events) => {}
+                Some(_) => output.hooks.push(Document { text, objects }),
+            }
+        }
+        Ok(output)
+    }
+}
+
+fn are_all_tests(events: &str) -> bool {
+    events.split(',').all(|event| TEST_EVENTS.contains(&&*event.trim().to_lowercase()))
+}
+
+/// Reads `text` as the API server does. The parser's own message is dropped, since it may quote a value.
+pub fn objects_in(text: &str) -> Result<Vec<Node>> {
+    let parse = || {
+        let mut documents = yaml::parse_with(text, Options::AS_GO_READS).ok()?;
+        documents.iter_mut().try_for_each(|document| yaml::through_json(document, Integers::Exact)).ok()?;
+        let objects: Vec<Node> = documents.iter().flat_map(resources_in).cloned().collect();
+        objects.iter().all(|object| !object.kind().is_empty()).then_some(objects)
+    };
+    let fault = fault::error("the chart gives a document that is not a Kubernetes object");
+    parse().ok_or_else(|| fault.fix("give each document an `apiVersion` and a `kind`").into())
+}
