@@ -159,6 +159,12 @@ impl Unit {
         self.parts().any(Part::is_gap)
     }
 
+    /// Whether this twin has failed on more than its `real` unit has.
+    pub fn falls_short_of(&self, real: &Self) -> bool {
+        let gaps = |unit: &Self| unit.parts().filter(|part| part.is_gap()).count();
+        self.own.is_gap() || gaps(self) > gaps(real)
+    }
+
     /// The objects of the parts that are selected.
     pub fn selected_objects(&self) -> impl Iterator<Item = &Arc<Node>> {
         self.parts().filter(|part| part.is_selected).flat_map(Part::objects)

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::wording::HIDDEN;
-use crate::krm::Resource;
+use crate::krm::{Resource, annotation};
 use crate::kustomize::generate::hash_suffix;
 use crate::secrecy::generated;
 use crate::secrecy::pieces::holds_placeholder;
@@ -51,7 +51,7 @@ impl Generating<'_> {
     pub fn record(&self, twins: &[Object]) -> [Object; 2] {
         let namespaces = twins.iter().filter_map(|twin| twin.node.text_at(&["metadata", "namespace"]));
         let namespace = namespaces.into_iter().find(|namespace| !holds_placeholder(namespace));
-        let annotations = Node::map([("config.kubernetes.io/local-config", Node::string("true"))]);
+        let annotations = Node::map([(annotation::LOCAL_CONFIG, Node::string("true"))]);
         let metadata = [("name", Node::string(self.record_name())), ("annotations", annotations)];
         let metadata =
             Node::map(metadata.into_iter().chain(namespace.map(|name| ("namespace", Node::string(name)))));

@@ -133,9 +133,8 @@ fn judge<'a, F: FrontEnd>(
     }
     for Written { position, unit, .. } in written {
         let twin = outcome.twin_of(*position);
-        let gaps = |unit: &Unit| unit.parts().filter(|part| part.is_gap()).count();
         let cause = match twin {
-            Some(twin) if !twin.own.is_gap() && gaps(twin) <= gaps(unit) => continue,
+            Some(twin) if !twin.falls_short_of(unit) => continue,
             Some(twin) if !twin.own.is_gap() => {
                 "a release's resources are encrypted whole, because its render with placeholders failed"
             }

@@ -32,7 +32,7 @@ use self::hidden::HiddenEffects;
 use self::lines::Reencrypted;
 use self::model::Entry;
 use crate::base::diagnostic::{Code, Diagnostic};
-use crate::cluster::{FrontEnd, Name, Outcome, Part, Unit};
+use crate::cluster::{FrontEnd, Name, Outcome, Part};
 use crate::secrecy::twin::{Object, WithTwin};
 use crate::sops::Mode;
 
@@ -112,10 +112,9 @@ fn files_left_out(outcomes: [&Outcome; 2], edits: &Edits<'_>) -> HashSet<String>
 }
 
 fn units_whose_twins_failed(outcome: &Outcome) -> impl Iterator<Item = Option<String>> {
-    let gaps = |unit: &Unit| unit.parts().filter(|part| part.is_gap()).count();
     let failed = outcome.cluster.units.iter().enumerate().filter(move |(position, unit)| {
         unit.selected_objects().next().is_some()
-            && outcome.twin_of(*position).is_none_or(|twin| twin.own.is_gap() || gaps(twin) > gaps(unit))
+            && outcome.twin_of(*position).is_none_or(|twin| twin.falls_short_of(unit))
     });
     failed.map(|(_, unit)| unit.name.as_ref().map(Name::to_string))
 }

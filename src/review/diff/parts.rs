@@ -25,7 +25,11 @@ impl<'a> Index<'a> {
 
     /// The counterpart of `part`, which belongs to a `unit` of the other cluster.
     pub fn part(&self, unit: &Unit, part: &Part) -> Option<&'a Part> {
-        Some(self.cluster.part(*self.positions.get(&(unit.name.clone(), part.release_name()))?)?.1)
+        Some(self.cluster.part(self.position(unit, part)?)?.1)
+    }
+
+    fn position(&self, unit: &Unit, part: &Part) -> Option<PartId> {
+        self.positions.get(&(unit.name.clone(), part.release_name())).copied()
     }
 
     pub fn unit(&self, unit: &Unit) -> Option<&'a Unit> {
@@ -65,9 +69,7 @@ pub fn leave_out_unchanged(old: &mut Cluster, new: &mut Cluster, edits: &Edits<'
     let (index, mut unchanged) = (Index::of(old), Vec::new());
     for (position, unit, part) in new.placed_parts() {
         if index.part(unit, part).is_some_and(|old| is_same(old, part)) {
-            unchanged.extend(
-                index.positions.get(&(unit.name.clone(), part.release_name())).map(|old| (*old, position)),
-            );
+            unchanged.extend(index.position(unit, part).map(|old| (old, position)));
         }
     }
     deselect(old, unchanged.iter().map(|(old, _)| *old));

@@ -84,7 +84,7 @@ impl Lookup<'_> {
     pub fn recipe(&self, release: &Release<'_>) -> Result<Recipe> {
         let (source, spec) = source_of(release, &self.hierarchy.objects)?;
         let location = self.hierarchy.locate(&source, self.sources);
-        let is_repository = [HELM_REPOSITORY, OCI_REPOSITORY].contains(&&*source.kind);
+        let is_repository = is_pulled_from(&source);
         let origin = match location {
             location if is_repository => match self.copy_in(location, &spec)? {
                 Some(copy) => copy,
@@ -188,6 +188,11 @@ fn source_of(release: &Release<'_>, objects: &Objects) -> Result<(Reference, Cha
     Ok((chart.spec.source_ref.resolve(&holder), chart.spec))
 }
 
+/// Whether Helm pulls charts from `source`. Any other source holds them as files.
+fn is_pulled_from(source: &Reference) -> bool {
+    [HELM_REPOSITORY, OCI_REPOSITORY].contains(&&*source.kind)
+}
+
 fn address_of(repository: &Node) -> &str {
     repository.text_at(&["spec", "url"]).unwrap_or_default().trim_end_matches('/')
 }
@@ -195,6 +200,5 @@ fn address_of(repository: &Node) -> &str {
 fn login_of(source: &Node) -> Option<Reference> {
     let reference = Reference::to(source);
     let name = source.text_at(&["spec", "secretRef", "name"])?;
-    let is_pulled = [HELM_REPOSITORY, OCI_REPOSITORY].contains(&&*reference.kind);
-    is_pulled.then(|| DataKind::Secret.beside(&reference.name, name))
+    is_pulled_from(&reference).then(|| DataKind::Secret.beside(&reference.name, name))
 }
