@@ -36,12 +36,22 @@ pub fn manifest_text(source: &Decrypted, warnings: &Warnings) -> SecretBytes {
 ///
 /// A hash suffix depends on each of these bytes, so there is a warning unless they are known to equal sops's.
 pub fn embedded(source: &Decrypted, key: &str, warnings: &Warnings) -> SecretBytes {
+    warn_of_doubt(source, warnings);
+    source.bytes_as(key)
+}
+
+/// As [`embedded`], but in the format that `key` names, whichever format the file is stored in.
+pub fn embedded_by_flux(source: &Decrypted, key: &str, warnings: &Warnings) -> Result<SecretBytes> {
+    warn_of_doubt(source, warnings);
+    source.bytes_in(Syntax::of_key_in_flux(key))
+}
+
+fn warn_of_doubt(source: &Decrypted, warnings: &Warnings) {
     if source.integrity() != Integrity::Redacted
         && let Some(doubt) = source.doubt()
     {
         warnings.add(hash_may_differ(doubt).file(&source.file().name));
     }
-    source.bytes_as(key)
 }
 
 fn hash_may_differ(doubt: Doubt) -> Diagnostic {

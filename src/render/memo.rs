@@ -47,7 +47,7 @@ impl Key {
                 hasher.update(part);
             }
         };
-        let settings = (&options.flags, options.mac, options.unmask, tree.opens_sops_secrets);
+        let settings = (&options.flags, options.mac, options.unmask, tree.decryption);
         add("top", &tree.top().folder, format!("{settings:?}").as_bytes());
         // The files of a chart come in the order in which the system lists them.
         let mut files: Vec<_> = tree.files.all().iter().collect();

@@ -219,7 +219,7 @@ impl Pass<'_> {
         let mut goal =
             if self.options.mode == Mode::Redacted { Goal::OutputAfterLastStep } else { Goal::Output };
         let mut finished = self.run(tree, configs, &opted_out, &goal)?;
-        if !goal.has_last_step() && self.holds_ciphertext(&finished, configs)? {
+        if !goal.has_last_step() && self.holds_ciphertext(tree, &finished, configs)? {
             goal = Goal::OutputAfterLastStep;
             finished = self.run(tree, configs, &opted_out, &goal)?;
         }
@@ -230,7 +230,7 @@ impl Pass<'_> {
 
     /// Whether the output holds ciphertext that can be opened, as a plain manifest with an encrypted file in it does.
     /// Ciphertext that cannot be opened is refused.
-    fn holds_ciphertext(&self, finished: &Finished, configs: &ListedConfigs) -> Result<bool> {
+    fn holds_ciphertext(&self, tree: &Tree, finished: &Finished, configs: &ListedConfigs) -> Result<bool> {
         if !scan::may_hold_ciphertext(finished.output.stdout.expose()) {
             return Ok(false);
         }
@@ -240,7 +240,7 @@ impl Pass<'_> {
             warnings: &Warnings::default(),
             ..self.opener()
         };
-        Ok(!substitute(&mut parse_output(finished)?, &finished.opened, Stream::KnownTree, opener)?.is_empty())
+        Ok(!substitute(&mut parse_output(finished)?, &finished.opened, Stream::of(tree), opener)?.is_empty())
     }
 
     /// Runs kustomize until it reaches `goal`. If it fails, the fault says as much as can be shown.
@@ -285,9 +285,9 @@ impl Pass<'_> {
         let options = Options { mode: Mode::Twin, ..self.options.clone() };
         let twin = Pass { options: &options, warnings: &Warnings::default(), ..*self };
         let finished = if tree.has_secret_settings() {
-            let opens_sops_secrets = tree.opens_sops_secrets;
+            let decryption = tree.decryption;
             let mut tree = twin.walk(tree.start.clone(), &tree.loader).ok()?;
-            tree.opens_sops_secrets = opens_sops_secrets;
+            tree.decryption = decryption;
             twin.run_once(&tree, &ListedConfigs::read(&tree).ok()?, opted_out, goal)
         } else {
             twin.run_once(tree, configs, opted_out, goal)

@@ -179,7 +179,7 @@ impl<'a> Server<'a> {
 
     fn last_step(&self, mut items: Vec<Node>) -> Result<Vec<Node>> {
         redact::leave_out_unnamed(&mut items, &[], self.opener);
-        substitute(&mut items, &self.opened, Stream::KnownTree, self.opener)?;
+        substitute(&mut items, &self.opened, Stream::of(self.job.tree), self.opener)?;
         redact::annotate_output(&mut items, &self.opened);
         Ok(items)
     }

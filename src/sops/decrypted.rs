@@ -1,13 +1,16 @@
 //! Holds a file's plaintext, together with what vouches for it.
 
+use std::slice;
 use std::sync::Arc;
 
 use super::exactness::{self, Doubt};
 use super::file::EncryptedFile;
 use super::placeholder::{needs_json, registry_json};
+use super::syntax::Syntax;
 use super::variables;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
+use crate::base::wording::wording;
 use crate::yaml::{Node, Scalar};
 
 /// What vouches for the content of a [`Decrypted`].
@@ -86,6 +89,34 @@ impl Decrypted {
             }
             _ => self.file.syntax.print(&self.documents).into_bytes(),
         }
+    }
+
+    /// What `sops decrypt --output-type` prints, where `None` stands for binary.
+    pub fn bytes_in(&self, syntax: Option<Syntax>) -> Result<SecretBytes> {
+        let first = self.documents.first();
+        let converted = match (syntax, first) {
+            (Some(syntax), _) if syntax == self.file.syntax || syntax == Syntax::Yaml => {
+                Some(syntax.print(&self.documents).into_bytes())
+            }
+            (Some(Syntax::Json), Some(first)) => {
+                Some(Syntax::Json.print(slice::from_ref(first)).into_bytes())
+            }
+            (Some(Syntax::Dotenv), Some(first)) if self.file.syntax != Syntax::Ini => {
+                variables::print(&self.file, first).ok()
+            }
+            (None, Some(first)) => first
+                .get("data")
+                .and_then(Node::as_scalar)
+                .filter(|data| data.is_string())
+                .map(Scalar::to_bytes),
+            _ => None,
+        };
+        converted.ok_or_else(|| {
+            let (stored, wanted) = (self.file.syntax.name(), syntax.map_or("binary", Syntax::name));
+            let cause = wording("this is encrypted as {}, and cannot be printed as {}, which its key calls for", [stored.into(), wanted.into()]);
+            let fix = "give the key the extension of the file's format, or encrypt the file with `--input-type binary`";
+            Diagnostic::worded(Code::Generator, cause).file(&self.file.name).fix(fix).into()
+        })
     }
 
     /// The first thing in the file for which [`Self::bytes_as`] is not known to give the same bytes as sops.

@@ -35,8 +35,8 @@ pub fn run(job: Job<'_>, revision: &Revision<'_>, selection: Selection) -> Resul
         hierarchy = reconciler.settle()?;
         missing_input_warnings(&hierarchy)
     };
-    for (name, warning) in waiting::depends_on_cycles(&hierarchy) {
-        waits.entry(name).or_default().add(warning);
+    for (name, fault) in waiting::depends_on_cycles(&hierarchy) {
+        waits.entry(name).or_default().add(fault);
     }
     let gatherer = Gatherer { job, revision, hierarchy: &hierarchy, reconciler: &reconciler, waits };
     let specs = hierarchy.members.iter().map(|member| Arc::new(member.kustomization.node.clone()));

@@ -64,10 +64,14 @@ impl Gatherer<'_> {
             }
             State::Rendered(output) => {
                 let built = reconciler.builds.get(name)?.output.as_ref().ok()?;
-                // These are shown for an unselected Kustomization too, since Flux could not give others what they need.
+                messages.add(built.incompatibilities.clone());
                 messages.add(incompatibilities::of_spec(kustomization, &built.encrypted_files));
                 titles.clone_from(&output.titles);
-                Status::Rendered(output.objects.clone())
+                // These faults are judged last, since a root can patch its own spec so that they go away.
+                match messages.iter().any(|message| message.severity == Severity::Error) {
+                    true => Status::Failed,
+                    false => Status::Rendered(output.objects.clone()),
+                }
             }
         };
         let messages = self.places().add_to(messages, member);

@@ -27,19 +27,31 @@ impl IntegerAssignments {
         let mut text = String::new();
         for Assignment { path, value, .. } in &self.0 {
             let merged = path.iter().try_fold(values, |node, step| step.follow(node));
-            // A template has no way to replace the item of a list.
-            if let ([parents @ .., last @ Step::Key(_)], Some(digits)) = (&path[..], value.text())
+            let last_key = path.iter().rposition(|step| matches!(step, Step::Key(_)));
+            if let (Some(last_key), Some(digits)) = (last_key, value.text())
                 && merged.is_some_and(|merged| merged.has_same_data(value))
             {
-                let (parents, key) =
-                    (parents.iter().map(literal).collect::<Vec<_>>().join(" "), literal(last));
-                text += &format!("{{{{- $_ := set (index .Values {parents}) {key} (int64 \"{digits}\") }}}}");
+                let (map, key) = (lookup(&path[..last_key]), literal(&path[last_key]));
+                let value = with_integer(path, last_key + 1, digits);
+                text += &format!("{{{{- $_ := set {map} {key} {value} }}}}");
             }
         }
         let path = PathBuf::from(format!("templates/{}integers.yaml", "unsops/".repeat(FOLDERS)));
         let file = ChartFile { path, name: String::new(), content: text.into_bytes().into() };
         (!file.content.expose().is_empty()).then_some(file)
     }
+}
+
+/// The expression for what is to stand at the first `length` steps of `path`. A template cannot replace the item of a
+/// list, so each list after the last key is put together anew.
+fn with_integer(path: &[Step], length: usize, digits: &str) -> String {
+    let Some(Step::Index(index)) = path.get(length) else { return format!("(int64 \"{digits}\")") };
+    let (list, item) = (lookup(&path[..length]), with_integer(path, length + 1, digits));
+    format!("(concat (slice {list} 0 {index}) (list {item}) (slice {list} {}))", index + 1)
+}
+
+fn lookup(path: &[Step]) -> String {
+    format!("(index .Values {})", path.iter().map(literal).collect::<Vec<_>>().join(" "))
 }
 
 /// A JSON string is a valid string in a template too.

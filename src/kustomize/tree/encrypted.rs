@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::model::Tree;
+use super::model::{Decryption, Tree};
 use super::sources::{FileId, Role, SourceFile};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::parallel;
 use crate::krm::Resource;
-use crate::sops::EncryptedFile;
+use crate::sops::{EncryptedFile, Syntax};
 use crate::yaml::Node;
 
 type OptsOut<'a> = dyn Fn(&Node) -> bool + Sync + 'a;
@@ -79,7 +79,16 @@ fn parse(tree: &Tree, file: &SourceFile, opts_out: &OptsOut<'_>) -> Result<Optio
     if file.roles.iter().all(|role| *role == Role::Chart) {
         return Ok(None);
     }
-    let says_so = if tree.opens_sops_secrets { Node::has_opt_out_annotation } else { Node::is_opted_out };
+    let has_provider = tree.decryption == Decryption::AsFlux { has_provider: true };
+    let says_so = if has_provider { Node::has_opt_out_annotation } else { Node::is_opted_out };
     let opts_out = |document: &Node| (file.is_manifest() && says_so(document)) || opts_out(document);
-    Ok(EncryptedFile::parse_except(&file.name, &file.bytes, &opts_out)?.map(Arc::new))
+    let parsed = EncryptedFile::parse_except(&file.name, &file.bytes, &opts_out)?;
+    let is_opened = |parsed: &EncryptedFile| match (tree.decryption, &file.generator_key) {
+        (Decryption::AsFlux { .. }, Some(key)) if file.roles == [Role::File].into() => {
+            // sops stores a binary file as JSON.
+            parsed.syntax == Syntax::of_key_in_flux(key).unwrap_or(Syntax::Json)
+        }
+        _ => true,
+    };
+    Ok(parsed.filter(is_opened).map(Arc::new))
 }

@@ -25,7 +25,7 @@ pub use fields::{
 pub use function::{Function, Listing};
 pub use implicit::NEVER_SOURCES;
 pub use inputs::parse_settings;
-pub use model::{Layer, Start, Tree};
+pub use model::{Decryption, Layer, Start, Tree};
 pub use remote::{Repository, without_credentials};
 pub use sources::{FileId, Origin, Role, SourceFile};
 pub use walker::{Depth, LoadRestrictor, Resolver, Walker};

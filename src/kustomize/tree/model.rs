@@ -30,10 +30,21 @@ pub struct Tree {
     pub functions: Vec<Function>,
     /// Whether the walk passed over a remote base or file, since it had no way to fetch it.
     pub has_skipped_remotes: bool,
-    /// Whether a `SopsSecret` is decrypted like any other resource, as Flux does. A walk leaves this off.
-    pub opens_sops_secrets: bool,
+    /// A walk sets this to [`Decryption::Everywhere`].
+    pub decryption: Decryption,
     /// Where in `layers` the top kustomization is.
     pub(super) top: usize,
+}
+
+/// Which of a tree's ciphertext a render opens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decryption {
+    Everywhere,
+    /// As Flux does before a build. A generator's file stays encrypted unless its key names its format, and so does a
+    /// file inside a manifest. With a provider, a `SopsSecret` is decrypted like any other resource.
+    AsFlux {
+        has_provider: bool,
+    },
 }
 
 /// A kustomization, or the config of a built-in plugin.

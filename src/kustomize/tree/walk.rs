@@ -7,7 +7,7 @@ use super::built_in::{file_fields, is_built_in};
 use super::fields::{FILE_NAMES, Fields, has_kustomization, is_inline};
 use super::function::{Function, Listing};
 use super::inputs::{Reader, Referrer, parse_settings};
-use super::model::{Child, Layer, Start, Tree};
+use super::model::{Child, Decryption, Layer, Start, Tree};
 use super::remote::{RemoteBase, is_web_address, marks_repository};
 use super::sources::{FileId, Origin, Role, SourceFiles};
 use super::walker::{Depth, Resolver, Walker};
@@ -44,7 +44,7 @@ impl Walker<'_> {
             layers,
             functions,
             has_skipped_remotes,
-            opens_sops_secrets: false,
+            decryption: Decryption::Everywhere,
             top,
         })
     }

@@ -13,7 +13,7 @@ use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::kustomize::patch::SMALL_SCHEMA;
 use crate::kustomize::plaintext;
-use crate::kustomize::tree::{EncryptedFiles, FileId, Role, SourceFile, Tree};
+use crate::kustomize::tree::{Decryption, EncryptedFiles, FileId, Role, SourceFile, Tree};
 use crate::process::{HAS_MEMORY_FILES, make_pipe};
 use crate::render::job::Job;
 use crate::render::small_schema;
@@ -146,7 +146,7 @@ impl<'a> Plan<'a> {
         opened: &[Arc<Decrypted>],
         warnings: &Warnings,
     ) -> Result<Vec<(PathBuf, SecretBytes)>> {
-        let (files, encrypted) = (&self.tree.files, self.encrypted);
+        let (files, encrypted, decryption) = (&self.tree.files, self.encrypted, self.tree.decryption);
         let by_name: HashMap<&str, &Decrypted> =
             opened.iter().map(|source| (source.file().name.as_str(), &**source)).collect();
         let source = |file: FileId| by_name.get(files[file].name.as_str());
@@ -154,7 +154,7 @@ impl<'a> Plan<'a> {
             content.file().is_none_or(|file| !encrypted.contains(file) || source(file).is_some())
         };
         let bytes = |file: FileId| match source(file) {
-            Some(source) => as_used(&files[file], source, warnings),
+            Some(source) => as_used(&files[file], source, decryption, warnings),
             None => Ok(files[file].bytes.as_slice().into()),
         };
         let mut ready = Vec::new();
@@ -186,13 +186,21 @@ fn text_of(documents: &[Node]) -> Content {
 }
 
 /// The plaintext of `file`, in the form that its role calls for.
-fn as_used(file: &SourceFile, source: &Decrypted, warnings: &Warnings) -> Result<SecretBytes> {
+fn as_used(
+    file: &SourceFile,
+    source: &Decrypted,
+    decryption: Decryption,
+    warnings: &Warnings,
+) -> Result<SecretBytes> {
     Ok(if file.is_manifest() {
         plaintext::manifest_text(source, warnings)
     } else if file.has_role(Role::Env) {
         plaintext::dotenv(source, warnings)?
     } else if let Some(key) = &file.generator_key {
-        plaintext::embedded(source, key, warnings)
+        match decryption {
+            Decryption::Everywhere => plaintext::embedded(source, key, warnings),
+            Decryption::AsFlux { .. } => plaintext::embedded_by_flux(source, key, warnings)?,
+        }
     } else if file.has_role(Role::HelmValues) {
         plaintext::helm_values(source)
     } else {

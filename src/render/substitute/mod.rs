@@ -36,6 +36,7 @@ pub fn substitute<'d>(
         resources.extend(wanted.map(|resource| (position, resource)));
     }
 
+    let opens_embedded_files = !matches!(stream, Stream::ForFlux);
     // Placeholders have no MAC to verify, and `--mac ignore` takes a stream as it is.
     let is_lenient = opener.mode != Mode::Plaintext || opener.mac == Mac::Ignore;
     let stream = if is_lenient { Stream::KnownTree } else { stream };
@@ -49,9 +50,9 @@ pub fn substitute<'d>(
         .iter()
         .map(|resource| resource.text_at(&[METADATA_KEY, "mac"]).is_some_and(|mac| index.has_mac(mac)))
         .collect();
-    let rest = unmatched::open_the_rest(&readable, &index, opener)?;
+    let rest = unmatched::open_the_rest(&readable, &index, opens_embedded_files, opener)?;
     index.add_files(&rest);
-    if !matches!(stream, Stream::KnownTree) {
+    if !matches!(stream, Stream::KnownTree | Stream::ForFlux) {
         let built = readable.iter().zip(verified).filter(|(resource, _)| !stream.is_as_stored(resource));
         let faults =
             built.filter_map(|(resource, is_verified)| stream::check_places(resource, is_verified, &index));

@@ -7,6 +7,7 @@ use super::safe::is_safe_place;
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::krm::Resource;
 use crate::kustomize::scan;
+use crate::kustomize::tree::{Decryption, Tree};
 use crate::sops::{METADATA_KEY, Token};
 use crate::yaml::{Node, Step, field_name};
 
@@ -17,6 +18,8 @@ const IGNORE: &str = "or pass `--mac ignore` to take it as it is";
 pub enum Stream<'a> {
     /// The caller has judged the tree, or no kustomize has run.
     KnownTree,
+    /// As `KnownTree`, but an encrypted file inside a resource is left for the caller to open as Flux does.
+    ForFlux,
     /// kustomize has built them from files that the function cannot see.
     UnseenBuild,
     /// They come from any program. The closure tells whether kustomize has printed a resource that has a `sops` block.
@@ -24,13 +27,21 @@ pub enum Stream<'a> {
 }
 
 impl Stream<'_> {
+    /// The stream that kustomize has built from `tree`.
+    pub fn of(tree: &Tree) -> Self {
+        match tree.decryption {
+            Decryption::Everywhere => Self::KnownTree,
+            Decryption::AsFlux { .. } => Self::ForFlux,
+        }
+    }
+
     /// Whether `resource` is as sops wrote it, or as a person has edited that. It must then pass its MAC.
     pub(super) fn is_as_stored(self, resource: &Node) -> bool {
         match self {
             Self::Pipe(is_from_kustomize) => {
                 resource.get(METADATA_KEY).is_some() && !is_from_kustomize(resource)
             }
-            Self::KnownTree | Self::UnseenBuild => false,
+            Self::KnownTree | Self::ForFlux | Self::UnseenBuild => false,
         }
     }
 }

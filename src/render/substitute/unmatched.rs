@@ -66,12 +66,14 @@ pub fn open_intact_documents(
 pub fn open_the_rest(
     resources: &[&Node],
     index: &Index<'_>,
+    opens_embedded_files: bool,
     opener: Opener<'_>,
 ) -> Result<Vec<Arc<Decrypted>>> {
     let mut search = Search { index, embedded_files: Vec::new(), faults: Report::default() };
     let holders: Vec<Holder<'_>> =
         resources.iter().filter_map(|resource| search.resource(resource)).collect();
-    let Search { embedded_files, mut faults, .. } = search;
+    let Search { mut embedded_files, mut faults, .. } = search;
+    embedded_files.retain(|_| opens_embedded_files);
     let mut opened = faults.collect(opener.open_all(&embedded_files)).unwrap_or_default();
 
     let metadata: Vec<_> =

@@ -52,6 +52,11 @@ impl Syntax {
         }
     }
 
+    /// The syntax that Flux takes from a key of a Secret, or from a path. It treats any other as binary.
+    pub fn of_key_in_flux(key: &str) -> Option<Self> {
+        if key.ends_with(".dockerconfigjson") { Some(Self::Json) } else { Self::of_name(key) }
+    }
+
     /// The name of this syntax in sops's `--input-type`.
     pub fn name(self) -> &'static str {
         match self {

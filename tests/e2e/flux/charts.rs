@@ -16,7 +16,7 @@ tests! {
     a_local_chart_gets_its_dependencies_and_values_files: ["kustomize", "helm"],
     values_files_are_found_as_flux_finds_them: ["kustomize", "helm"],
     a_chart_in_another_source_is_skipped_or_mapped: ["kustomize", "helm"],
-    encrypted_files_of_a_chart_get_a_warning: ["kustomize", "helm", "sops", LINUX],
+    a_chart_may_not_read_an_encrypted_file: ["kustomize", "helm", "sops", LINUX],
     an_exact_version_is_pulled_once: ["kustomize", "helm"],
     a_repository_gets_the_login_of_its_secret: ["kustomize", "helm", "sops"],
     a_diff_sends_a_login_only_where_the_base_does: ["kustomize", "helm", "sops"],
@@ -129,27 +129,20 @@ fn a_chart_in_another_source_is_skipped_or_mapped() {
     assert_eq!(pulled_version(&sandbox, "--source flux-system/charts=../served"), "1.0.0");
 }
 
-fn encrypted_files_of_a_chart_get_a_warning() {
+fn a_chart_may_not_read_an_encrypted_file() {
     let sandbox = with_release("");
     sandbox.encrypt("chart/values.yaml", "own: pw-own\n", "");
     let words = ["chart/values.yaml", "Flux does not decrypt the files of a chart"];
-    assert_eq!(
-        values(&rendered_with_warning(&sandbox, "root.yaml --helm", &words), "web-c")["own"],
-        "pw-own"
-    );
+    sandbox.sh("unsops flux root.yaml --helm").refused(&words);
 
+    sandbox.write("chart/values.yaml", "own: plain");
     sandbox.encrypt("chart/files/theirs.yaml", "a: pw-theirs\n", "--age $AGE_STRANGER");
     sandbox.encrypt("chart/files/ours.yaml", "a: pw-ours\n", "");
+    assert_eq!(values(&rendered(&sandbox, "root.yaml --helm"), "web-c")["own"], "plain");
     sandbox
         .write("chart/templates/file.yaml", config_map("file", "{ {{ .Files.Get \"files/ours.yaml\" }} }"));
-    let outcome = sandbox.sh("unsops flux root.yaml --helm");
-    assert!(outcome.stderr.contains("files/ours.yaml") && !outcome.stderr.contains("theirs"), "{outcome:?}");
-    assert!(outcome.ok().contains("pw-ours"));
-    sandbox.write(
-        "chart/templates/file.yaml",
-        config_map("file", "{a: {{ .Files.Get \"files/theirs.yaml\" | b64enc }} }"),
-    );
-    sandbox.sh("unsops flux root.yaml --helm").refused(&["chart/files/theirs.yaml"]);
+    let said = sandbox.sh("unsops flux root.yaml --helm").refused(&["chart/files/ours.yaml"]);
+    assert!(!said.contains("theirs"), "{said}");
 }
 
 fn an_exact_version_is_pulled_once() {

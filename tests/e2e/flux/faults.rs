@@ -1,9 +1,7 @@
 //! Bad input: each fault is named with its Kustomization, file, cause and fix.
 
 use super::hierarchy::cluster;
-use super::{
-    app, checkout, config_map, kustomization, names, parse, rendered, rendered_with_warning, variables_from,
-};
+use super::{app, checkout, config_map, kustomization, names, parse, rendered, variables_from};
 use crate::support::mock::Mock;
 
 tests! {
@@ -80,7 +78,7 @@ fn cycles_are_named() {
     assert_eq!(names(&rendered(&sandbox, "root.yaml --supply a/a.yaml")), ["a", "b"]);
 
     sandbox.write("root.yaml", pair("dependsOn: [{name: b}]", "dependsOn: [{name: a}]"));
-    assert_eq!(rendered_with_warning(&sandbox, "root.yaml", &["dependsOn", cycle]).len(), 2);
+    sandbox.sh("unsops flux root.yaml").refused(&["dependsOn", cycle]);
 
     sandbox.write("root.yaml", kustomization("a", ""));
     sandbox.write("a/child.yaml", kustomization("b", ""));

@@ -5,14 +5,16 @@ use serde_json::json;
 use super::hierarchy::cluster;
 use super::judge::agreed;
 use super::{
-    DECRYPTION, app, checkout, config_map, find, kustomization, names, rendered, rendered_with_messages,
-    rendered_with_warning, secret, variables_from,
+    DECRYPTION, app, checkout, config_map, find, kustomization, names, parse, rendered,
+    rendered_with_messages, rendered_with_warning, secret, variables_from,
 };
 use crate::support::{VALUES_ONLY, function_config};
 
 tests! {
     what_flux_decrypts_renders_without_a_warning: ["flux", "kustomize", "sops"],
-    what_flux_would_not_decrypt_gets_a_warning: ["kustomize", "sops"],
+    what_flux_would_not_decrypt_is_refused: ["kustomize", "sops"],
+    an_embedded_file_is_printed_in_the_format_of_its_key: ["kustomize", "sops"],
+    an_embedded_file_is_opened_only_under_a_secrets_data: ["kustomize", "sops"],
     supplied_objects_stand_for_those_outside_git: ["kustomize", "sops"],
     no_message_shows_a_secret_variable: ["kustomize", "sops"],
     a_warning_shows_no_secret_name_or_prefix: ["kustomize", "sops"],
@@ -38,13 +40,15 @@ fn what_flux_decrypts_renders_without_a_warning() {
     assert_eq!(find(&objects, "base")["stringData"], json!({"a": "b", "c": "pw-c"}));
 }
 
-fn what_flux_would_not_decrypt_gets_a_warning() {
+fn what_flux_would_not_decrypt_is_refused() {
     let sandbox =
         app("", &[("app/plain.yaml", &secret("db", "{a: b}")), ("app/own.yaml", &function_config(""))]);
     sandbox.encrypt("app/db.yaml", secret("db", "{a: pw-base}"), VALUES_ONLY);
     sandbox.encrypt("app/patch.yaml", secret("db", "{b: pw-patch}"), VALUES_ONLY);
     sandbox.encrypt("app/a.env", "TOKEN=pw-token\n", "");
     sandbox.encrypt("app/whole.yaml", secret("whole", "{a: pw-whole}"), "");
+    sandbox.encrypt("app/variables.yaml", "TOKEN: pw-token\n", "");
+    sandbox.write("app/large.txt", "x".repeat(6 << 20));
     let patch = "{target: {kind: Secret}, patch: '- {op: add, path: /stringData/b, value: plain}'}";
     let plain_patch = format!("{DECRYPTION}\nnamePrefix: a-\npatches: [{patch}]");
     for (spec, top, words) in [
@@ -66,20 +70,70 @@ fn what_flux_would_not_decrypt_gets_a_warning() {
             "resources: [plain.yaml]\npatchesStrategicMerge: [patch.yaml]",
             ["app/patch.yaml", "patchesStrategicMerge"],
         ),
+        (DECRYPTION, "resources: [db.yaml]\ntransformers: [own.yaml]", ["app/own.yaml", "Flux runs none"]),
         (
             DECRYPTION,
-            "resources: [db.yaml]\ntransformers: [own.yaml]",
-            ["app/own.yaml", "Flux runs no function"],
+            "secretGenerator: [{name: a, envs: [variables.yaml]}]",
+            ["app/variables.yaml", "as dotenv"],
         ),
+        (DECRYPTION, "secretGenerator: [{name: a, files: [large.txt]}]", ["app/large.txt", "5 MiB"]),
     ] {
         sandbox.write("root.yaml", kustomization("app", spec));
         sandbox.write("app/kustomization.yaml", top);
-        let (objects, said) = rendered_with_messages(&sandbox, "root.yaml");
-        assert!(
-            words.iter().all(|word| said.contains(word)) && said.matches("warning").count() == 1,
-            "{said}"
+        for flags in ["", "--redact"] {
+            let said = sandbox.sh(&format!("unsops flux root.yaml {flags}")).refused(&words);
+            assert_eq!(said.matches("error").count(), 1, "{said}");
+        }
+    }
+}
+
+fn an_embedded_file_is_printed_in_the_format_of_its_key() {
+    let sandbox = app(DECRYPTION, &[]);
+    sandbox.encrypt("app/login.yaml", "user: a\npassword: pw-a\n", "");
+    for (key, format) in [(".dockerconfigjson", "json"), ("a.env", "dotenv"), ("a.yml", "yaml")] {
+        sandbox.write(
+            "app/kustomization.yaml",
+            format!("secretGenerator: [{{name: s, files: ['{key}=login.yaml']}}]"),
         );
-        assert!(objects[0].to_string().contains("pw-"), "{top}");
+        let object = &rendered(&sandbox, "root.yaml")[0];
+        let expected =
+            sandbox.sh(&format!("sops decrypt --output-type {format} app/login.yaml | base64")).ok();
+        assert_eq!(
+            object["data"][key].as_str().unwrap().replace('\n', ""),
+            expected.replace('\n', ""),
+            "{key}"
+        );
+
+        // Flux opens a file of another format only after the build, so its ciphertext gives the hash.
+        let on_ciphertext = &parse(&sandbox.sh("kustomize build app").ok())[0];
+        assert_eq!(
+            object["metadata"]["name"] == on_ciphertext["metadata"]["name"],
+            format != "yaml",
+            "{key}"
+        );
+        assert!(!sandbox.sh("unsops flux root.yaml --redact").ok().contains("cHct"));
+    }
+    sandbox.write("app/kustomization.yaml", "secretGenerator: [{name: s, files: [login=login.yaml]}]");
+    sandbox.sh("unsops flux root.yaml").refused(&["data.login", "cannot be printed as binary"]);
+}
+
+fn an_embedded_file_is_opened_only_under_a_secrets_data() {
+    let sandbox = app(DECRYPTION, &[]);
+    sandbox.encrypt("a.yaml", "password: pw-a\n", "");
+    let (text, encoded) = (sandbox.read("a.yaml"), sandbox.sh("base64 < a.yaml | tr -d '\\n'").ok());
+    sandbox.write(
+        "app/a.yaml",
+        config_map("a", &format!("{{a.yaml: {encoded}}}")).replace("ConfigMap", "Secret"),
+    );
+    assert_eq!(rendered(&sandbox, "root.yaml")[0]["data"]["a.yaml"], "cGFzc3dvcmQ6IHB3LWEK");
+
+    let entries = json!({"a.yaml": text}).to_string();
+    for manifest in [config_map("a", &entries), secret("a", &entries)] {
+        sandbox.write("app/a.yaml", &manifest);
+        sandbox.sh("unsops flux root.yaml").refused(&["only under a Secret's `data`", "decrypt: disabled"]);
+        let opt_out = "{annotations: {kustomize.toolkit.fluxcd.io/decrypt: disabled}, name:";
+        sandbox.write("app/a.yaml", manifest.replace("{name:", opt_out));
+        assert!(rendered(&sandbox, "root.yaml")[0].to_string().contains("ENC["));
     }
 }
 

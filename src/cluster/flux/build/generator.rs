@@ -1,8 +1,8 @@
 //! Makes the kustomization that Flux builds: the one in the spec's folder, or a generated one, with the spec merged in.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use super::incompatibilities::encrypted_settings;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
 use crate::base::listing::Folder;
@@ -13,7 +13,7 @@ use crate::cluster::flux::fault;
 use crate::cluster::flux::sources::artifact::Artifact;
 use crate::cluster::flux::spec::kustomization::{Kustomization, Spec};
 use crate::kustomize::tree::{KNOWN_FIELDS, Start, field_mut, parse_settings};
-use crate::sops::{EncryptedFile, Opener};
+use crate::sops::EncryptedFile;
 use crate::yaml::{self, Integers, Node, Scalar};
 
 const IMAGE_FIELDS: [&str; 4] = ["name", "newName", "newTag", "digest"];
@@ -52,7 +52,7 @@ const STRING_KEYS: [&str; 8] = [
 pub struct Generator<'a> {
     pub artifact: &'a Artifact,
     pub loader: &'a Loader,
-    pub opener: Opener<'a>,
+    pub warnings: &'a Warnings,
 }
 
 impl Generator<'_> {
@@ -82,7 +82,7 @@ impl Generator<'_> {
         }
         append(&mut top, "patches", patches(node));
         append(&mut top, "components", self.components(spec, &folder)?);
-        replace_images(&mut top, images(node), self.opener.warnings);
+        replace_images(&mut top, images(node), self.warnings);
         keep_order(&mut top);
         Ok(Start::Kustomization { folder, kustomization: top })
     }
@@ -143,18 +143,11 @@ impl Generator<'_> {
 
     /// Flux reads the file into Go's types and writes it again. That forgives much that kustomize would refuse.
     fn read(&self, file: &Path) -> Result<Node> {
-        let (name, stored) = (self.loader.name(file), self.loader.read(file)?);
-        let bytes = match EncryptedFile::parse(&name, &stored)? {
-            Some(encrypted) => {
-                let warning = fault::warning("Flux does not decrypt a kustomization file").file(name);
-                self.opener
-                    .warnings
-                    .add(warning.fix("move its secrets to a `secretGenerator`'s files, or to a patch"));
-                self.opener.open(&Arc::new(encrypted))?.bytes()
-            }
-            None => stored.into(),
-        };
-        let documents = parse_settings(&files::text(bytes.expose())?)?;
+        let (name, bytes) = (self.loader.name(file), self.loader.read(file)?);
+        if EncryptedFile::parse(&name, &bytes)?.is_some() {
+            return encrypted_settings(&name).refuse();
+        }
+        let documents = parse_settings(&files::text(&bytes)?)?;
         let mut top =
             documents.into_iter().find(|document| !document.is_null()).unwrap_or_else(Node::empty_map);
         if !top.is_map() {
@@ -204,17 +197,6 @@ pub fn patches(spec: &Node) -> Vec<Node> {
 /// The `images` of a Kustomization's spec or a post-renderer.
 pub fn images(spec: &Node) -> Vec<Node> {
     with_only(spec.items_at("images"), &IMAGE_FIELDS)
-}
-
-/// The warnings for the kinds of patch that a spec or post-renderer once had. `path` is where `spec` stands.
-pub fn dropped_fields(spec: &Node, path: &str) -> Report {
-    let fields = ["patchesStrategicMerge", "patchesJson6902"].into_iter();
-    let warnings = fields.filter(|field| !spec.items_at(field).is_empty()).map(|field| {
-        fault::warning(wording("Flux has dropped the field {}, so it is not applied", [field.into()]))
-            .field(path)
-            .fix("move its patches to `patches`")
-    });
-    warnings.collect()
 }
 
 /// Flux leaves the objects in the order of the build, unless the kustomization asks for another.

@@ -3,6 +3,7 @@
 pub mod generator;
 pub mod incompatibilities;
 
+mod embedded;
 mod undecryptable;
 
 use std::sync::Arc;
@@ -22,9 +23,9 @@ use crate::cluster::inputs::files_of_build;
 use crate::cluster::{Files, Name};
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::plaintext;
-use crate::kustomize::tree::{Function, Origin, Tree};
+use crate::kustomize::tree::{Decryption, EncryptedFiles, Function, Origin, Tree};
 use crate::render::Rendered;
-use crate::sops::{EncryptedFile, Opener};
+use crate::sops::Opener;
 
 pub struct Build {
     kustomization: Arc<Kustomization>,
@@ -40,6 +41,8 @@ pub struct Built {
     pub text: SecretString,
     /// The names of the files that were decrypted.
     pub encrypted_files: Vec<String>,
+    /// What Flux would fail on, or apply as ciphertext.
+    pub incompatibilities: Report,
     /// The names of the files of which redaction left out something, such as a Secret whose name is encrypted.
     pub left_out: Vec<String>,
     pub has_opened_a_file: bool,
@@ -95,10 +98,9 @@ fn walk(
     job: Job<'_>,
     warnings: &Warnings,
 ) -> Result<Walked> {
-    let opener = job.run.opener(warnings);
-    let start = Generator { artifact: &artifact, loader, opener }.generate(kustomization)?;
+    let start = Generator { artifact: &artifact, loader, warnings }.generate(kustomization)?;
     let mut tree = job.run.renderer.walk(start, loader, &job.render_options(), warnings)?;
-    tree.opens_sops_secrets = kustomization.decrypts();
+    tree.decryption = Decryption::AsFlux { has_provider: kustomization.decrypts() };
     Report::both(check_files(&tree, &artifact, loader), check_programs(&tree))?;
     Ok(Walked { artifact, tree })
 }
@@ -113,13 +115,13 @@ fn finish(Walked { artifact, tree }: &Walked, rendered: Rendered, opener: Opener
         Diagnostic::error(Code::System, "kustomize's output is not UTF-8")
             .fix("check that `kustomize version` works")
     })?;
-    let encrypted_files = incompatibilities::warn(tree, &text, opener)?;
-    // The walk got the top kustomization with the spec merged in, and so does not know whether its file is encrypted.
-    let mut tops = artifact.kustomizations_in(&tree.top().folder).into_iter();
-    let has_plain_top =
-        tops.all(|path| tree.loader.read(&path).is_ok_and(|bytes| !EncryptedFile::may_be_one(&bytes)));
-    let has_opened_a_file = !(rendered.has_opened_nothing && has_plain_top);
-    Ok(Built { text, encrypted_files, left_out: rendered.left_out, has_opened_a_file })
+    let (text, embedded_files) = embedded::open_all(text, opener)?;
+    let encrypted = EncryptedFiles::find(tree)?;
+    let incompatibilities = incompatibilities::of_tree(tree, &encrypted, &text, opener);
+    let has_opened_a_file = !rendered.has_opened_nothing || !embedded_files.is_empty();
+    let encrypted_files =
+        encrypted.all().iter().map(|file| file.name.clone()).chain(embedded_files).collect();
+    Ok(Built { text, encrypted_files, incompatibilities, left_out: rendered.left_out, has_opened_a_file })
 }
 
 /// Refuses the files that are on this machine, but that Flux would not find.
@@ -168,12 +170,18 @@ fn check_listed_files(tree: &Tree, artifact: &Artifact) -> Result<()> {
     faults.or_ok(())
 }
 
-/// Refuses what would have kustomize run another program. Only the configs that unsops carries out itself pass.
+/// Refuses what would have kustomize run another program.
 fn check_programs(tree: &Tree) -> Result<()> {
     let mut faults = Report::default();
-    for function in tree.functions.iter().filter(|function| !Function::is_ours(&function.config)) {
+    for function in &tree.functions {
+        let fix = match Function::is_ours(&function.config) {
+            true => {
+                "remove the config, and list its files under `resources` or `secretGenerator`, which Flux decrypts"
+            }
+            false => "commit its output instead",
+        };
         let refusal = fault::error("this is the config of a plugin or function, and Flux runs none");
-        faults.add(refusal.file(&tree.files[function.file].name).fix("commit its output instead"));
+        faults.add(refusal.file(&tree.files[function.file].name).fix(fix));
     }
     for layer in tree.layers.iter().filter(|layer| layer.fields.has_helm_charts()) {
         let refusal = fault::error("this names a Helm chart, and Flux does not let kustomize run Helm");

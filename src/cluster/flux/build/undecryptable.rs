@@ -1,4 +1,4 @@
-//! Warns of the encrypted objects that Flux cannot decrypt once kustomize has changed them.
+//! Finds the encrypted objects that Flux cannot decrypt once kustomize has changed them.
 //!
 //! Flux builds with such an object's ciphertext, and decrypts afterwards. sops then fails on any value that is in clear
 //! where the file's rule calls for a token.
@@ -22,12 +22,7 @@ struct Manifest<'a> {
     file: &'a EncryptedFile,
 }
 
-pub fn warnings(
-    tree: &Tree,
-    encrypted: &EncryptedFiles,
-    output: &SecretString,
-    opener: Opener<'_>,
-) -> Report {
+pub fn faults(tree: &Tree, encrypted: &EncryptedFiles, output: &SecretString, opener: Opener<'_>) -> Report {
     // The render has opened these files and has given their warnings.
     let opener = Opener { warnings: &Warnings::default(), ..opener };
     let with_role = |role| {
@@ -37,9 +32,9 @@ pub fn warnings(
             .flat_map(|file| manifests(file, opener))
             .collect::<Vec<_>>()
     };
-    let (bases, mut warnings) = (with_role(Role::Resource), Report::default());
+    let (bases, mut faults) = (with_role(Role::Resource), Report::default());
     if bases.is_empty() {
-        return warnings;
+        return faults;
     }
     let patches = with_role(Role::Patch);
     let rendered = yaml::parse_with(output.expose(), Options::AS_GO_READS).unwrap_or_default();
@@ -62,10 +57,10 @@ pub fn warnings(
         // It is not certain which candidate came from the base, so one that is whole clears it.
         if !candidates.is_empty() && candidates.iter().all(is_broken) {
             let patch = patches.iter().find(|patch| patch.node.kind() == kind && patch.node.name() == name);
-            warnings.add(warning(base, patch));
+            faults.add(describe(base, patch));
         }
     }
-    warnings
+    faults
 }
 
 fn manifests<'a>(file: &'a Arc<EncryptedFile>, opener: Opener<'_>) -> Vec<Manifest<'a>> {
@@ -94,12 +89,12 @@ fn added_to(base: &Node, object: &Node) -> Option<Node> {
     }
 }
 
-fn warning(base: &Manifest<'_>, patch: Option<&Manifest<'_>>) -> Diagnostic {
+fn describe(base: &Manifest<'_>, patch: Option<&Manifest<'_>>) -> Diagnostic {
     match patch {
-        Some(patch) => fault::warning("this patch and its base are both encrypted, and Flux cannot decrypt what they give together")
+        Some(patch) => fault::error("this patch and its base are both encrypted, and Flux cannot decrypt what they give together")
             .file(&patch.file.name)
             .fix(format!("keep all of the object's secrets in one file: this one, or {}", base.file.name)),
-        None => fault::warning("the build changes a field that this file's rule encrypts, so Flux cannot decrypt the result")
+        None => fault::error("the build changes a field that this file's rule encrypts, so Flux cannot decrypt the result")
             .file(&base.file.name)
             .fix("make that change in this file with `sops edit`, or encrypt less, as with `--encrypted-regex '^(data|stringData)$'`"),
     }

@@ -152,10 +152,13 @@ impl Steps<'_> {
             let namespace = &self.kustomization.name.namespace;
             if Name::of(&object).namespace.is_empty() {
                 let cause = wording(
-                    "the Kustomization {} has no namespace, so Flux cannot apply it; it is rendered as if in {}",
-                    [named(object.name()), named(namespace)],
+                    "the Kustomization {} has no namespace, so Flux cannot apply it",
+                    [named(object.name())],
                 );
-                self.warnings.add(fault::warning(cause).fix("set its `metadata.namespace`"));
+                // The real root may set a `targetNamespace`, which its stand-in lacks.
+                let fault =
+                    if self.kustomization.is_stand_in { fault::warning(cause) } else { fault::error(cause) };
+                self.warnings.add(fault.fix("set its `metadata.namespace`"));
             }
             output.children.push(Arc::new(Kustomization::read(&object, namespace)));
         } else if Objects::is_read_by_others(&object) {

@@ -181,7 +181,7 @@ impl<'a> Inventories<'a> {
         let (loader, warnings) = (self.run.loader, Warnings::default());
         let opener = Opener { mode: Mode::Redacted, ..self.run.opener(&warnings) };
         let artifact = &*self.sources.artifact(location)?;
-        let start = Generator { artifact, loader, opener }.generate(kustomization)?;
+        let start = Generator { artifact, loader, warnings: &warnings }.generate(kustomization)?;
         let tree = Walker::local(loader, opener, Depth::Everything).walk(start)?;
         Ok(Inventory::of(&tree, &kustomization.name.namespace))
     }

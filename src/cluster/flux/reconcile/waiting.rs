@@ -72,7 +72,7 @@ pub fn faults(
     waiting.into_iter().map(faults_of).collect()
 }
 
-/// A warning for the first member of each cycle of `dependsOn`. That field changes no object, so all still render.
+/// A fault for the first member of each cycle of `dependsOn`.
 pub fn depends_on_cycles(hierarchy: &Hierarchy) -> HashMap<Name, Diagnostic> {
     let dependencies = |position: usize| {
         let kustomization = &hierarchy.members[position].kustomization;
@@ -81,7 +81,7 @@ pub fn depends_on_cycles(hierarchy: &Hierarchy) -> HashMap<Name, Diagnostic> {
             .filter_map(|other| hierarchy.position(&other.resolve(&kustomization.name).name))
             .collect::<Vec<_>>()
     };
-    let (mut warnings, mut in_named_cycle) = (HashMap::new(), HashSet::new());
+    let (mut faults, mut in_named_cycle) = (HashMap::new(), HashSet::new());
     for (position, member) in hierarchy.members.iter().enumerate() {
         if !in_named_cycle.contains(&position)
             && let Some(steps) =
@@ -91,12 +91,12 @@ pub fn depends_on_cycles(hierarchy: &Hierarchy) -> HashMap<Name, Diagnostic> {
                 "this is a cycle, so Flux applies none of them: {}",
                 [chain(position, &steps, hierarchy)],
             );
-            let warning = fault::warning(cause).field("spec.dependsOn").fix("remove one of the dependencies");
-            warnings.insert(member.name().clone(), warning);
+            let fault = fault::error(cause).field("spec.dependsOn").fix("remove one of the dependencies");
+            faults.insert(member.name().clone(), fault);
             in_named_cycle.extend(steps);
         }
     }
-    warnings
+    faults
 }
 
 fn not_rendered(object: &Reference, owner: &Name) -> Diagnostic {

@@ -117,7 +117,7 @@ impl Releases<'_> {
         let chart = self.charts.get(&lookup.recipe(&release)?, &repository_at, helm)?;
         let values = Values::of(&release, &self.hierarchy.objects, warnings)?;
         let text = template::run(&release, &chart, values, self, helm, warnings)?;
-        post_render::run(&release, &text, self.job, warnings)
+        post_render::run(&release, &text, self.job)
     }
 
     fn lookup<'l>(&'l self, warnings: &'l Warnings) -> Lookup<'l> {

@@ -4,7 +4,6 @@ use super::output::{Document, Output, objects_in};
 use super::release::{GROUP, PostRenderStrategy, Release};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::secret::{SecretBytes, SecretString};
-use crate::base::warnings::Warnings;
 use crate::cluster::flux::build::generator;
 use crate::cluster::flux::job::Job;
 use crate::cluster::flux::spec::metadata;
@@ -16,15 +15,7 @@ use crate::yaml::{Node, decode_base64};
 const FIX_FOR_THE_CHART: &str = "Flux passes a chart's output through kustomize too, so correct the chart or its values; \
                                  if a hook is the cause, set `postRenderStrategy: nohooks`";
 
-pub fn run(
-    release: &Release<'_>,
-    text: &SecretString,
-    job: Job<'_>,
-    warnings: &Warnings,
-) -> Result<Vec<Node>> {
-    for settings in release.post_renderers() {
-        warnings.add(generator::dropped_fields(settings, "spec.postRenderers"));
-    }
+pub fn run(release: &Release<'_>, text: &SecretString, job: Job<'_>) -> Result<Vec<Node>> {
     let Output { crds: mut objects, mut manifests, hooks } = Output::sort(text.expose())?;
     for crd in &mut objects {
         metadata::add_owner(crd, GROUP, &release.name);

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 use crate::base::diagnostic::Result;
 use crate::cluster::Name;
 use crate::cluster::flux::fault;
+use crate::cluster::flux::spec::fields;
 use crate::cluster::flux::spec::kustomization::{CommonMetadata, DataKind};
 use crate::cluster::flux::spec::reference::{Reference, WrittenReference};
 use crate::krm::Resource;
@@ -99,6 +100,7 @@ impl<'a> Release<'a> {
             let fix = "set its `metadata.namespace`, or the Kustomization's `targetNamespace`";
             return fault::error("this has no namespace, so Flux cannot apply it").fix(fix).refuse();
         }
+        fields::check_object(object)?;
         let spec = object.get("spec").map(yaml::deserialize_lenient).transpose();
         // The object has been rendered, so its lines are those of no file.
         let spec = spec.map_err(|faults| faults.map(|fault| fault.line(0)))?.unwrap_or_default();

@@ -7,7 +7,7 @@ use super::Releases;
 use super::charts::Chart;
 use super::release::Release;
 use super::values::Values;
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::secret::{SecretBytes, SecretString};
 use crate::base::warnings::Warnings;
 use crate::cluster::flux::fault;
@@ -16,7 +16,7 @@ use crate::helm::chart::{self, ChartFile, Probe, RunProbe};
 use crate::helm::errors::SchemaError;
 use crate::helm::program::{FailureWording, Helm, SKIP_SCHEMA};
 use crate::process::{HAS_MEMORY_FILES, ServedFiles};
-use crate::sops::Mode;
+use crate::sops::{Mode, Opener};
 use crate::yaml::{self, Layout};
 
 pub fn run(
@@ -69,35 +69,43 @@ fn with_secrets(
     warnings: &Warnings,
     run_probe: RunProbe<'_>,
 ) -> Result<Option<SecretBytes>> {
-    let integers = values.integers.template(&values.merged).filter(|_| HAS_MEMORY_FILES);
+    let integers = values.integers.template(&values.merged);
+    if integers.is_some() && !HAS_MEMORY_FILES {
+        let cause = "a `targetPath` sets an integer, which Helm can get only from a memory file, and this system has none";
+        return Diagnostic::worded(Code::Unsupported, cause)
+            .fix("render on Linux, or put the value in quotes")
+            .refuse();
+    }
     let may_be_encrypted = chart.is_local && chart::may_hold_encrypted(&chart.archive);
     if integers.is_none() && !may_be_encrypted {
         return Ok(None);
     }
     let mut files = chart::unpack(&chart.name, &chart.archive)?;
     files.extend(integers.clone());
-    if may_be_encrypted && let Some(archive) = decrypt(files.clone(), &chart.name, job, warnings, run_probe)?
+    if may_be_encrypted
+        && let Some(archive) = refuse_encrypted(files.clone(), &chart.name, job, warnings, run_probe)?
     {
         return Ok(Some(archive));
     }
     integers.map(|_| chart::pack(&chart.name, &files)).transpose()
 }
 
-fn decrypt(
+/// Refuses a chart that reads an encrypted file. If only running it can tell, this returns a copy that stops there.
+fn refuse_encrypted(
     files: Vec<ChartFile>,
     name: &str,
     job: Job<'_>,
     warnings: &Warnings,
     run_probe: RunProbe<'_>,
 ) -> Result<Option<SecretBytes>> {
-    let Some(decrypted) =
-        chart::decrypt_files(files, name, job.run.supervisor, job.run.opener(warnings), run_probe)?
-    else {
+    let opener = Opener { mode: Mode::Redacted, ..job.run.opener(warnings) };
+    let Some(probed) = chart::decrypt_files(files, name, job.run.supervisor, opener, run_probe)? else {
         return Ok(None);
     };
-    for source in &decrypted.opened {
-        let warning = fault::warning("Flux does not decrypt the files of a chart").file(&source.file().name);
-        warnings.add(warning.fix("move its secrets to a Secret, and name that under `valuesFrom`"));
-    }
-    Ok(Some(decrypted.archive))
+    let faults = probed.opened.iter().map(|source| {
+        fault::error("Flux does not decrypt the files of a chart")
+            .file(&source.file().name)
+            .fix("move its secrets to a Secret, and name that under `valuesFrom`")
+    });
+    faults.collect::<Report>().or_ok(Some(probed.archive))
 }

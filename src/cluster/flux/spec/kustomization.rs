@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::fields;
 use super::reference::{Reference, WrittenReference, flux_system};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::secret::SecretString;
@@ -143,8 +144,9 @@ impl Kustomization {
     }
 
     fn new(name: Name, node: Node) -> Self {
-        let spec =
-            check_strings(&node).and_then(|()| yaml::deserialize_lenient(&node)).and_then(check_source);
+        let spec = Report::both(fields::check(KIND, &node), check_strings(&node))
+            .and_then(|_| yaml::deserialize_lenient(&node))
+            .and_then(check_source);
         Self { name, node, spec, is_stand_in: false }
     }
 
