@@ -14,6 +14,8 @@ mod process;
 
 mod yaml;
 
+mod template;
+
 mod sops;
 
 mod krm;
@@ -23,6 +25,8 @@ mod kustomize;
 mod secrecy;
 
 mod git;
+
+mod oci;
 
 mod helm;
 

@@ -7,15 +7,17 @@ use std::path::{Path, PathBuf};
 use regex::{Regex, regex};
 
 /// The folders of `src`, from the bottom up.
-const FOLDERS: [&str; 15] = [
+const FOLDERS: [&str; 17] = [
     "base",
     "process",
     "yaml",
+    "template",
     "sops",
     "krm",
     "kustomize",
     "secrecy",
     "git",
+    "oci",
     "helm",
     "render",
     "cluster",

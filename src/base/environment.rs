@@ -39,6 +39,12 @@ impl Environment {
         Some(self.path("HOME")?.join(relative))
     }
 
+    /// Where unsops keeps what it has downloaded.
+    pub fn cache_folder(&self) -> Option<PathBuf> {
+        let chosen = self.path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
+        Some(chosen.or_else(|| self.in_home(".cache"))?.join("unsops"))
+    }
+
     /// Every program called `name` on PATH, in order. A name with a slash in it is a path.
     pub fn programs<'a>(&'a self, name: &'a (impl AsRef<OsStr> + ?Sized)) -> impl Iterator<Item = PathBuf> {
         which::which_in_all(name.as_ref(), self.var_os("PATH"), ".").into_iter().flatten()

@@ -20,8 +20,6 @@ use super::parallel::lock;
 pub enum IgnoreFiles {
     /// `.gitignore` and `.git/info/exclude`, which count only inside a git repository.
     Git,
-    /// `.sourceignore`.
-    Flux,
     /// `.krmignore`.
     Kpt,
     None,
@@ -102,7 +100,6 @@ impl Rules {
     fn inside(&self, folder: &Path, ignore_files: IgnoreFiles, loader: &Loader) -> Result<Self> {
         let mut rules = self.clone();
         let names: &[&str] = match ignore_files {
-            IgnoreFiles::Flux => &[".sourceignore"],
             IgnoreFiles::Kpt => &[".krmignore"],
             IgnoreFiles::Git if folder.join(".git").exists() => {
                 // The rules of an enclosing repository stop here.

@@ -13,6 +13,7 @@ use rustix::fs::{Mode, OFlags};
 
 use super::diagnostic::{Code, Diagnostic, Result};
 use super::files::{MAX_FILE_BYTES, clean, too_large};
+use super::mounts::Mounts;
 use super::parallel::lock;
 
 #[derive(Clone, Debug)]
@@ -24,6 +25,7 @@ pub struct Loader {
     /// For a copy of a remote repository: its address, by which messages name its files.
     address: Option<String>,
     export: Option<Arc<dyn Exported>>,
+    pub mounts: Arc<Mounts>,
     reads: Arc<Mutex<Reads>>,
     /// The files that were read since [`Self::recording`], by their paths in the working tree.
     record: Option<Arc<Mutex<BTreeSet<PathBuf>>>>,
@@ -71,6 +73,7 @@ impl Loader {
             boundary,
             address: None,
             export: None,
+            mounts: Arc::default(),
             reads: Arc::default(),
             record: None,
             real_folders: Arc::default(),
@@ -84,6 +87,7 @@ impl Loader {
             boundary: Some(root),
             address: Some(address),
             export: None,
+            mounts: Arc::default(),
             reads: Arc::default(),
             record: None,
             real_folders: Arc::default(),
@@ -101,8 +105,14 @@ impl Loader {
 
     /// The place in the working tree that an absolute path stands for.
     pub fn in_working_tree(&self, path: &Path) -> PathBuf {
+        let path = self.mounts.behind_stub(path);
         let inside = self.export().and_then(|export| path.strip_prefix(export.folder()).ok());
-        Path::new("/").join(inside.unwrap_or(path))
+        Path::new("/").join(inside.unwrap_or(&path))
+    }
+
+    /// The files of the working tree, or of a fetched source, that the content of `real` depends on.
+    pub fn ingredients(&self, real: &Path) -> Vec<PathBuf> {
+        self.mounts.ingredients(real).iter().map(|path| self.in_working_tree(path)).collect()
     }
 
     /// Where this loader's export would have the working tree's absolute `path`, if it reads one.
@@ -120,7 +130,8 @@ impl Loader {
     /// The fault for a file or folder that is missing because git does not have it.
     pub fn not_in_git(&self, path: &Path) -> Option<Diagnostic> {
         let in_working_tree = self.in_working_tree(&clean(&self.working_dir.join(path)));
-        Some(self.export()?.why_missing(&in_working_tree)?.file(self.name(path)))
+        let export = self.export().filter(|_| !self.mounts.contains(path))?;
+        Some(export.why_missing(&in_working_tree)?.file(self.name(path)))
     }
 
     /// A loader that keeps a list of its own of the files that it and its clones read.
@@ -151,7 +162,9 @@ impl Loader {
 
     /// Whether the real path `real` lies inside the boundary, if there is one.
     pub fn may_read(&self, real: &Path) -> bool {
-        self.boundary().is_none_or(|boundary| self.in_working_tree(real).starts_with(boundary))
+        self.boundary().is_none_or(|boundary| {
+            self.in_working_tree(real).starts_with(boundary) || self.mounts.contains(real)
+        })
     }
 
     /// The real path of `path`, which must exist and lie inside the boundary.
@@ -182,9 +195,10 @@ impl Loader {
 
     /// Reads a path that [`Self::resolve`] returned.
     pub fn read(&self, real: &Path) -> Result<Vec<u8>> {
+        let real = &self.mounts.behind_stub(real);
         lock(&self.reads).files.insert(real.to_owned());
         if let Some(record) = &self.record {
-            lock(record).insert(self.in_working_tree(real));
+            lock(record).extend(self.ingredients(real));
         }
         let export = self.export().filter(|export| real.starts_with(export.folder()));
         match export.and_then(|export| export.deferred_content(&self.in_working_tree(real))) {
@@ -196,6 +210,9 @@ impl Loader {
     /// What messages call `path`: its path from the working directory, unless the two share no folder.
     pub fn name(&self, path: &Path) -> String {
         let path = self.in_working_tree(&clean(&self.working_dir.join(path)));
+        if let Some(stable) = self.mounts.stable_path(&path) {
+            return stable.display().to_string();
+        }
         if let (Some(address), Ok(inside)) = (&self.address, path.strip_prefix(&self.working_dir)) {
             return format!("{address}//{}", inside.display());
         }

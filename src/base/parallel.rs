@@ -79,6 +79,11 @@ impl<K: Clone + Eq + Hash, V: Clone> OnceMap<K, V> {
         lock(&self.0).iter().filter_map(|(key, cell)| Some((key.clone(), cell.get()?.clone()))).collect()
     }
 
+    /// The value for `key`, if it has been computed.
+    pub fn get(&self, key: &K) -> Option<V> {
+        lock(&self.0).get(key)?.get().cloned()
+    }
+
     pub fn get_or_init(&self, key: K, compute: impl FnOnce() -> V) -> V {
         // The map is unlocked again before `compute` runs, so other keys do not wait.
         let cell = Arc::clone(lock(&self.0).entry(key).or_default());

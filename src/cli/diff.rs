@@ -55,7 +55,7 @@ enum Format {
 impl DiffArguments {
     pub fn run(self, context: &Context) -> Result<u8> {
         let diff = if self.flux {
-            let request = self.cluster.to_request(&self.render, context)?;
+            let request = self.cluster.to_request(&self.render, false, context)?;
             show_rendering(&context.progress, || diff::run(&request, &self.paths, &self.base, context))?
         } else {
             let request = Request::plain(self.render.to_options(&self.kustomize, context));

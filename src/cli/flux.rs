@@ -13,8 +13,8 @@ use super::streams::write_stdout;
 use crate::base::diagnostic;
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::loader::Loader;
-use crate::cluster::flux::{Flux, HelmOptions, Strictness, SuppliedFile};
-use crate::cluster::{Name, NamePattern};
+use crate::cluster::NamePattern;
+use crate::cluster::flux::{Flux, HelmOptions, Settings, Strictness, SuppliedFile};
 use crate::commands::cluster::{self, View};
 use crate::commands::{Context, Request};
 
@@ -46,7 +46,7 @@ pub struct ClusterFlags {
     keep_going: bool,
     /// Take this source from a folder; may be repeated
     #[arg(long = "source", value_name = "NAMESPACE/NAME=DIR", value_parser = parse_source)]
-    sources: Vec<(Name, PathBuf)>,
+    sources: Vec<(NamePattern, PathBuf)>,
     /// Read Secrets and ConfigMaps that are not in git, plain or encrypted; may be repeated
     #[arg(long = "supply", value_name = "FILE")]
     supplied: Vec<PathBuf>,
@@ -61,8 +61,9 @@ pub struct ClusterFlags {
 impl FluxArguments {
     pub fn run(self, context: &Context) -> Result<()> {
         let view = if self.list { View::List } else { View::Objects };
-        let request = self.cluster.to_request(&self.render, context)?;
-        if let Some(out) = self.output.folder(context.mode)? {
+        let out = self.output.folder(context.mode)?;
+        let request = self.cluster.to_request(&self.render, out.is_some(), context)?;
+        if let Some(out) = out {
             return Ok(show_rendering(&context.progress, || {
                 cluster::write(&request, &self.path, out, context)
             })?);
@@ -77,18 +78,27 @@ impl FluxArguments {
 }
 
 impl ClusterFlags {
-    pub fn to_request(&self, render: &RenderFlags, context: &Context) -> Result<Request<Flux>> {
+    pub fn to_request(
+        &self,
+        render: &RenderFlags,
+        is_for_a_folder: bool,
+        context: &Context,
+    ) -> Result<Request<Flux>> {
         let supplied = self.supplied.iter().map(|path| read_supplied(path, &context.loader));
         let program = render.helm.helm_command.clone().unwrap_or_else(|| "helm".into());
-        let front_end = Flux {
+        let settings = Settings {
             sources: self.sources.clone(),
             supplied: supplied.collect::<Result<_, _>>()?,
             strictness: if self.strict_substitute { Strictness::Error } else { Strictness::Warning },
-            helm: self.helm.then(|| HelmOptions { program, flags: render.helm.capabilities("--") }),
+            helm: self.helm.then(|| HelmOptions {
+                program,
+                flags: render.helm.capabilities("--"),
+                versions_by_commit: !is_for_a_folder,
+            }),
             no_remote_bases: render.no_remote_bases,
         };
         Ok(Request {
-            front_end,
+            front_end: Flux::new(settings),
             names: self.names.clone(),
             skips: self.skips.clone(),
             keep_going: self.keep_going,
@@ -109,10 +119,10 @@ fn read_supplied(path: &Path, loader: &Loader) -> diagnostic::Result<SuppliedFil
     })
 }
 
-fn parse_source(text: &str) -> Result<(Name, PathBuf), &'static str> {
+fn parse_source(text: &str) -> Result<(NamePattern, PathBuf), &'static str> {
     match text.split_once('=').map(|(name, folder)| (name.parse(), folder)) {
-        Some((Ok(NamePattern { namespace: Some(namespace), name }), folder)) if !folder.is_empty() => {
-            Ok((Name { namespace, name }, folder.into()))
+        Some((Ok(pattern @ NamePattern { namespace: Some(_), .. }), folder)) if !folder.is_empty() => {
+            Ok((pattern, folder.into()))
         }
         _ => Err("write NAMESPACE/NAME=DIR, as in flux-system/apps=../apps"),
     }

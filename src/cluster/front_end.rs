@@ -51,6 +51,12 @@ pub trait FrontEnd: Sync {
     /// Has a change under review send only the logins that its `base` sends, since only that has been reviewed.
     fn limit_logins(_changed: &Self::Revision<'_>, _base: Option<&Self::Settled>) {}
 
+    /// Whether a change under review names a new source, and has not fetched it since its address could hold a secret.
+    /// Whatever a redacted render has fetched by then is known to hold none.
+    fn has_held_back_a_source(_changed: &Self::Settled) -> bool {
+        false
+    }
+
     /// Why the cluster keeps `object` once its `part` no longer has it, if the object itself asks for that.
     fn why_kept(_object: &Node, _part: &Part) -> Option<&'static str> {
         None

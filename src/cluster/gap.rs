@@ -12,8 +12,8 @@ pub struct Gap {
     pub part: Option<PartId>,
     /// `None` if the gap is the whole cluster.
     pub unit: Option<String>,
-    /// For a release, its kind and name.
-    pub release: Option<String>,
+    /// For the part of a maker, its kind and name.
+    pub maker: Option<String>,
     /// Why it did not render.
     pub(super) faults: Vec<PublicMessage>,
     /// Whether `--skip` names its unit, or one above that.
@@ -27,7 +27,7 @@ impl Gap {
             .into_iter()
             .map(|message| PublicMessage { message, owner: None })
             .collect();
-        Self { part: None, unit: None, release: None, faults, is_accepted: false }
+        Self { part: None, unit: None, maker: None, faults, is_accepted: false }
     }
 
     /// The faults of all `gaps`, each cause once. `kind` is what the front end calls a unit.
@@ -65,8 +65,8 @@ impl Gap {
 
     /// A gap that belongs to no unit is called by the `path` that it is in.
     pub fn title(&self, kind: &str, path: &str) -> String {
-        match (&self.unit, &self.release) {
-            (Some(unit), Some(release)) => format!("{release} ({kind} {unit})"),
+        match (&self.unit, &self.maker) {
+            (Some(unit), Some(maker)) => format!("{maker} ({kind} {unit})"),
             (Some(unit), None) => format!("{kind} {unit}"),
             (None, _) => path.to_owned(),
         }

@@ -12,8 +12,8 @@ use crate::yaml::{Digest, Node, Scalar};
 /// Each file by its absolute path in the working tree, with the way in which it is read.
 pub type Files = BTreeMap<PathBuf, Reading>;
 
-/// The label of a release's own object among its [`Inputs::settings`].
-pub const RELEASE_SPEC: &str = "the spec of a release";
+/// The label of a maker's own object among its part's [`Inputs::settings`].
+pub const MAKER_SPEC: &str = "the spec of a release or set";
 
 #[derive(Clone, Default)]
 pub struct Inputs {
@@ -33,11 +33,11 @@ pub struct Inputs {
 impl Inputs {
     /// Stands for all that a chart's generated values may depend on, wherever the checkout lies.
     pub fn digest_of_chart_and_values(&self, loader: &Loader) -> Digest {
-        let settings = self.settings.iter().filter(|(label, _)| **label != RELEASE_SPEC);
+        let settings = self.settings.iter().filter(|(label, _)| **label != MAKER_SPEC);
         let mut parts: Vec<Node> =
             settings.map(|(_, digest)| Node::string(base16ct::lower::encode_string(digest))).collect();
         for (path, reading) in self.files.iter().filter(|(_, reading)| **reading != Reading::NotAtAll) {
-            let bytes = loader.read(path).unwrap_or_default();
+            let bytes = loader.read(loader.in_export(path).as_ref().unwrap_or(path)).unwrap_or_default();
             parts.push(
                 meaning(path, &bytes, *reading).unwrap_or_else(|| Scalar::from_bytes(bytes.into()).into()),
             );

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::name::{Name, Reference};
 use super::twin::Twin;
-use super::unit::{Cluster, Message, Part, Unit};
+use super::unit::{Cluster, Message, Part, Status, Unit};
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::base::wording::HIDDEN;
-use crate::krm::Resource;
 use crate::secrecy::diagnostic::{PublicNames, TwinMessages};
 
 /// How many of the other places with the same cause a message names.
@@ -44,10 +44,15 @@ impl<'a> Censor<'a> {
         let messages = counterpart.into_iter().flat_map(Unit::parts).flat_map(|part| &part.messages);
         let twin_messages =
             TwinMessages { diagnostics: messages.map(|message| &message.diagnostic).collect(), names };
-        let has_public_folders = counterpart
-            .is_some_and(|twin| twin.path == unit.path && twin.other_folders == unit.other_folders);
+        // A twin that lacks the source has read none of its folders.
+        let lacks_source = |unit: &Unit| matches!(unit.own.status, Status::Skipped(_));
+        let has_public_folders = counterpart.is_some_and(|twin| {
+            twin.path == unit.path
+                && twin.other_folders == unit.other_folders
+                && lacks_source(twin) == lacks_source(unit)
+        });
         // If a secret names a chart's folder or one of its files, the twin does not find it.
-        let has_public_files = match part.release {
+        let has_public_files = match part.maker {
             Some(_) => counterpart.is_some_and(|twin| !twin.has_gap()),
             None => has_public_folders,
         };
@@ -63,13 +68,16 @@ impl<'a> Censor<'a> {
     }
 
     pub fn unit_name(&self, unit: &Unit) -> Option<String> {
-        unit.name.as_ref().map(|name| format!("{}/{}", self.public(&name.namespace), self.public(&name.name)))
+        unit.name.as_ref().map(|name| self.public_name(name))
     }
 
     /// The kind and the name.
-    pub fn release_title(&self, part: &Part) -> Option<String> {
-        let (object, name) = (part.release.as_ref()?, part.release_name()?);
-        Some(format!("{} {}/{}", object.kind(), self.public(&name.namespace), self.public(&name.name)))
+    pub fn maker_title(&self, part: &Part) -> Option<String> {
+        part.maker_name().map(|Reference { kind, name }| format!("{kind} {}", self.public_name(name)))
+    }
+
+    fn public_name(&self, Name { namespace, name, cluster }: &Name) -> String {
+        Name::new(self.public(namespace), self.public(name), self.public(cluster)).to_string()
     }
 
     fn public<'t>(&self, name: &'t str) -> &'t str {
@@ -132,6 +140,7 @@ fn public_names(twin: &Cluster) -> PublicNames<'_> {
         own_names.chain(&unit.titles).for_each(|name| names.add(name));
     }
     for part in twin.parts() {
+        names.add(&part.cluster);
         part.objects().iter().for_each(|object| names.add_object(object));
         part.messages.iter().for_each(|message| names.add_message(&message.diagnostic));
     }

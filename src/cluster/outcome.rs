@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::front_end::FrontEnd;
 use super::gap::Gap;
 use super::messages::{Censor, grouped};
-use super::name::{Name, NamePattern};
+use super::name::{Name, NamePattern, Reference};
 use super::render::Render;
 use super::twin::{Twin, TwinExtent};
 use super::unit::{Cluster, Part, PartId, Unit};
@@ -63,11 +63,11 @@ impl<F: FrontEnd> Render<'_, '_, F> {
                     messages.partition(|public| public.message.diagnostic.severity == Severity::Error);
                 warnings.extend(others);
                 if part.is_gap() {
-                    let (unit, release) = (censor.unit_name(unit), censor.release_title(part));
+                    let (unit, maker) = (censor.unit_name(unit), censor.maker_title(part));
                     gaps.push(Gap {
                         part: Some(PartId { unit: position, part: index }),
                         unit,
-                        release,
+                        maker,
                         faults,
                         is_accepted,
                     });
@@ -85,9 +85,15 @@ impl Outcome {
         self.twin.unit(position)
     }
 
-    /// The selected objects of the unit at `position`, with their twins.
-    pub fn objects_of(&self, position: usize) -> WithTwin {
-        self.with_twins([position], Part::objects)
+    /// The selected objects that the unit at `position` gives to `cluster`, with their twins.
+    pub fn objects_of(&self, position: usize, cluster: &str) -> WithTwin {
+        let mut all = self.with_twins([position], Part::objects);
+        all.objects.retain(|object| object.cluster == cluster);
+        // A cluster whose name is secret has another in the twin, so all twins are candidates there.
+        if all.twins.iter().any(|twin| twin.cluster == cluster) {
+            all.twins.retain(|twin| twin.cluster == cluster);
+        }
+        all
     }
 
     /// All selected objects with their twins, each with a placeholder for its generated values.
@@ -104,9 +110,18 @@ impl Outcome {
         for position in positions {
             let (unit, twin) = (&self.cluster.units[position], self.twin_of(position));
             let name = unit.name.as_ref().map(Name::to_string);
-            let selected = |unit: &Unit| -> Vec<Object> {
-                let nodes = unit.parts().filter(|part| part.is_selected).flat_map(objects_in);
-                nodes.map(|node| Object { unit: name.clone(), node: Arc::clone(node) }).collect()
+            let selected = |unit: &Unit| {
+                let mut selected = Vec::new();
+                for part in unit.parts().filter(|part| part.is_selected) {
+                    let maker = part.maker_name().map(Reference::to_string);
+                    selected.extend(objects_in(part).iter().map(|node| Object {
+                        unit: name.clone(),
+                        maker: maker.clone(),
+                        cluster: part.cluster.clone(),
+                        node: Arc::clone(node),
+                    }));
+                }
+                selected
             };
             objects.extend(selected(unit));
             twins.extend(twin.map(selected).unwrap_or_default());

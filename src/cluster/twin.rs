@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::front_end::{FrontEnd, Run, Selection};
-use super::name::Name;
+use super::name::{Name, Reference};
 use super::render::Render;
 use super::unit::{Cluster, Part, PartId, Unit};
 use crate::secrecy::generated;
@@ -114,14 +114,14 @@ fn pair(real: &Cluster, twin: &Cluster) -> Vec<Option<usize>> {
     counterparts
 }
 
-/// Selects the parts of `twin` whose namesakes in `unit` are wanted. A release with a secret name has no namesake, so it is
-/// selected if any release is wanted.
+/// Selects the parts of `twin` whose namesakes in `unit` are wanted. A maker with a secret name has no namesake, so it is
+/// selected if any maker is wanted.
 fn select_like(unit: &Unit, twin: &mut Unit, is_wanted: impl Fn(&Part) -> bool) {
-    let verdicts: HashMap<Option<Name>, bool> =
-        unit.parts().map(|part| (part.release_name(), is_wanted(part))).collect();
-    let wants_a_release = unit.releases.iter().any(is_wanted);
+    let verdicts: HashMap<Option<&Reference>, bool> =
+        unit.parts().map(|part| (part.maker_name(), is_wanted(part))).collect();
+    let wants_a_maker = unit.made.iter().any(is_wanted);
     for part in twin.parts_mut() {
-        part.is_selected = verdicts.get(&part.release_name()).copied().unwrap_or(wants_a_release);
+        part.is_selected = verdicts.get(&part.maker_name()).copied().unwrap_or(wants_a_maker);
     }
 }
 
@@ -136,17 +136,17 @@ fn find_generated<F: FrontEnd>(
     let may_have_generated =
         |part: &Part| part.is_selected && part.may_generate && !part.objects().is_empty();
     let twin_positions = twin.positions(may_have_generated);
-    let mut by_name: HashMap<(usize, Option<Name>), PartId> = HashMap::new();
+    let mut by_name: HashMap<(usize, Option<&Reference>), PartId> = HashMap::new();
     for position in &twin_positions {
         by_name.extend(
-            twin.cluster.part(*position).map(|(_, part)| ((position.unit, part.release_name()), *position)),
+            twin.cluster.part(*position).map(|(_, part)| ((position.unit, part.maker_name()), *position)),
         );
     }
     let (mut real_due, mut twin_due) = (Vec::new(), HashSet::<PartId>::from_iter(twin_positions));
     for position in real.positions(may_have_generated) {
         let Some((_, part)) = real.cluster.part(position) else { continue };
         let twin_position =
-            counterparts[position.unit].and_then(|unit| by_name.get(&(unit, part.release_name())));
+            counterparts[position.unit].and_then(|unit| by_name.get(&(unit, part.maker_name())));
         match twin_position.and_then(|position| Some((position, twin.cluster.part(*position)?.1))) {
             Some((position, twin))
                 if generated::are_equal(part.objects(), twin.objects())

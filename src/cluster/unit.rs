@@ -1,9 +1,10 @@
 //! Describes what a front end has rendered. Any part of it may have come from a secret.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::inputs::Inputs;
-use super::name::Name;
+use super::name::{Name, Reference};
 use crate::base::diagnostic::{Diagnostic, Report};
 use crate::yaml::Node;
 
@@ -45,7 +46,8 @@ pub struct Unit {
     pub titles: Vec<String>,
     /// What the unit applies by itself.
     pub own: Part,
-    pub releases: Vec<Part>,
+    /// What the makers among its objects make. A part comes after the one that holds its maker.
+    pub made: Vec<Part>,
 }
 
 /// Why the cluster keeps objects that git no longer has. Where it deletes them, there is no reason.
@@ -57,11 +59,15 @@ pub struct Pruning {
     pub why_objects_outlive_unit: Option<&'static str>,
 }
 
-/// What is rendered in one go: a unit's own objects, or those of one of its Helm releases.
+/// What is rendered in one go: a unit's own objects, or those of one of its makers.
 #[derive(Default)]
 pub struct Part {
-    /// For a release, the object that describes it.
-    pub release: Option<Arc<Node>>,
+    /// `None` for a unit's own part.
+    pub maker: Option<Maker>,
+    /// The maker that has made this part's maker or unit, if no unit applies that by itself.
+    pub made_by: Option<Reference>,
+    /// The cluster that the objects go to.
+    pub cluster: String,
     /// Whether its objects are wanted. Otherwise it is here because another part needs it, or it is unchanged.
     pub is_selected: bool,
     pub status: Status,
@@ -71,6 +77,13 @@ pub struct Part {
     pub may_generate: bool,
     /// If it does: the objects, each with a placeholder for its generated values.
     pub without_generated: Option<Vec<Arc<Node>>>,
+}
+
+/// An object from which a controller makes further objects, as it does from a Helm release.
+#[derive(Clone)]
+pub struct Maker {
+    pub reference: Reference,
+    pub object: Arc<Node>,
 }
 
 #[derive(Default)]
@@ -133,6 +146,22 @@ impl Cluster {
         self.units.iter_mut().flat_map(Unit::parts_mut)
     }
 
+    /// For each part but those of the roots, the part among whose objects its maker or its unit is.
+    pub fn origins(&self) -> HashMap<PartId, PartId> {
+        let (parents, mut positions, mut origins) = (self.parents(), HashMap::new(), HashMap::new());
+        for (position, _, part) in self.placed_parts() {
+            positions.insert((position.unit, part.maker_name()), position);
+            let Some(unit) =
+                (if part.maker.is_some() { Some(position.unit) } else { parents[position.unit] })
+            else {
+                continue;
+            };
+            let origin = positions.get(&(unit, part.made_by.as_ref())).copied();
+            origins.insert(position, origin.unwrap_or(PartId { unit, part: 0 }));
+        }
+        origins
+    }
+
     /// The position of each unit's parent.
     pub fn parents(&self) -> Vec<Option<usize>> {
         let (mut parents, mut ancestors) = (Vec::new(), Vec::new());
@@ -146,13 +175,13 @@ impl Cluster {
 }
 
 impl Unit {
-    /// Its own part, followed by its releases.
+    /// Its own part, followed by those of its makers.
     pub fn parts(&self) -> impl Iterator<Item = &Part> {
-        [&self.own].into_iter().chain(&self.releases)
+        [&self.own].into_iter().chain(&self.made)
     }
 
     pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut Part> {
-        [&mut self.own].into_iter().chain(&mut self.releases)
+        [&mut self.own].into_iter().chain(&mut self.made)
     }
 
     pub fn has_gap(&self) -> bool {
@@ -172,8 +201,8 @@ impl Unit {
 }
 
 impl Part {
-    pub fn release_name(&self) -> Option<Name> {
-        self.release.as_deref().map(Name::of)
+    pub fn maker_name(&self) -> Option<&Reference> {
+        self.maker.as_ref().map(|maker| &maker.reference)
     }
 
     pub fn is_gap(&self) -> bool {

@@ -9,7 +9,7 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Exported;
 use crate::base::{files, parallel};
 use crate::cluster::{
-    self, Cluster, FrontEnd, Gap, Name, NamePattern, Outcome, Render, Run, Selection, TwinExtent,
+    self, Cluster, FrontEnd, Gap, NamePattern, Outcome, Render, Run, Selection, TwinExtent,
 };
 use crate::git::export::Export;
 use crate::git::repository::Repository;
@@ -87,15 +87,23 @@ impl<F: FrontEnd> Comparison<'_, F> {
         let (new_revision, old_revision) = (new_revision.transpose()?, old_revision.transpose()?);
 
         let selection = Selection::Matching(names.clone());
-        let mut new =
-            new_revision.as_ref().map(|revision| Render::start(front_end, revision, new_run, &selection));
+        // The base comes first, since it tells where the change may send a login.
+        let scout = || new_revision.as_ref().map(|_| self.scout(new_run, &selection)).transpose();
+        let needed = if names.is_empty() { None } else { scout()? };
         let base_selection =
-            Selection::Matching(with_needed_units(names, new.as_ref().map(|new| &new.cluster)));
+            Selection::Matching(names.iter().cloned().chain(needed.into_iter().flatten()).collect());
         let mut old = old_revision
             .as_ref()
             .map(|revision| Render::start(front_end, revision, old_run, &base_selection));
         if let Some(revision) = &new_revision {
             F::limit_logins(revision, old.as_ref().map(|old| &old.settled));
+        }
+        let start_new =
+            || new_revision.as_ref().map(|revision| Render::start(front_end, revision, new_run, &selection));
+        let mut new = start_new();
+        if names.is_empty() && new.as_ref().is_some_and(|new| F::has_held_back_a_source(&new.settled)) {
+            scout()?;
+            new = start_new();
         }
         for unit in old.iter_mut().flat_map(|old| &mut old.cluster.units) {
             let is_named = unit.name.as_ref().is_none_or(|name| selection.includes(name));
@@ -118,13 +126,18 @@ impl<F: FrontEnd> Comparison<'_, F> {
             render.map(|render| render.finish(TwinExtent::Comparison, skips, is_verbose)).unwrap_or_default()
         }))
     }
-}
 
-/// `names`, with the units that they need in `cluster`. The base revision must show which logins those had.
-fn with_needed_units(names: &[NamePattern], cluster: Option<&Cluster>) -> Vec<NamePattern> {
-    let units = cluster.filter(|_| !names.is_empty()).into_iter().flat_map(|cluster| &cluster.units);
-    let needed = units.filter_map(|unit| unit.name.as_ref()).map(|name: &Name| name.into());
-    names.iter().cloned().chain(needed).collect()
+    /// Renders the change once with no key and no login, and returns the units that `selection` needs there.
+    ///
+    /// This also fetches the sources that are new in the change. With no key, their addresses cannot carry a secret away.
+    fn scout(&self, real: Run<'_>, selection: &Selection) -> Result<Vec<NamePattern>> {
+        let (front_end, cache) = (&self.request.front_end, &real.cache.fork(self.variation.clone()));
+        let run = Run { mode: Mode::Redacted, cache, renderer: &real.renderer.with_cache(cache), ..real };
+        let revision = front_end.prepare(run)?;
+        F::limit_logins(&revision, None);
+        let Cluster { units, .. } = Render::start(front_end, &revision, run, selection).cluster;
+        Ok(units.iter().filter_map(|unit| unit.name.as_ref()).map(NamePattern::from).collect())
+    }
 }
 
 /// The repository in which all `paths` lie, and each of them as an absolute path in it.

@@ -128,7 +128,7 @@ pub fn read_objects(
             None => plaintext::parse_manifests(&bytes).map_err(|faults| faults.in_file(&name))?,
         };
         if let Some(node) = documents.into_iter().next() {
-            objects.push(Object { unit: None, node: Arc::new(node) });
+            objects.push(Object::from(Arc::new(node)));
             files.push(name);
         }
     }

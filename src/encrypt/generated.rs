@@ -57,12 +57,12 @@ impl Generating<'_> {
             Node::map(metadata.into_iter().chain(namespace.map(|name| ("namespace", Node::string(name)))));
         [self.digest(), placeholder_word("inputs")].map(|inputs| Object {
             unit: twins.first().and_then(|twin| twin.unit.clone()),
-            node: Arc::new(Node::map([
+            ..Object::from(Arc::new(Node::map([
                 ("apiVersion", Node::string("unsops/v1")),
                 ("kind", Node::string(RECORD_KIND)),
                 ("metadata", metadata.clone()),
                 ("inputs", Node::string(inputs)),
-            ])),
+            ])))
         })
     }
 

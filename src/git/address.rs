@@ -1,20 +1,5 @@
 //! Tells whether two URLs name the same repository.
 
-use std::path::Path;
-
-use super::program::{Git, Reply};
-use crate::process::Supervisor;
-
-/// The [`repository_address`] of each remote of the clone in `folder`. Without git or a clone, there are none.
-pub fn remote_addresses(folder: &Path, supervisor: &Supervisor) -> Vec<String> {
-    let arguments = ["config", "--local", "--get-regexp", r"^remote\..*\.url$"];
-    let Ok(Reply::Output(listing)) = Git::in_folder(folder, supervisor).run(&arguments, b"") else {
-        return Vec::new();
-    };
-    let listing = String::from_utf8_lossy(listing.expose());
-    listing.lines().filter_map(|line| line.split_once(' ')).map(|(_, url)| repository_address(url)).collect()
-}
-
 /// `host/path`, which is the same whether a repository is reached by HTTPS or by SSH.
 pub fn repository_address(url: &str) -> String {
     let (host, path) = match url.split_once("://") {
@@ -23,6 +8,21 @@ pub fn repository_address(url: &str) -> String {
     };
     let host = host.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
     format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase()
+}
+
+/// The URL of a submodule, which may be `written` relative to the `url` of the repository that holds it.
+pub(super) fn submodule_url(written: &str, url: &str) -> String {
+    if !written.starts_with("./") && !written.starts_with("../") {
+        return written.to_owned();
+    }
+    let mut steps: Vec<&str> = url.trim_end_matches('/').split('/').collect();
+    for step in written.split('/').filter(|step| *step != ".") {
+        match step {
+            ".." => steps.truncate(steps.len().saturating_sub(1)),
+            name => steps.push(name),
+        }
+    }
+    steps.join("/")
 }
 
 #[cfg(test)]

@@ -2,9 +2,13 @@
 
 pub mod address;
 pub mod checkouts;
+pub mod clone;
 pub mod export;
+pub mod refs;
 pub mod repository;
+pub mod snapshot;
 
 mod program;
+mod remote;
 mod submodules;
 mod uncommitted;

@@ -5,11 +5,12 @@
 //! too, because git's messages are only shown, and never parsed.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::SecretBytes;
-use crate::process::Supervisor;
+use crate::process::{Child, Output, Supervisor};
 
 /// The variables that tie git to one repository. A hook inherits some of them, and under those a fetch into a
 /// temporary folder would write into the user's own repository.
@@ -69,24 +70,38 @@ impl Git {
 
     /// Fails only if git cannot be started.
     pub fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Reply> {
-        let output = self.supervisor.command("git").and_then(|mut git| {
-            for name in REPOSITORY_VARIABLES {
-                git.env_remove(name);
-            }
-            git.envs(self.variables.clone());
-            if !self.may_fetch {
-                git.env("GIT_NO_LAZY_FETCH", "1");
-            }
-            self.supervisor.output(git.current_dir(&self.folder).args(arguments), input)
-        });
-        match output {
-            Ok(output) if output.status.success() => Ok(Reply::Output(output.stdout)),
-            Ok(output) => {
-                Ok(Reply::Failure(String::from_utf8_lossy(output.stderr.expose()).trim().to_owned()))
-            }
-            Err(error) => Diagnostic::error(Code::System, format!("git cannot be run: {error}"))
-                .fix("install git")
-                .refuse(),
+        let output = self.start(arguments).and_then(|git| git.output(input));
+        Ok(output.map_err(cannot_run)?.into())
+    }
+
+    /// As [`Self::run`], but this stops git and returns `None` once `must_stop` says so.
+    pub fn run_unless(&self, arguments: &[&str], must_stop: impl Fn() -> bool) -> Result<Option<Reply>> {
+        let output = self.start(arguments).and_then(|git| git.output_unless(must_stop));
+        Ok(output.map_err(cannot_run)?.map(Reply::from))
+    }
+
+    fn start(&self, arguments: &[impl AsRef<OsStr>]) -> io::Result<Child> {
+        let mut git = self.supervisor.command("git")?;
+        for name in REPOSITORY_VARIABLES {
+            git.env_remove(name);
+        }
+        git.envs(self.variables.clone());
+        if !self.may_fetch {
+            git.env("GIT_NO_LAZY_FETCH", "1");
+        }
+        self.supervisor.spawn_piped(git.current_dir(&self.folder).args(arguments))
+    }
+}
+
+fn cannot_run(error: io::Error) -> Diagnostic {
+    Diagnostic::error(Code::System, format!("git cannot be run: {error}")).fix("install git")
+}
+
+impl From<Output> for Reply {
+    fn from(output: Output) -> Self {
+        match output.status.success() {
+            true => Self::Output(output.stdout),
+            false => Self::Failure(String::from_utf8_lossy(output.stderr.expose()).trim().to_owned()),
         }
     }
 }

@@ -34,20 +34,32 @@ impl Repository {
         Ok(Some(Self { top: self.top.join(path), git }))
     }
 
+    /// The URL that `.gitmodules`, which is among `entries`, gives the submodule at `path`.
+    pub(super) fn url_of(&self, path: &Path, entries: &[Entry]) -> Result<Option<String>> {
+        let Some(name) = self.name_of(path, entries)? else { return Ok(None) };
+        Ok(self.settings("url", entries)?.into_iter().find(|(owner, _)| *owner == name).map(|(_, url)| url))
+    }
+
     /// The name that `.gitmodules` gives the submodule at `path`. A name that would lead out of `.git` is not taken.
     fn name_of(&self, path: &Path, entries: &[Entry]) -> Result<Option<String>> {
-        let Some(config) = entries.iter().find(|entry| entry.path == Path::new(".gitmodules")) else {
-            return Ok(None);
-        };
-        let arguments =
-            ["config", "-z", "--no-includes", "--blob", &config.id, "--get-regexp", r"^submodule\..*\.path$"];
-        let listing = self.git.fetching().run(&arguments, b"")?.output().unwrap_or_default();
-        let name = records(&listing).find_map(|record| {
-            let (key, value) = str::from_utf8(record).ok()?.split_once('\n')?;
-            key.strip_prefix("submodule.")?.strip_suffix(".path").filter(|_| Path::new(value) == path)
-        });
+        let found = self.settings("path", entries)?.into_iter().find(|(_, value)| Path::new(value) == path);
         let is_plain =
-            |name: &&str| Path::new(name).components().all(|step| matches!(step, Component::Normal(_)));
-        Ok(name.filter(is_plain).map(str::to_owned))
+            |name: &String| Path::new(name).components().all(|step| matches!(step, Component::Normal(_)));
+        Ok(found.map(|(name, _)| name).filter(is_plain))
+    }
+
+    /// The name of each submodule, with its value for `key`.
+    fn settings(&self, key: &str, entries: &[Entry]) -> Result<Vec<(String, String)>> {
+        let Some(config) = entries.iter().find(|entry| entry.path == Path::new(".gitmodules")) else {
+            return Ok(Vec::new());
+        };
+        let arguments = ["config", "-z", "--no-includes", "--blob", &config.id, "--list"];
+        let listing = self.git.fetching().run(&arguments, b"")?.output().unwrap_or_default();
+        let settings = records(&listing).filter_map(|record| {
+            let (whole_key, value) = str::from_utf8(record).ok()?.split_once('\n')?;
+            let name = whole_key.strip_prefix("submodule.")?.strip_suffix(key)?.strip_suffix('.')?;
+            Some((name.to_owned(), value.to_owned()))
+        });
+        Ok(settings.collect())
     }
 }

@@ -14,11 +14,9 @@ use super::pull::{Puller, Remote, Repository};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files::{self, TotalSize};
 use crate::base::loader::Loader;
+use crate::base::versions::{self, Range};
 use crate::base::wording::{named, wording};
-use crate::process::TempFolder;
 use crate::yaml::{self, Options};
-
-const MAX_LOCAL_DEPENDENCIES: usize = 256;
 
 /// The files that may list a chart's dependencies. A lock file has the exact versions, so it comes first.
 const DEPENDENCY_FILES: [&str; 4] = ["Chart.lock", "requirements.lock", "requirements.yaml", "Chart.yaml"];
@@ -54,6 +52,7 @@ pub struct Assembler<'a> {
 #[serde(default)]
 struct Metadata {
     name: String,
+    version: String,
     dependencies: Vec<Dependency>,
 }
 
@@ -68,63 +67,86 @@ struct Dependency {
 impl Assembler<'_> {
     /// `name` is what messages call the chart.
     pub fn archive(&self, ingredients: &Ingredients, name: &str) -> Result<Vec<u8>> {
-        let mut copy = ChartCopy { folder: self.helm.supervisor.temp_folder()?, size: TotalSize::default() };
-        for (file, target) in &ingredients.files {
-            copy.write(target, &self.loader.name(file), &self.loader.read(file)?)?;
-        }
-        for (Dependency { name, version, repository }, target) in &ingredients.to_pull {
-            let repository = (self.repository_at)(repository);
-            let remote = Remote { repository, chart: name.clone(), version: version.clone() };
-            copy.write(target, name, &self.puller.pull(&remote, self.helm)?)?;
-        }
-        let files = chart::package(copy.folder.path(), name, self.helm);
+        let copy = self.helm.supervisor.temp_folder()?;
+        self.for_each_file(ingredients, |path, bytes| copy.write(path, bytes))?;
+        let files = chart::package(copy.path(), name, self.helm);
         let without_copy = |fault: Diagnostic| {
-            let cause = fault.cause.replace(&*copy.folder.path().to_string_lossy(), name);
+            let cause = fault.cause.replace(&*copy.path().to_string_lossy(), name);
             Diagnostic { cause, ..fault }
         };
         Ok(chart::pack(name, &files.map_err(|faults| faults.map(without_copy))?)?.expose().to_vec())
     }
+
+    /// Calls `visit` with the path and content of each file, and of each dependency that has to be pulled.
+    pub fn for_each_file(
+        &self,
+        ingredients: &Ingredients,
+        mut visit: impl FnMut(&Path, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut size = TotalSize::default();
+        for (file, target) in &ingredients.files {
+            let bytes = self.loader.read(file)?;
+            size.add(&self.loader.name(file), &bytes)?;
+            visit(target, &bytes)?;
+        }
+        for (Dependency { name, version, repository }, target) in &ingredients.to_pull {
+            let remote = Remote {
+                repository: (self.repository_at)(repository),
+                chart: name.clone(),
+                version: version.clone(),
+            };
+            let bytes = self.puller.pull(&remote, self.helm)?;
+            size.add(name, &bytes)?;
+            visit(target, &bytes)?;
+        }
+        Ok(())
+    }
 }
 
 impl Finder<'_> {
-    /// `chart` is a folder, which the user has named as `written`.
-    pub fn ingredients(&self, chart: PathBuf, written: &str) -> Result<Ingredients> {
-        let mut ingredients = Ingredients::default();
-        // Each entry is a chart's folder, the path by which it was named, and its place in the whole.
-        let mut charts = vec![(chart, written.to_owned(), PathBuf::new())];
-        let mut next = 0;
-        while let Some((chart, written, place)) = charts.get(next).cloned() {
-            if !self.source.has_file(&chart.join("Chart.yaml")) {
-                let cause =
-                    wording("the chart {} is not in its source, or has no Chart.yaml", [named(written)]);
-                let missing = Diagnostic::worded(Code::Unreadable, cause)
-                    .fix("correct the path, and check that the source does not ignore it");
-                return self.loader.not_in_git(&chart).unwrap_or(missing).refuse();
+    /// `chart` is a folder, which the user has named as `written`. As in Flux, only its direct dependencies are added.
+    pub fn ingredients(&self, chart: &Path, written: &str) -> Result<Ingredients> {
+        let mut ingredients =
+            Ingredients { files: self.files(chart, written, Path::new(""))?, to_pull: Vec::new() };
+        for (index, dependency) in self.missing_dependencies(chart)?.into_iter().enumerate() {
+            let place = PathBuf::from(format!("charts/{index}"));
+            if let Some(path) = dependency.repository.strip_prefix("file://") {
+                let folder = files::clean(&chart.join(path));
+                ingredients.files.extend(self.files(&folder, &dependency.repository, &place)?);
+                self.check_version(&folder.join("Chart.yaml"), &dependency)?;
+            } else if !dependency.repository.is_empty() {
+                ingredients.to_pull.push((dependency, place.with_extension("tgz")));
             }
-            for file in self.source.files_below(&chart, self.loader)? {
-                let target = place.join(file.strip_prefix(&chart).unwrap_or(&file));
-                ingredients.files.push((file, target));
-            }
-            for (index, dependency) in self.missing_dependencies(&chart)?.into_iter().enumerate() {
-                let target = place.join(format!("charts/{index}"));
-                if let Some(path) = dependency.repository.strip_prefix("file://") {
-                    charts.push((files::clean(&chart.join(path)), dependency.repository.clone(), target));
-                } else if !dependency.repository.is_empty() {
-                    ingredients.to_pull.push((dependency, target.with_extension("tgz")));
-                }
-            }
-            if charts.len() > MAX_LOCAL_DEPENDENCIES {
-                return Diagnostic::error(
-                    Code::Limit,
-                    "the chart passes the limit of 256 local dependencies",
-                )
-                .file(self.loader.name(&chart))
-                .fix("look for a chart that depends on itself")
-                .refuse();
-            }
-            next += 1;
         }
         Ok(ingredients)
+    }
+
+    /// The files of the chart in `folder`, each with its path below `place`.
+    fn files(&self, folder: &Path, written: &str, place: &Path) -> Result<Vec<(PathBuf, PathBuf)>> {
+        if !self.source.has_file(&folder.join("Chart.yaml")) {
+            let cause = wording("the chart {} is not in its source, or has no Chart.yaml", [named(written)]);
+            let missing = Diagnostic::worded(Code::Unreadable, cause)
+                .fix("correct the path, and check that the source does not ignore it");
+            return self.loader.not_in_git(folder).unwrap_or(missing).refuse();
+        }
+        let files = self.source.files_below(folder, self.loader)?.into_iter();
+        Ok(files.map(|file| (file.clone(), place.join(file.strip_prefix(folder).unwrap_or(&file)))).collect())
+    }
+
+    fn check_version(&self, file: &Path, dependency: &Dependency) -> Result<()> {
+        let version = metadata(&self.loader.read(file)?).version;
+        let is_in = |range: Range| versions::parse(&version).is_none_or(|version| range.contains(&version));
+        if Range::parse(&dependency.version).is_some_and(is_in) {
+            return Ok(());
+        }
+        let cause = wording(
+            "this has the version {}, and the chart that depends on it asks for {}",
+            [named(&version), named(&dependency.version)],
+        );
+        Diagnostic::worded(Code::Flux, cause)
+            .file(self.loader.name(file))
+            .fix("correct the `version` under `dependencies`, and in Chart.lock")
+            .refuse()
     }
 
     fn missing_dependencies(&self, chart: &Path) -> Result<Vec<Dependency>> {
@@ -149,21 +171,6 @@ impl Finder<'_> {
         }
         let files = chart::unpack("", &read(path)?).ok()?;
         Some(metadata(files.iter().find(|file| file.path == Path::new("Chart.yaml"))?.content.expose()).name)
-    }
-}
-
-struct ChartCopy {
-    folder: TempFolder,
-    size: TotalSize,
-}
-
-impl ChartCopy {
-    fn write(&mut self, target: &Path, name: &str, bytes: &[u8]) -> Result<()> {
-        self.size.add(name, bytes)?;
-        let path = self.folder.path().join(target);
-        self.folder.change(|| {
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, bytes))
-        })
     }
 }
 

@@ -1,8 +1,7 @@
-//! Has Helm pull a chart, and keeps it in the user's cache folder if its version is exact.
+//! Pulls a chart from a repository, and keeps it in the user's cache folder if its version is exact.
 //!
-//! A login reaches Helm in a config file that is held in memory. The user's own list of repositories is not touched.
+//! Helm itself reads a repository with an index. A login reaches it in a config file that is held in memory. The user's own list of repositories is not touched.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
@@ -20,22 +19,20 @@ use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::parallel::OnceMap;
-use crate::base::secret::{SecretBytes, SecretString};
+use crate::base::secret::SecretBytes;
 use crate::base::wording::{named, wording};
-use crate::process::{ServedFiles, TempFolder};
+use crate::oci::{self, Login};
+use crate::process::{CachedFolder, ServedFiles, TempFolder};
 use crate::sops::placeholders_in;
-use crate::yaml::encode_base64;
 
 /// What Helm is told to call the one repository that it knows.
 const ALIAS: &str = "repository";
-const DIGEST: &str = "sha256:";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Remote {
     pub repository: Repository,
-    /// This is empty if the repository's address names the chart.
     pub chart: String,
-    /// A version, a range of versions, or a digest.
+    /// A version, or a range of versions.
     pub version: String,
 }
 
@@ -62,30 +59,9 @@ impl Hash for Repository {
     }
 }
 
-#[derive(Clone, Default)]
-pub struct Login {
-    username_and_password: Option<(SecretString, SecretString)>,
-    docker_config: Option<SecretString>,
-}
-
-impl Login {
-    /// Reads the `data` of a Secret. A value that is redacted counts as missing.
-    pub fn in_secret(data: &BTreeMap<&str, SecretBytes>) -> Self {
-        let value = |key: &str| {
-            let text = String::from_utf8_lossy(data.get(key)?.expose()).into_owned();
-            let is_redacted = placeholders_in(&text).next().is_some();
-            (!is_redacted).then(|| SecretString::from(text))
-        };
-        Self {
-            username_and_password: value("username").zip(value("password")),
-            docker_config: value(".dockerconfigjson"),
-        }
-    }
-}
-
 /// What to advise when a chart cannot be pulled. That depends on where the chart was named.
 pub struct Fixes {
-    pub when_helm_fails: &'static str,
+    pub when_pull_fails: &'static str,
     pub when_redacted: &'static str,
 }
 
@@ -111,7 +87,10 @@ impl<'a> Puller<'a> {
             if let Some(archive) = cached.as_ref().and_then(|path| read(path).ok()).filter(is_whole) {
                 return Ok(archive.into());
             }
-            let archive = self.download(remote, helm)?;
+            let archive = match remote.repository.address.starts_with("oci://") {
+                true => self.pull_from_registry(remote, helm)?,
+                false => self.download(remote, helm)?,
+            };
             if let Some(path) = cached {
                 // A cache that cannot be written only costs time.
                 let _ = write_atomically(&path, &archive);
@@ -120,52 +99,46 @@ impl<'a> Puller<'a> {
         })
     }
 
-    /// Only an exact version or a digest has a place, since only those always name the same chart.
+    /// Only an exact version has a place, since only that always names the same chart.
     fn place_in_cache(&self, Remote { repository, chart, version }: &Remote) -> Option<PathBuf> {
-        let exact_version = regex!(r"^(v?\d+\.\d+\.\d+([-+_][\w.+-]+)?|sha256:\w+)$");
-        if !exact_version.is_match(version) {
-            return None;
-        }
-        let folder = self.environment.path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
         let hash = Sha256::digest(json!([repository.address, chart, version]).to_string());
-        let name = format!("unsops/charts/{}.tgz", base16ct::lower::encode_string(&hash));
-        Some(folder.or_else(|| self.environment.in_home(".cache"))?.join(name))
+        let name = format!("charts/{}.tgz", base16ct::lower::encode_string(&hash));
+        Some(self.environment.cache_folder().filter(|_| is_exact(version))?.join(name))
+    }
+
+    fn pull_from_registry(
+        &self,
+        Remote { repository, chart, version }: &Remote,
+        helm: Helm<'_>,
+    ) -> Result<Vec<u8>> {
+        let artifact = oci::Artifact {
+            address: format!("{}/{chart}", repository.address),
+            is_plain_http: repository.is_plain_http,
+            version: match is_exact(version) {
+                true => oci::Version::Tag(version.clone()),
+                false => oci::Version::Range { range: version.clone(), filter: String::new() },
+            },
+            media_type: oci::CHART_LAYER.to_owned(),
+            form: oci::Form::Archive,
+        };
+        let pulled = artifact.pull(&repository.login, self.environment, helm.supervisor);
+        read_layer(
+            &pulled.map_err(|faults| faults.map(|fault| fault.fix(self.fixes.when_pull_fails)))?.folder,
+        )
     }
 
     fn download(&self, Remote { repository, chart, version }: &Remote, helm: Helm<'_>) -> Result<Vec<u8>> {
-        let is_oci = repository.address.starts_with("oci://");
-        let config = if is_oci { registry_config(repository) } else { Some(repository_config(repository)) };
-        let served = config
-            .map(|bytes| ServedFiles::new(helm.supervisor, vec![("config".into(), bytes)]))
-            .transpose()?;
-        let config = served.as_ref().map(|served| &served.paths()[0]);
-        let destination = helm.supervisor.temp_folder()?;
+        let served =
+            ServedFiles::new(helm.supervisor, vec![("config".into(), repository_config(repository))])?;
+        let (config, destination) = (&served.paths()[0], helm.supervisor.temp_folder()?);
         let task = format!("pull from {}", repository.address);
-        let failure = FailureWording { task: &task, fix: self.fixes.when_helm_fails, temporary: None };
-        let cache = match config {
-            Some(config) if !is_oci => {
-                self.indexes.get_or_init(repository.clone(), || index(config, failure, helm))?
-            }
-            _ => helm.supervisor.temp_folder()?,
-        };
+        let failure = FailureWording { task: &task, fix: self.fixes.when_pull_fails, temporary: None };
+        let cache = self.indexes.get_or_init(repository.clone(), || index(config, failure, helm))?;
 
-        let mut reference = if is_oci { repository.address.clone() } else { ALIAS.to_owned() };
-        if !chart.is_empty() {
-            reference += &format!("/{chart}");
-        }
-        let mut flags = Vec::new();
-        if version.starts_with(DIGEST) {
-            reference += &format!("@{version}");
-        } else {
-            flags.push(format!("--version={version}"));
-        }
-        if is_oci && repository.is_plain_http {
-            flags.push("--plain-http".to_owned());
-        }
-        let variable = if is_oci { "HELM_REGISTRY_CONFIG" } else { "HELM_REPOSITORY_CONFIG" };
         let mut command = helm.command()?;
-        use_cache(&mut command, &cache).envs(config.map(|config| (variable, config)));
-        command.args(["pull", "--destination"]).arg(destination.path()).args(flags).args(["--", &reference]);
+        use_cache(&mut command, &cache).env("HELM_REPOSITORY_CONFIG", config);
+        command.args(["pull", "--destination"]).arg(destination.path()).arg(format!("--version={version}"));
+        command.args(["--", &format!("{ALIAS}/{chart}")]);
         helm.run(&mut command, b"", &FailureWording { temporary: Some(cache.path()), ..failure })?;
         chart::read_sole_file(destination.path()).map_err(|error| {
             Diagnostic::error(Code::System, format!("the chart that Helm pulled cannot be read: {error}"))
@@ -173,6 +146,20 @@ impl<'a> Puller<'a> {
                 .into()
         })
     }
+}
+
+/// The archive of a chart that has been pulled from a registry into `folder`.
+pub fn read_layer(folder: &CachedFolder) -> Result<Vec<u8>> {
+    let path = folder.path().join(oci::LAYER_FILE);
+    read(&path).map_err(|error| {
+        let fault =
+            Diagnostic::error(Code::System, format!("the chart that was pulled cannot be read: {error}"));
+        fault.file(path.display().to_string()).fix("remove its folder from the cache").into()
+    })
+}
+
+fn is_exact(version: &str) -> bool {
+    regex!(r"^v?\d+\.\d+\.\d+([-+_][\w.+-]+)?$").is_match(version)
 }
 
 /// Helm hands any other scheme to a plugin. A placeholder would name a host that somebody else may own.
@@ -216,17 +203,6 @@ fn repository_config(repository: &Repository) -> SecretBytes {
         "pass_credentials_all": repository.passes_credentials,
     });
     json!({ "repositories": [entry] }).to_string().into_bytes().into()
-}
-
-/// If the repository has no login, Helm uses the user's.
-fn registry_config(repository: &Repository) -> Option<SecretBytes> {
-    if let Some(config) = &repository.login.docker_config {
-        return Some(config.clone().into_bytes());
-    }
-    let (username, password) = repository.login.username_and_password.as_ref()?;
-    let auth = encode_base64(format!("{}:{}", username.expose(), password.expose()).as_bytes());
-    let host = repository.address.split('/').nth(2).unwrap_or_default();
-    Some(json!({ "auths": { host: { "auth": auth.expose() } } }).to_string().into_bytes().into())
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

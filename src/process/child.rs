@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::process::{self, ChildStderr, Command, ExitStatus, Stdio};
 use std::thread;
+use std::time::Duration;
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
@@ -10,6 +11,8 @@ use super::signals::Witness;
 use super::supervisor::{OnSignal, Supervisor};
 use crate::base::files::{MAX_FILE_BYTES, MAX_STREAM_BYTES, read_capped};
 use crate::base::secret::SecretBytes;
+
+const POLL_PAUSE: Duration = Duration::from_millis(10);
 
 /// What a finished child printed. Either stream may hold plaintext or a key.
 pub struct Output {
@@ -95,6 +98,27 @@ impl Child {
             let stderr = stderr.join().map_err(|_| io::ErrorKind::Other)??.into();
             Ok(Output { status, stdout, stderr })
         })
+    }
+
+    /// As [`Self::output`] with no input, but this kills the child and returns `None` once `must_stop` says so.
+    pub fn output_unless(mut self, must_stop: impl Fn() -> bool) -> io::Result<Option<Output>> {
+        drop(self.process.stdin.take());
+        let (Some(stdout), Some(stderr)) = (self.process.stdout.take(), self.process.stderr.take()) else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
+        // Nothing waits for these threads, since a child of the child may keep a stream open after the kill.
+        let stdout = thread::Builder::new().spawn(|| read_capped(stdout, MAX_FILE_BYTES))?;
+        let stderr = thread::Builder::new().spawn(|| read_capped(stderr, MAX_FILE_BYTES))?;
+        while !stdout.is_finished() || !stderr.is_finished() {
+            if must_stop() {
+                return Ok(None);
+            }
+            thread::sleep(POLL_PAUSE);
+        }
+        let [stdout, stderr] =
+            [stdout, stderr].map(|reader| reader.join().map_err(|_| io::ErrorKind::Other)?);
+        let (stdout, stderr) = (stdout?.into(), stderr?.into());
+        Ok(Some(Output { status: self.wait()?, stdout, stderr }))
     }
 
     pub(super) fn id(&self) -> Pid {

@@ -30,15 +30,23 @@ impl Supervisor {
         self.temp_folder_in(["/tmp", "/dev/shm"])
     }
 
+    /// A folder in `parent`, from where it can be renamed to its final place.
+    pub(super) fn temp_folder_below(&self, parent: &Path) -> Result<TempFolder> {
+        self.supervise_folder(|| fs::create_dir_all(parent).and_then(|()| create_in(parent)))
+    }
+
     /// TMPDIR outranks both `preferred` and `fallback`.
     fn temp_folder_in(&self, [preferred, fallback]: [&str; 2]) -> Result<TempFolder> {
-        self.watch_signals().map_err(|error| unusable(&error))?;
-        let _running = self.delay_clean_up();
-        let created = match self.environment().path("TMPDIR") {
+        self.supervise_folder(|| match self.environment().path("TMPDIR") {
             Some(chosen) => create_in(&chosen),
             None => create_in(Path::new(preferred)).or_else(|_| create_in(Path::new(fallback))),
-        };
-        let path = created.map_err(|error| unusable(&error))?;
+        })
+    }
+
+    fn supervise_folder(&self, create: impl FnOnce() -> io::Result<PathBuf>) -> Result<TempFolder> {
+        self.watch_signals().map_err(|error| unusable(&error))?;
+        let _running = self.delay_clean_up();
+        let path = create().map_err(|error| unusable(&error))?;
         self.supervised().folders.insert(path.clone());
         Ok(TempFolder(Arc::new(Owned { path, supervisor: self.clone() })))
     }
@@ -47,6 +55,14 @@ impl Supervisor {
 impl TempFolder {
     pub fn path(&self) -> &Path {
         &self.0.path
+    }
+
+    /// Writes a file at the relative `path`, and the folders that lead to it.
+    pub fn write(&self, path: &Path, content: &[u8]) -> Result<()> {
+        let path = self.path().join(path);
+        self.change(|| {
+            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content))
+        })
     }
 
     /// Runs `change`, which adds to the folder. A signal waits for it, so that the clean-up misses nothing.

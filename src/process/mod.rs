@@ -1,5 +1,6 @@
 //! Runs other programs, and hands them plaintext without touching a disk.
 
+mod cache;
 mod channel;
 mod child;
 mod folder;
@@ -10,6 +11,7 @@ mod signals;
 mod supervisor;
 mod tether;
 
+pub use cache::CachedFolder;
 pub use channel::{Channel, KeepOpen, Message, call};
 pub use child::{Child, Output};
 pub use folder::TempFolder;

@@ -41,7 +41,8 @@ impl Key {
         let configs = known_configs(tree)?;
         let mut hasher = Sha256::new();
         let mut add = |label: &str, path: &Path, bytes: &[u8]| {
-            let path = tree.loader.in_working_tree(path);
+            let path =
+                tree.loader.mounts.stable_path(path).unwrap_or_else(|| tree.loader.in_working_tree(path));
             for part in [label.as_bytes(), path.as_os_str().as_encoded_bytes(), bytes] {
                 hasher.update(part.len().to_le_bytes());
                 hasher.update(part);
@@ -54,6 +55,7 @@ impl Key {
         files.sort_by_key(|file| &file.path);
         for file in files {
             add("file", &file.path, &file.bytes);
+            add("name", &file.path, file.name.as_bytes());
             for config in file.settings.iter().filter(|_| file.origin == Origin::RenderedConfigs) {
                 add("config", &file.path, &config.digest());
             }

@@ -50,7 +50,8 @@ impl<'a> PublicNames<'a> {
 
     /// A name may be put together from several, as in `Secret flux-system/settings`.
     pub fn contains(&self, name: &str) -> bool {
-        self.0.contains(name) || name.split(['/', ' ']).all(|word| word.is_empty() || self.0.contains(word))
+        self.0.contains(name)
+            || name.split(['/', ' ', '@']).all(|word| word.is_empty() || self.0.contains(word))
     }
 }
 

@@ -33,8 +33,8 @@ pub fn masked_all(objects: &[Arc<Node>], repeat: &[Arc<Node>]) -> Option<Vec<Arc
     if are_equal(objects, repeat) {
         return None;
     }
-    let [first, second]: [Vec<Object>; 2] = [objects, repeat]
-        .map(|nodes| nodes.iter().map(|node| Object { unit: None, node: Arc::clone(node) }).collect());
+    let [first, second]: [Vec<Object>; 2] =
+        [objects, repeat].map(|nodes| nodes.iter().cloned().map(Object::from).collect());
     let pairs = objects.iter().zip(twin::of_objects(&first, &second));
     Some(pairs.map(|(object, again)| Arc::new(masked(object, again.unwrap_or(object)))).collect())
 }

@@ -111,7 +111,7 @@ impl Renames {
 
     /// Changes the names, and every text that refers to one.
     pub fn apply(&self, objects: &mut [Object]) {
-        for Object { unit, node } in objects.iter_mut().filter(|_| !self.by_suffix.is_empty()) {
+        for Object { unit, node, .. } in objects.iter_mut().filter(|_| !self.by_suffix.is_empty()) {
             if node.any_scalar(&mut |scalar| self.renamed(scalar.text(), unit).is_some()) {
                 self.apply_below(Arc::make_mut(node), unit);
             }
@@ -151,7 +151,7 @@ mod tests {
 
     fn objects(text: &str) -> Vec<Object> {
         let documents = yaml::parse(&text.replace('*', "redacted0123456789ab")).unwrap();
-        documents.into_iter().map(|node| Object { unit: None, node: Arc::new(node) }).collect()
+        documents.into_iter().map(|node| Object::from(Arc::new(node))).collect()
     }
 
     #[test]

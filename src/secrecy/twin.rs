@@ -27,15 +27,25 @@ pub struct WithTwin {
 pub struct Object {
     /// The name of the unit that applies the object. A twin has the name of the real unit here.
     pub unit: Option<String>,
+    /// The kind and name of the object that has made this one, such as a Helm release.
+    pub maker: Option<String>,
+    /// This is empty for the cluster that the user has named.
+    pub cluster: String,
     pub node: Arc<Node>,
 }
 
-/// Pairs the objects that have the same kind and name. Names that differ only in a hash suffix are the same name.
+impl From<Arc<Node>> for Object {
+    fn from(node: Arc<Node>) -> Self {
+        Self { unit: None, maker: None, cluster: String::new(), node }
+    }
+}
+
+/// Pairs the objects that have the same cluster, kind and name. Names that differ only in a hash suffix are the same.
 pub fn by_identity<'a>(first: &'a [Object], second: &'a [Object]) -> Rounds<'a, Object> {
-    let id = |object: &'a Object| (object.node.gvk().group, object.node.id());
+    let id = |object: &'a Object| (&object.cluster, object.node.gvk().group, object.node.id());
     let stem = |object: &'a Object| {
-        let (group, id) = id(object);
-        (group, id.kind, id.namespace, without_hash_suffix(id.name))
+        let (cluster, group, id) = id(object);
+        (cluster, group, id.kind, id.namespace, without_hash_suffix(id.name))
     };
     Rounds::new(first, second)
         .by(|object| (&object.unit, id(object)))

@@ -2,10 +2,12 @@
 //!
 //! The client is asynchronous, and the rest of unsops is not. No runtime starts until the first request.
 
+mod deadline;
 mod download;
 mod proxy;
 mod tls;
 
+pub use deadline::Deadline;
 pub use download::{PATIENCE, download};
 #[cfg(feature = "vault")]
 pub use proxy::at as proxy_at;

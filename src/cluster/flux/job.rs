@@ -4,13 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::base::secret::SecretBytes;
-use crate::cluster::{Name, Run};
+use crate::cluster::{NamePattern, Run};
 use crate::kustomize::tree::LoadRestrictor;
 use crate::render::{Flags, Options};
 
-pub struct Flux {
+pub struct Settings {
     /// The folder that stands for each source.
-    pub sources: Vec<(Name, PathBuf)>,
+    pub sources: Vec<(NamePattern, PathBuf)>,
     /// Files of objects that the cluster has and git does not.
     pub supplied: Vec<SuppliedFile>,
     pub strictness: Strictness,
@@ -38,12 +38,15 @@ pub struct HelmOptions {
     pub program: OsString,
     /// Further flags for `helm template`.
     pub flags: Vec<OsString>,
+    /// Whether `reconcileStrategy: Revision` adds the commit to a chart's version. Output that is to be committed
+    /// itself would then change with each commit.
+    pub versions_by_commit: bool,
 }
 
 /// One render of a cluster: the real one, or its twin.
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
-    pub flux: &'a Flux,
+    pub flux: &'a Settings,
     pub run: Run<'a>,
 }
 

@@ -1,5 +1,6 @@
 //! Tells when Flux leaves an object in the cluster though git no longer has it.
 
+use super::spec::kinds::HELM_RELEASE;
 use crate::cluster::Pruning;
 use crate::krm::Resource;
 use crate::yaml::Node;
@@ -33,10 +34,14 @@ pub fn of_spec(spec: &Node) -> Pruning {
     Pruning { why_removed_objects_stay, why_objects_outlive_unit }
 }
 
-pub fn why_kept(object: &Node, is_from_a_chart: bool) -> Option<&'static str> {
-    if is_from_a_chart {
-        let is_kept = object.annotation("helm.sh/resource-policy") == Some("keep");
-        return is_kept.then_some("of `helm.sh/resource-policy: keep`");
+/// `maker` is the kind of the object that has made `object`, if it is not a Kustomization's own.
+pub fn why_kept(object: &Node, maker: Option<&str>) -> Option<&'static str> {
+    if let Some(kind) = maker {
+        let (key, value, reason) = match kind {
+            HELM_RELEASE => ("helm.sh/resource-policy", "keep", "of `helm.sh/resource-policy: keep`"),
+            _ => ("fluxcd.controlplane.io/prune", "disabled", "of `fluxcd.controlplane.io/prune: disabled`"),
+        };
+        return (object.annotation(key) == Some(value)).then_some(reason);
     }
     let has = |key: &str, value: &str| {
         let mut found =

@@ -1,6 +1,6 @@
 //! Renders a cluster once, from its roots to its units.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::job::Job;
@@ -10,12 +10,11 @@ use super::reconcile::roots::Roots;
 use super::reconcile::supplied::Supplied;
 use super::reconcile::{Reconciler, State, waiting};
 use super::revision::Revision;
-use super::spec::reference::Reference;
-use super::units::Gatherer;
+use super::units::{Gatherer, Relevant};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
-use crate::cluster::{Cluster, Name, Selection};
+use crate::cluster::{Cluster, Name, Reference, Selection};
 
 /// Returns the units, and the cluster as it has settled.
 pub fn run(job: Job<'_>, revision: &Revision<'_>, selection: Selection) -> Result<(Cluster, Hierarchy)> {
@@ -51,18 +50,14 @@ pub fn run(job: Job<'_>, revision: &Revision<'_>, selection: Selection) -> Resul
 
 /// The positions of the Kustomizations that are needed, and of the unrendered ones that may hold what is missing.
 /// The others were rendered only to look for an object, so their faults are dropped.
-fn relevant(
-    hierarchy: &Hierarchy,
-    reconciler: &Reconciler<'_>,
-    inventories: &Inventories<'_>,
-) -> HashSet<usize> {
-    let mut relevant = reconciler.selection.needed(hierarchy, &|name| reconciler.output_of(name));
+fn relevant(hierarchy: &Hierarchy, reconciler: &Reconciler<'_>, inventories: &Inventories<'_>) -> Relevant {
+    let mut relevant = reconciler.selection.needed(hierarchy, &reconciler.outputs);
     let awaited = |position: &usize| match reconciler.state(&hierarchy.members[*position], hierarchy) {
         State::Waiting(objects) => objects,
         _ => Vec::new(),
     };
     let mut missing: Vec<Reference> = relevant.iter().flat_map(awaited).collect();
-    let mut owner_is_unknown = !reconciler.selection.unmatched(hierarchy).is_empty();
+    let mut owner_is_unknown = reconciler.selection.lacks_a_name(hierarchy);
     let lacks_input = |position: &usize| {
         hierarchy.members[*position]
             .kustomization
@@ -71,7 +66,7 @@ fn relevant(
     };
     let lacks_optional_object = missing.is_empty() && relevant.iter().any(lacks_input);
     if missing.is_empty() && !owner_is_unknown && !lacks_optional_object {
-        return relevant;
+        return Relevant { positions: relevant, owner_is_unknown };
     }
     let is_unrendered = |member: &&Member| {
         !matches!(reconciler.state(member, hierarchy), State::NotNeeded | State::Rendered(_))
@@ -94,13 +89,22 @@ fn relevant(
             relevant.extend(hierarchy.position(member.name()));
         }
     }
+    for (position, member) in hierarchy.members.iter().enumerate().filter(|_| owner_is_unknown) {
+        let mut made = member
+            .makers
+            .iter()
+            .filter_map(|placed| reconciler.outputs.of_maker(member.name(), &placed.maker));
+        if made.any(|made| made.output.is_err()) {
+            relevant.insert(position);
+        }
+    }
     // The tree needs each Kustomization's parent.
     for position in (0..hierarchy.members.len()).rev() {
         if relevant.contains(&position) {
             relevant.extend(hierarchy.members[position].parent);
         }
     }
-    relevant
+    Relevant { positions: relevant, owner_is_unknown }
 }
 
 /// The warnings for the Kustomizations that were rendered without a required object.

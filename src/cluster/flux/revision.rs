@@ -1,13 +1,14 @@
 //! Holds what all renders of one revision share.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use super::job::{Flux, Job, SuppliedFile};
+use super::job::{Job, Settings, SuppliedFile};
 use super::reconcile::hierarchy::Hierarchy;
 use super::reconcile::inventory::Inventories;
-use super::releases::{Charts, Logins, Releases};
+use super::releases::{Charts, Followed, Releases};
 use super::sources::Sources;
+use super::sources::remote::Remotes;
 use crate::base::diagnostic::Result;
 use crate::cluster::Run;
 
@@ -16,13 +17,19 @@ pub struct Revision<'a> {
     pub sources: Arc<Sources<'a>>,
     pub inventories: Inventories<'a>,
     pub charts: Charts<'a>,
-    /// For a change under review, the only logins that may be sent.
-    pub trusted_logins: OnceLock<Logins>,
+    followed: &'a Followed,
+}
+
+/// What all revisions share.
+#[derive(Default)]
+pub struct Shared {
+    remotes: Remotes,
+    followed: Followed,
 }
 
 impl<'a> Revision<'a> {
-    pub fn new(flux: &Flux, run: Run<'a>) -> Result<Self> {
-        let sources = Arc::new(Sources::new(&flux.sources, run)?);
+    pub fn new(flux: &Settings, shared: &'a Shared, run: Run<'a>) -> Result<Self> {
+        let sources = Arc::new(Sources::new(&flux.sources, &shared.remotes, flux.no_remote_bases, run)?);
         let mut supplied = Vec::new();
         for file in &flux.supplied {
             match run.loader.if_tracked(Path::new(&file.name)) {
@@ -42,13 +49,13 @@ impl<'a> Revision<'a> {
             inventories: Inventories::new(Arc::clone(&sources), run),
             charts: Charts::new(Arc::clone(&sources), run),
             sources,
-            trusted_logins: OnceLock::new(),
+            followed: &shared.followed,
         })
     }
 
-    /// What renders the HelmReleases of a cluster that has settled, or `None` if they are left as they are.
+    /// What renders the HelmReleases of a cluster, or `None` if they are left as they are.
     pub fn releases<'r>(&'r self, job: Job<'r>, hierarchy: &'r Hierarchy) -> Option<Releases<'r>> {
-        let (options, trusted_logins) = (job.flux.helm.as_ref()?, self.trusted_logins.get());
-        Some(Releases { options, job, hierarchy, charts: &self.charts, trusted_logins })
+        let (options, locator) = (job.flux.helm.as_ref()?, hierarchy.locator(&self.sources));
+        Some(Releases { options, job, locator, charts: &self.charts, followed: self.followed })
     }
 }

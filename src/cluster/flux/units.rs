@@ -1,21 +1,27 @@
 //! Gathers the objects, messages and inputs of each Kustomization into a unit, once the cluster has settled.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use super::build::incompatibilities;
 use super::inputs::InputFinder;
 use super::job::Job;
 use super::places::Places;
 use super::pruning;
-use super::reconcile::hierarchy::{Hierarchy, Member};
+use super::reconcile::hierarchy::{Hierarchy, Member, PlacedMaker};
 use super::reconcile::{Reconciler, State};
-use super::releases::Releases;
+use super::releases;
 use super::revision::Revision;
-use super::sources::unmapped;
+use super::spec::kinds::{FLUX_INSTANCE, HELM_RELEASE};
 use crate::base::diagnostic::{Report, Severity};
 use crate::base::parallel;
 use crate::cluster::{Name, Part, Status, Unit};
+
+/// The Kustomizations that become units.
+pub struct Relevant {
+    pub positions: HashSet<usize>,
+    /// Whether something is missing that any Kustomization or maker with a fault may hold.
+    pub owner_is_unknown: bool,
+}
 
 pub struct Gatherer<'a> {
     pub job: Job<'a>,
@@ -27,35 +33,37 @@ pub struct Gatherer<'a> {
 }
 
 impl Gatherer<'_> {
-    /// The units for the members at the positions in `relevant`.
-    pub fn units(&self, relevant: &HashSet<usize>) -> Vec<Unit> {
-        let members =
-            self.hierarchy.members.iter().enumerate().filter(|(position, _)| relevant.contains(position));
+    pub fn units(&self, relevant: &Relevant) -> Vec<Unit> {
+        let members = self
+            .hierarchy
+            .members
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| relevant.positions.contains(position));
         let members: Vec<&Member> = members.map(|(_, member)| member).collect();
         let finder = InputFinder::new(self.job.run.loader, self.revision, self.hierarchy, self.reconciler);
-        parallel::map(&members, parallel::cores(), |member| self.unit(member, &finder))
+        parallel::map(&members, parallel::cores(), |member| self.unit(member, &finder, relevant))
             .into_iter()
             .flatten()
             .collect()
     }
 
-    fn unit(&self, member: &Member, finder: &InputFinder<'_>) -> Option<Unit> {
+    fn unit(&self, member: &Member, finder: &InputFinder<'_>, relevant: &Relevant) -> Option<Unit> {
         let (kustomization, name, reconciler) = (&member.kustomization, member.name(), self.reconciler);
         let is_selected = reconciler.selection.is_named(name);
         let mut messages = self.waits.get(name).cloned().unwrap_or_default();
         messages.add(member.warnings.clone());
         messages.add(reconciler.warnings_of(name));
         if !is_selected {
-            messages = messages.into_iter().filter(|message| message.severity != Severity::Warning).collect();
+            messages = without_warnings(messages);
         }
         let (state, mut titles) = (reconciler.state(member, self.hierarchy), Vec::new());
         let inputs = finder.of_unit(member, &state);
         let status = match state {
             State::NotNeeded => return None,
             State::Skipped => {
-                let source = kustomization.source()?;
-                messages.add(unmapped(&source));
-                Status::Skipped(source.to_string())
+                messages.add(member.absence()?.faults());
+                Status::Skipped(kustomization.source()?.to_string())
             }
             State::Waiting(_) => Status::Failed,
             State::Failed(faults) => {
@@ -70,14 +78,18 @@ impl Gatherer<'_> {
                 // These faults are judged last, since a root can patch its own spec so that they go away.
                 match messages.iter().any(|message| message.severity == Severity::Error) {
                     true => Status::Failed,
-                    false => Status::Rendered(output.objects.clone()),
+                    false => Status::Rendered(output.applied.objects.clone()),
                 }
             }
         };
         let messages = self.places().add_to(messages, member);
-        let own = Part { is_selected, status, messages, inputs, ..Part::default() };
-        let needs = reconciler.selection.needs(member, self.hierarchy, &|name| reconciler.output_of(name));
-        let objects_read = needs.into_iter().chain(kustomization.source());
+        let (made_by, cluster) = (member.made_by.clone(), kustomization.target_cluster());
+        let own = Part { made_by, cluster, is_selected, status, messages, inputs, ..Part::default() };
+        let needs = reconciler.selection.needs(member, self.hierarchy, &reconciler.outputs);
+        let of_source = member.source.iter().flat_map(|source| &source.objects_read);
+        let objects_read = needs.iter().map(|need| &need.reference).chain(of_source);
+        let makers = member.makers.iter().filter(|_| !own.is_gap());
+        let made = makers.filter_map(|placed| self.part(member, placed, finder));
         Some(Unit {
             name: Some(name.clone()),
             path: kustomization.path().to_owned(),
@@ -87,35 +99,55 @@ impl Gatherer<'_> {
             is_suspended: kustomization.spec.as_ref().is_ok_and(|spec| spec.suspend),
             pruning: pruning::of_spec(&kustomization.node),
             providers: objects_read
-                .filter_map(|object| self.hierarchy.objects.owner(&object).cloned())
+                .filter_map(|object| self.hierarchy.objects.owner(object).cloned())
                 .collect(),
             titles,
-            releases: if is_selected { self.releases(member, &own, finder) } else { Vec::new() },
+            made: made.filter(|part| is_selected || !part.is_gap() || relevant.owner_is_unknown).collect(),
             own,
         })
     }
 
-    /// A part for each HelmRelease among the objects of `own`, if releases are rendered at all.
-    fn releases(&self, member: &Member, own: &Part, finder: &InputFinder<'_>) -> Vec<Part> {
-        let Some(releases) = self.revision.releases(self.job, self.hierarchy) else { return Vec::new() };
-        let mut parts = Vec::new();
-        for object in own.objects().iter().filter(|object| Releases::is_one(object)) {
-            let mut plan = releases.plan(object);
-            finder.complete(&mut plan, object, member);
-            parts.push(Part {
-                release: Some(Arc::clone(object)),
-                is_selected: true,
-                status: plan.status,
-                messages: self.places().add_to(plan.faults, member),
-                inputs: plan.inputs,
-                may_generate: true,
-                without_generated: None,
-            });
+    /// The part of a maker. Below a Kustomization that is not selected, only one that has run has a part.
+    fn part(
+        &self,
+        member: &Member,
+        PlacedMaker { maker, made_by }: &PlacedMaker,
+        finder: &InputFinder<'_>,
+    ) -> Option<Part> {
+        let is_selected = self.reconciler.selection.is_named(member.name());
+        let made = self.reconciler.outputs.of_maker(member.name(), maker);
+        let mut part =
+            Part { maker: Some(maker.clone()), made_by: made_by.clone(), is_selected, ..Part::default() };
+        let mut messages = Report::default();
+        match &*maker.reference.kind {
+            HELM_RELEASE if is_selected || made.is_some() => {
+                let mut plan = self.revision.releases(self.job, self.hierarchy)?.plan(maker);
+                finder.complete(&mut plan, maker, member);
+                (part.status, part.inputs, messages) = (plan.status, plan.inputs, plan.faults);
+                (part.cluster, part.may_generate) = (releases::cluster_of(maker), true);
+            }
+            // The root that an instance makes is a unit, and its other objects are not rendered.
+            FLUX_INSTANCE if made?.output.is_ok() => return None,
+            _ => {
+                (part.cluster, part.inputs) =
+                    (maker.reference.name.cluster.clone(), finder.of_set(maker, made?, member))
+            }
         }
-        parts
+        if let Some(made) = made {
+            messages.add(made.warnings.clone());
+            let applied = made.output.as_ref().map_err(|faults| messages.add(faults.clone()));
+            part.status = applied.map_or(Status::Failed, |applied| Status::Rendered(applied.objects.clone()));
+        }
+        part.messages =
+            self.places().add_to(if is_selected { messages } else { without_warnings(messages) }, member);
+        Some(part)
     }
 
     fn places(&self) -> Places<'_> {
         Places { run: self.job.run, hierarchy: self.hierarchy, inventories: &self.revision.inventories }
     }
+}
+
+fn without_warnings(messages: Report) -> Report {
+    messages.into_iter().filter(|message| message.severity != Severity::Warning).collect()
 }

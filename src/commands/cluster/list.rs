@@ -1,5 +1,7 @@
 //! Draws the tree of units for `--list`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::base::secret::SecretString;
 use crate::base::text::printable;
 use crate::cluster::{Name, Status, Unit};
@@ -37,12 +39,19 @@ fn summary(unit: &Unit) -> String {
         (_, 1_usize) => "1 object".to_owned(),
         (_, count) => format!("{count} objects"),
     };
-    let failed = unit.releases.iter().filter(|release| matches!(release.status, Status::Failed)).count();
-    let skipped = unit.releases.iter().filter(|release| matches!(release.status, Status::Skipped(_))).count();
-    for (count, what) in [(failed, "failed"), (skipped, "skipped")] {
-        if count > 0 {
-            summary += &format!(", {count} of its HelmReleases {what}");
-        }
+    let mut gaps = BTreeMap::<_, usize>::new();
+    for part in unit.made.iter().filter(|part| part.is_gap()) {
+        let verdict = if matches!(part.status, Status::Failed) { "failed" } else { "skipped" };
+        *gaps.entry((part.maker_name().map_or("", |maker| &maker.kind), verdict)).or_default() += 1;
+    }
+    for ((kind, verdict), count) in gaps {
+        summary += &format!(", {count} of its {kind}s {verdict}");
+    }
+    let home = unit.name.as_ref().map_or("", |name| &name.cluster);
+    for cluster in
+        unit.parts().map(|part| &part.cluster).filter(|cluster| *cluster != home).collect::<BTreeSet<_>>()
+    {
+        summary += &format!(", to @{}", printable(cluster));
     }
     if unit.is_suspended { summary + ", suspended" } else { summary }
 }

@@ -1,28 +1,30 @@
-//! Writes a render to the output folder. Each named unit gets a subfolder.
+//! Writes a render to the output folder. Each named unit gets a subfolder for each cluster that it applies to.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::{Loader, Reads};
 use crate::base::{files, parallel};
-use crate::cluster::{FrontEnd, Name, Outcome, Part, Unit};
+use crate::cluster::{FrontEnd, Outcome, Part, Reference, Unit};
 use crate::commands::Context;
 use crate::encrypt::folder::{Folder, refuse_if_read};
 use crate::encrypt::names::{HIDDEN_STEM, Names};
 use crate::encrypt::{Encrypter, Generating, known_keys, plan};
+use crate::krm::Resource;
 use crate::kustomize::generate::hash_suffix;
 use crate::secrecy::object::Judge;
 use crate::secrecy::suffix::EncryptedStrings;
-use crate::secrecy::twin::{self, WithTwin};
+use crate::secrecy::twin::{self, Object, WithTwin};
 use crate::sops::Mode;
 use crate::sops::creation_rules::CreationRules;
 
-/// A unit whose files are written.
+/// The objects that a unit gives to one cluster.
 struct Written<'a> {
     position: usize,
     unit: &'a Unit,
-    subfolder: Option<&'a String>,
+    cluster: &'a str,
+    subfolder: Option<String>,
     rendered: WithTwin,
 }
 
@@ -41,15 +43,28 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
         outcome.gaps.iter().filter(|gap| !gap.is_accepted).filter_map(|gap| Some(gap.part?.unit)).collect();
     let mut written = Vec::new();
     for (position, (unit, name)) in outcome.cluster.units.iter().zip(&subfolder_names).enumerate() {
-        if unit.own.is_selected && !unit.own.is_gap() && !incomplete.contains(&position) {
+        if !unit.own.is_selected || unit.own.is_gap() || incomplete.contains(&position) {
+            continue;
+        }
+        let mut seen = HashSet::new();
+        for cluster in unit
+            .parts()
+            .map(|part| &*part.cluster)
+            .filter(|cluster| seen.insert(*cluster))
+            .collect::<Vec<_>>()
+        {
+            let subfolder =
+                name.as_ref().map(|name| with_cluster(name, cluster, position, outcome, context.mode));
             written.push(Written {
                 position,
                 unit,
-                subfolder: name.as_ref(),
-                rendered: outcome.objects_of(position),
+                cluster,
+                subfolder,
+                rendered: outcome.objects_of(position, cluster),
             });
         }
     }
+    context.warnings.add(repeated_object(&written));
     let judge = judge::<F>(outcome, &written, &reads, context);
     let encrypted = EncryptedStrings::of(&outcome.sources);
     let open =
@@ -57,7 +72,7 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
     let mut top = open(out.clone())?;
     let folders = parallel::map(&written, parallel::cores(), |written| {
         let Written { unit, subfolder, rendered, .. } = written;
-        let mut folder = open(subfolder.map_or(out.clone(), |name| out.join(name)))?;
+        let mut folder = open(subfolder.as_ref().map_or(out.clone(), |name| out.join(name)))?;
         match &judge {
             Some(judge) => plan::add_encrypted(
                 &mut folder,
@@ -77,7 +92,7 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
     });
     let mut faults = Report::default();
     for (written, folder) in written.iter().zip(folders) {
-        match (written.subfolder, faults.collect(folder)) {
+        match (&written.subfolder, faults.collect(folder)) {
             (Some(name), Some(subfolder)) => top.add_subfolder(name.clone(), subfolder),
             (None, Some(folder)) => top = folder,
             (_, None) => {}
@@ -93,13 +108,15 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
 /// The parts of a unit that hold generated values.
 fn generating<'a>(written: &Written<'a>, outcome: &Outcome, loader: &Loader) -> Vec<Generating<'a>> {
     let in_twin = outcome.twin_of(written.position).into_iter().flat_map(Unit::parts);
-    let public_names: HashSet<Name> = in_twin.filter_map(Part::release_name).collect();
+    let public_names: HashSet<&Reference> = in_twin.filter_map(Part::maker_name).collect();
     let (mut found, mut start) = (Vec::new(), 0);
-    for (index, part) in written.unit.parts().filter(|part| part.is_selected).enumerate() {
+    for (index, part) in
+        written.unit.parts().filter(|part| part.is_selected && part.cluster == written.cluster).enumerate()
+    {
         if let Some(masked) = &part.without_generated {
-            let label = match part.release_name().filter(|name| public_names.contains(name)) {
-                Some(name) => name.to_string(),
-                None => format!("{} {index}", written.subfolder.map_or("", String::as_str)),
+            let label = match part.maker_name().filter(|maker| public_names.contains(maker)) {
+                Some(maker) => maker.name.to_string(),
+                None => format!("{} {index}", written.subfolder.as_deref().unwrap_or_default()),
             };
             found.push(Generating {
                 label,
@@ -165,6 +182,40 @@ fn subfolder_names(outcome: &Outcome, mode: Mode) -> Vec<Option<String>> {
         subfolders.push(stem.map(|stem| names.unique(&stem, "")));
     }
     subfolders
+}
+
+/// The `subfolder` of the unit at `position`, followed by `cluster` if that is not the one that the unit itself is in.
+fn with_cluster(subfolder: &str, cluster: &str, position: usize, outcome: &Outcome, mode: Mode) -> String {
+    let unit = &outcome.cluster.units[position];
+    if unit.name.as_ref().is_none_or(|name| name.cluster == cluster) {
+        return subfolder.to_owned();
+    }
+    let mut twin_parts = outcome.twin_of(position).into_iter().flat_map(Unit::parts);
+    let label = if mode != Mode::Plaintext || twin_parts.any(|part| part.cluster == cluster) {
+        cluster.to_owned()
+    } else {
+        format!("{HIDDEN_STEM}-{}", unit.parts().position(|part| part.cluster == cluster).unwrap_or(0))
+    };
+    Names::default().unique(&format!("{subfolder}@{label}"), "")
+}
+
+/// A warning if two subfolders hold the same object, which kustomize refuses in one build.
+fn repeated_object(written: &[Written<'_>]) -> Report {
+    let mut holders = HashMap::new();
+    for Written { subfolder, rendered, .. } in written {
+        let Some(subfolder) = subfolder else { continue };
+        for Object { node, .. } in &rendered.objects {
+            if let Some(first) = holders.insert((node.api_version(), node.id()), subfolder) {
+                let cause = format!(
+                    "{first} and {subfolder} hold the same object, so kustomize cannot build them together"
+                );
+                return Diagnostic::warning(Code::Kustomization, cause)
+                    .fix("build or apply each subfolder by itself")
+                    .into();
+            }
+        }
+    }
+    Report::default()
 }
 
 fn hidden_name(public_label: &str) -> String {

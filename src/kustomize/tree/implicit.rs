@@ -2,43 +2,34 @@
 
 use std::path::Path;
 
-use super::fields::has_kustomization;
+use super::fields::FILE_NAMES;
+use super::source_ignore::SourceIgnore;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files;
 use crate::base::listing::{self, Folder, IgnoreFiles};
 use crate::base::loader::Loader;
 use crate::yaml;
 
-/// What Flux leaves out of every source, as far as it could be taken for a manifest.
-pub const NEVER_SOURCES: [&str; 13] = [
-    ".github",
-    ".circleci",
-    ".sops.yaml",
-    ".flux.yaml",
-    ".gitlab-ci.yml",
-    ".travis.yml",
-    ".drone.yml",
-    ".goreleaser.yml",
-    "appveyor.yml",
-    "cloudbuild.yaml",
-    "codeship-services.yml",
-    "codeship-steps.yml",
-    "wercker.yml",
-];
-
 /// Every YAML file below `folder`, in order. A folder that has a kustomization counts as one resource.
 pub fn resources(folder: &Path, loader: &Loader) -> Result<Vec<String>> {
-    let mut resources = Vec::new();
+    let (patterns, mut resources) = (SourceIgnore::of_folder(folder, loader)?, Vec::new());
     loader.note_listing(folder);
-    listing::list(folder, IgnoreFiles::Flux, loader, &mut |entry| {
-        if NEVER_SOURCES.iter().any(|name| entry.file_name() == *name) {
+    listing::list(folder, IgnoreFiles::None, loader, &mut |entry| {
+        let path = entry.path();
+        if patterns.ignores_all_in(path) {
             return Folder::Skip;
         }
-        let path = entry.path();
-        let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
-        let is_resource = if path.is_dir() { has_kustomization(path) } else { is_yaml };
+        let is_listed = |file: &Path| file.exists() && !patterns.ignores(file);
+        let is_resource = match path.is_dir() {
+            true => FILE_NAMES.iter().any(|name| is_listed(&path.join(name))),
+            false => {
+                path.extension().is_some_and(|end| end == "yaml" || end == "yml") && !patterns.ignores(path)
+            }
+        };
         if !is_resource {
-            loader.note_listing(path);
+            if !patterns.ignores(path) {
+                loader.note_listing(path);
+            }
             return Folder::Enter;
         }
         resources.push(format!("./{}", path.strip_prefix(folder).unwrap_or(path).display()));

@@ -12,6 +12,7 @@ mod inputs;
 mod model;
 mod plain_secrets;
 mod remote;
+mod source_ignore;
 mod sources;
 mod walk;
 mod walker;
@@ -23,9 +24,9 @@ pub use fields::{
     is_inline,
 };
 pub use function::{Function, Listing};
-pub use implicit::NEVER_SOURCES;
 pub use inputs::parse_settings;
 pub use model::{Decryption, Layer, Start, Tree};
 pub use remote::{Repository, without_credentials};
+pub use source_ignore::SourceIgnore;
 pub use sources::{FileId, Origin, Role, SourceFile};
 pub use walker::{Depth, LoadRestrictor, Resolver, Walker};

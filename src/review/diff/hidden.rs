@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::edits::Edits;
 use super::model::{Change, Entry, Hunk, Line, Subject};
 use super::parts::Index;
-use crate::cluster::{Name, Outcome, Part, RELEASE_SPEC};
+use crate::cluster::{MAKER_SPEC, Name, Outcome, Part};
 use crate::secrecy::generated;
 use crate::secrecy::pieces::holds_placeholder;
 use crate::sops::Mode;
@@ -48,8 +48,9 @@ impl HiddenEffects<'_> {
                 kind: Some(kind.to_owned()),
                 namespace: name.map(|name| name.namespace.clone()),
                 name: Some(name.map_or(path, |name| &name.name).to_owned()),
+                cluster: name.map(|name| name.cluster.clone()).filter(|cluster| !cluster.is_empty()),
                 unit: name.map(Name::to_string),
-                file: None,
+                ..Subject::default()
             };
             let hunk = Hunk { field: String::new(), lines: edited.iter().map(|input| line(input)).collect() };
             let note = Some("placeholders may hide the effect of these edits".to_owned());
@@ -67,13 +68,13 @@ impl HiddenEffects<'_> {
         let hides_effect = |part: &Part| {
             (self.mode != Mode::Plaintext && part.inputs.uses_a_secret) || part.without_generated.is_some()
         };
-        let shows_nothing = match new.release {
+        let shows_nothing = match new.maker {
             Some(_) => generated::are_equal(old.objects_to_compare(), new.objects_to_compare()),
             None => !is_named,
         };
         if (hides_effect(old) || hides_effect(new)) && shows_nothing {
             let mut edited = self.edits.edited(&old.inputs, &new.inputs);
-            edited.retain(|input| !(is_named && input == RELEASE_SPEC));
+            edited.retain(|input| !(is_named && input == MAKER_SPEC));
             return edited;
         }
         let differing = new.inputs.secret_expressions.iter().filter(|(object, expressions)| {

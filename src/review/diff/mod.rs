@@ -83,7 +83,9 @@ impl Diff {
         if !holds_plaintext {
             // Without keys, nobody knows which way an encrypted boolean sends a template. The twins flip each boolean, so
             // comparing them covers the other branch.
-            let identity = |entry: &Entry| (entry.subject.title(), entry.subject.unit.clone());
+            let identity = |entry: &Entry| {
+                (entry.subject.title(), entry.subject.maker.clone(), entry.subject.unit.clone())
+            };
             let known: HashSet<_> = entries.iter().map(identity).collect();
             let failed: HashSet<_> = outcomes.into_iter().flat_map(units_whose_twins_failed).collect();
             let others = resources::compare(

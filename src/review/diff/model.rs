@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::base::diagnostic::Report;
-use crate::cluster::Gap;
+use crate::cluster::{Gap, cluster_suffix};
 
 #[derive(Default)]
 pub struct Diff {
@@ -65,6 +65,10 @@ pub struct Subject {
     pub kind: Option<String>,
     pub namespace: Option<String>,
     pub name: Option<String>,
+    /// `None` for the cluster that the user has named.
+    pub cluster: Option<String>,
+    /// The kind and name of the object that has made this one, such as a Helm release.
+    pub maker: Option<String>,
     pub unit: Option<String>,
     pub file: Option<String>,
 }
@@ -144,9 +148,14 @@ impl Change {
 
 impl Subject {
     pub fn title(&self) -> String {
-        let name = self.name.as_ref().map(|name| match &self.namespace {
-            Some(namespace) => format!("{namespace}/{name}"),
-            None => name.clone(),
+        let name = self.name.as_ref().map(|name| {
+            // A heading names the maker too, so the namespace that they share need not be said twice.
+            let is_said = |namespace: &&String| {
+                self.maker.as_ref().is_some_and(|maker| maker.contains(&format!(" {namespace}/")))
+            };
+            let namespace = self.namespace.iter().filter(|namespace| !is_said(namespace));
+            let namespace: String = namespace.map(|namespace| format!("{namespace}/")).collect();
+            format!("{namespace}{name}{}", cluster_suffix(self.cluster.as_deref().unwrap_or_default()))
         });
         match (&self.kind, name, &self.file) {
             (Some(kind), Some(name), _) => format!("{kind} {name}"),

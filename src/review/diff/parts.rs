@@ -6,20 +6,20 @@
 use std::collections::{HashMap, HashSet};
 
 use super::edits::Edits;
-use crate::cluster::{Cluster, Name, Part, PartId, Status, Unit};
+use crate::cluster::{Cluster, Name, Part, PartId, Reference, Status, Unit};
 use crate::secrecy::generated;
 
-/// The parts of one cluster, by the names of their unit and their release.
+/// The parts of one cluster, by the names of their unit and their maker.
 pub struct Index<'a> {
     pub cluster: &'a Cluster,
-    positions: HashMap<(Option<Name>, Option<Name>), PartId>,
+    positions: HashMap<(Option<Name>, Option<Reference>), PartId>,
 }
 
 impl<'a> Index<'a> {
     pub fn of(cluster: &'a Cluster) -> Self {
         let parts = cluster.placed_parts();
         let positions =
-            parts.map(|(position, unit, part)| ((unit.name.clone(), part.release_name()), position));
+            parts.map(|(position, unit, part)| ((unit.name.clone(), part.maker_name().cloned()), position));
         Self { cluster, positions: positions.collect() }
     }
 
@@ -29,7 +29,7 @@ impl<'a> Index<'a> {
     }
 
     fn position(&self, unit: &Unit, part: &Part) -> Option<PartId> {
-        self.positions.get(&(unit.name.clone(), part.release_name())).copied()
+        self.positions.get(&(unit.name.clone(), part.maker_name().cloned())).copied()
     }
 
     pub fn unit(&self, unit: &Unit) -> Option<&'a Unit> {
@@ -39,15 +39,11 @@ impl<'a> Index<'a> {
     /// The positions of the parts of `other` that this cluster has not rendered, or that may lie behind one of its gaps.
     pub fn behind_gaps(&self, other: &Cluster) -> HashSet<PartId> {
         let has_failed_whole = self.cluster.units.iter().any(|unit| unit.name.is_none() && unit.own.is_gap());
-        let mut is_unit_behind = Vec::<bool>::new();
-        for (unit, parent) in other.units.iter().zip(other.parents()) {
-            let is_parent_behind = parent.map_or(has_failed_whole, |parent| is_unit_behind[parent]);
-            is_unit_behind
-                .push(self.unit(unit).map_or(is_parent_behind, |counterpart| counterpart.own.is_gap()));
-        }
-        let mut behind = HashSet::new();
+        let (origins, mut behind) = (other.origins(), HashSet::new());
         for (position, unit, part) in other.placed_parts() {
-            if self.part(unit, part).map_or(is_unit_behind[position.unit], Part::is_gap) {
+            let is_origin_behind =
+                origins.get(&position).map_or(has_failed_whole, |origin| behind.contains(origin));
+            if self.part(unit, part).map_or(is_origin_behind, Part::is_gap) {
                 behind.insert(position);
             }
         }
@@ -64,7 +60,7 @@ pub fn leave_out_unchanged(old: &mut Cluster, new: &mut Cluster, edits: &Edits<'
             (Status::Rendered(old), Status::Rendered(new)) => generated::are_equal(old, new),
             _ => false,
         };
-        has_same_result && edits.are_equal(&old.inputs, &new.inputs)
+        has_same_result && old.cluster == new.cluster && edits.are_equal(&old.inputs, &new.inputs)
     };
     let (index, mut unchanged) = (Index::of(old), Vec::new());
     for (position, unit, part) in new.placed_parts() {

@@ -1,6 +1,6 @@
 //! Pairs each object with its twin and with its counterpart in the other revision, and compares those that differ.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::lines::{self, Reencrypted};
@@ -8,9 +8,11 @@ use super::masked::Masked;
 use super::model::{Entry, Subject};
 use super::{hunks, images};
 use crate::base::warnings::Warnings;
+use crate::base::wording::HIDDEN;
 use crate::krm::{Resource, annotation, resources_in};
 use crate::kustomize::{plaintext, redact};
 use crate::secrecy::object::Judge;
+use crate::secrecy::pieces::holds_placeholder;
 use crate::secrecy::twin::{self, Object, WithTwin, by_identity};
 use crate::yaml::Node;
 
@@ -69,6 +71,8 @@ struct View<'a> {
     side: &'a WithTwin,
     judge: Judge<'a>,
     twins: HashMap<*const Object, Option<&'a Node>>,
+    /// The clusters and makers that the twin has too.
+    public_labels: HashSet<&'a str>,
     /// The decrypted manifests that the twin leaves out, each with the name of its file.
     left_out: Vec<(&'a str, Node)>,
 }
@@ -90,7 +94,9 @@ impl<'a> View<'a> {
             );
         }
         let judge = if holds_plaintext { Judge::of_plaintext(&side.sources) } else { Judge::of_redacted() };
-        Self { side, judge, twins, left_out }
+        let labels = side.twins.iter().flat_map(|twin| twin.maker.iter().chain([&twin.cluster]));
+        let public_labels = labels.map(String::as_str).filter(|label| !holds_placeholder(label)).collect();
+        Self { side, judge, twins, public_labels, left_out }
     }
 
     fn mask(&self, object: &'a Object) -> (Masked, Subject) {
@@ -101,6 +107,13 @@ impl<'a> View<'a> {
             kind: text(&["kind"]),
             namespace: text(&["metadata", "namespace"]),
             name: text(&["metadata", "name"]),
+            cluster: match &*object.cluster {
+                "" => None,
+                cluster => {
+                    Some(if self.public_labels.contains(cluster) { cluster } else { HIDDEN }.to_owned())
+                }
+            },
+            maker: object.maker.clone().filter(|maker| self.public_labels.contains(&**maker)),
             unit: object.unit.clone().filter(|unit| !self.side.secret_units.contains(unit)),
             file: if twin.is_none() { self.file_of(&object.node) } else { None },
         };

@@ -44,6 +44,8 @@ fn json_lists_the_changed_fields() {
             {"field": "type", "change": "changed", "secret": false},
         ],
         "lines": null,
+        "cluster": null,
+        "release": null,
     });
     let base = sandbox.sh("git rev-parse HEAD").ok();
     let expected = json!({

@@ -69,7 +69,8 @@ fn a_change_that_leaves_no_trace_is_listed_by_its_file() {
     let sandbox = checkout(&[
         (
             "root.yaml",
-            &(kustomization("app", &variables_from("Secret", "settings")) + &kustomization("settings", "")),
+            &(kustomization("app", &variables_from("Secret", "settings"))
+                + &kustomization("settings", DECRYPTION)),
         ),
         ("app/a.yaml", &config_map("a", "{a: 'x${A}'}")),
     ]);

@@ -42,7 +42,7 @@ fn serve(sandbox: &Sandbox, login: Option<&'static str>) -> Mock {
         if login.is_some_and(|login| request.header("authorization") != login) {
             return Reply::from((401, "")).with("www-authenticate: Basic realm=\"charts\"");
         }
-        match fs::read(folder.join(request.path.trim_start_matches('/'))) {
+        match fs::read(folder.join(request.path.split('?').next().unwrap().trim_start_matches('/'))) {
             Ok(bytes) if request.path.contains("/manifests/") => {
                 Reply::file(bytes, "application/vnd.oci.image.manifest.v1+json")
             }
@@ -240,8 +240,9 @@ fn a_chart_is_pulled_from_a_registry() {
     {
         let spec = format!("url: oci://{host}/org/pulled\nref: {{{reference}}}\n{common}");
         sandbox.write("app/charts.yaml", source("OCIRepository", "charts", &spec));
-        assert_eq!(pulled_version(&sandbox, ""), version, "{reference}");
+        assert!(pulled_version(&sandbox, "").starts_with(&format!("{version}+")), "{reference}");
     }
+    assert_eq!(pulled_version(&sandbox, ""), format!("1.0.0+{}", &digest[7..19]));
 
     sandbox.encrypt("app/login.yaml", secret("login", "{username: user, password: pw-login}"), VALUES_ONLY);
     sandbox.write("app/release.yaml", release("web", &from_repository("1.1.0")));

@@ -1,11 +1,17 @@
 //! `unsops flux`, with the real Flux CLI and the real Helm as judges.
 
+mod artifacts;
 mod batches;
 mod charts;
+mod clusters;
 mod faults;
+mod fields;
 mod generator;
+mod git_sources;
 pub mod hierarchy;
 pub mod judge;
+mod makers;
+mod oci_sources;
 mod post_render;
 pub mod releases;
 mod secrets;
@@ -20,7 +26,13 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
     let suites = [
         batches::tests,
         charts::tests,
+        artifacts::tests,
+        clusters::tests,
         faults::tests,
+        fields::tests,
+        git_sources::tests,
+        makers::tests,
+        oci_sources::tests,
         generator::tests,
         hierarchy::tests,
         post_render::tests,

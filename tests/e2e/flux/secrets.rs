@@ -80,10 +80,8 @@ fn what_flux_would_not_decrypt_is_refused() {
     ] {
         sandbox.write("root.yaml", kustomization("app", spec));
         sandbox.write("app/kustomization.yaml", top);
-        for flags in ["", "--redact"] {
-            let said = sandbox.sh(&format!("unsops flux root.yaml {flags}")).refused(&words);
-            assert_eq!(said.matches("error").count(), 1, "{said}");
-        }
+        let said = sandbox.sh("unsops flux root.yaml").refused(&words);
+        assert_eq!(said.matches("error").count(), 1, "{said}");
     }
 }
 

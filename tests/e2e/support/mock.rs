@@ -34,6 +34,8 @@ pub enum Reply {
     },
     /// Say nothing until the client gives up.
     Hang,
+    /// Send the first half of this answer's body, and close the connection.
+    CutOff(Box<Reply>),
 }
 
 impl<T: ToString> From<(u16, T)> for Reply {
@@ -55,6 +57,9 @@ impl Reply {
         self
     }
 }
+
+/// What a faulty server makes of the right answer.
+pub type Fault = fn(Reply) -> Reply;
 
 type Handler = dyn Fn(&Request) -> Reply + Send + Sync;
 
@@ -156,14 +161,22 @@ fn serve(stream: impl Read + Write, handler: &Handler, log: &Mutex<Vec<Request>>
     loop {
         let request = read_request(&mut stream)?;
         log.lock().unwrap().push(request.clone());
-        let Reply::Answer { status, headers, media_type, body } = handler(&request) else { continue };
+        let (reply, is_cut_off) = match handler(&request) {
+            Reply::CutOff(reply) => (*reply, true),
+            reply => (reply, false),
+        };
+        let Reply::Answer { status, headers, media_type, body } = reply else { continue };
         let length = body.len();
         let head = format!(
             "HTTP/1.1 {status} X\r\n{headers}content-type: {media_type}\r\ncontent-length: {length}\r\n\r\n"
         );
-        let body = if request.method == "HEAD" { &[] } else { &body[..] };
+        let body = if request.method == "HEAD" {
+            &[]
+        } else {
+            &body[..if is_cut_off { length / 2 } else { length }]
+        };
         stream.get_mut().write_all(&[head.as_bytes(), body].concat()).ok()?;
-        stream.get_mut().flush().ok()?;
+        stream.get_mut().flush().ok().filter(|()| !is_cut_off)?;
     }
 }
 

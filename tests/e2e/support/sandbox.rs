@@ -53,6 +53,7 @@ impl Sandbox {
             ("AWS_SECRET_ACCESS_KEY", "pw-aws-secret"),
             // Nothing listens on port 1, so a request that ignores its endpoint goes no further.
             ("HTTPS_PROXY", "http://127.0.0.1:1"),
+            ("GIT_SSH_COMMAND", "false"),
             ("AWS_ENDPOINT_URL", cloud),
             ("AWS_EC2_METADATA_SERVICE_ENDPOINT", cloud),
             ("GOOGLE_OAUTH_ACCESS_TOKEN", "pw-google-token"),

@@ -10,7 +10,7 @@ use crate::base::loader::Loader;
 use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
 use crate::cluster::flux::fault;
-use crate::cluster::flux::sources::artifact::Artifact;
+use crate::cluster::flux::sources::artifact::{Artifact, Omission};
 use crate::cluster::flux::spec::kustomization::{Kustomization, Spec};
 use crate::kustomize::tree::{KNOWN_FIELDS, Start, field_mut, parse_settings};
 use crate::sops::EncryptedFile;
@@ -96,10 +96,12 @@ impl Generator<'_> {
             return fault.refuse();
         }
         let (cause, fix) = if folder.is_dir() {
-            (
-                "is ignored, or lies behind a link, so Flux does not have it",
-                "name the real folder, and do not ignore it".to_owned(),
-            )
+            let behind_link = Omission {
+                cause: "lies behind a link, so Flux does not have it",
+                fix: "name the real folder",
+            };
+            let Omission { cause, fix } = self.artifact.omission(&folder).unwrap_or(behind_link);
+            (cause, fix.to_owned())
         } else {
             let root = self.loader.name(&self.artifact.root);
             (

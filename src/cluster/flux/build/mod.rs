@@ -11,14 +11,16 @@ use std::sync::Arc;
 use self::generator::Generator;
 use super::fault;
 use super::job::Job;
-use super::sources::artifact::Artifact;
-use super::sources::{Location, Sources};
+use super::sources::Sources;
+use super::sources::artifact::{Artifact, Omission};
+use super::sources::location::Location;
 use super::spec::kustomization::Kustomization;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::loader::Loader;
 use crate::base::parallel;
 use crate::base::secret::SecretString;
 use crate::base::warnings::Warnings;
+use crate::base::wording::wording;
 use crate::cluster::inputs::files_of_build;
 use crate::cluster::{Files, Name};
 use crate::krm::{Resource, resources_in};
@@ -134,18 +136,15 @@ fn check_files(tree: &Tree, artifact: &Artifact, loader: &Loader) -> Result<()> 
     for file in
         tree.files.all().iter().filter(|file| file.origin == Origin::Stored && !tree.is_remote(&file.path))
     {
-        let (cause, fix) = if !file.path.starts_with(&artifact.root) {
-            ("this file lies outside the source, where Flux cannot read", "move it into the repository")
-        } else if artifact.ignores(&file.path) {
-            (
-                "Flux leaves this file out of the source",
-                "add a `!` pattern for it to .sourceignore; with no pattern there or in the source's `ignore`, \
-                 Flux leaves out pictures, archives and CI files",
-            )
-        } else {
-            continue;
+        let outside = Omission {
+            cause: "lies outside the source, where Flux cannot read",
+            fix: "move it into the repository",
         };
-        faults.add(fault::error(cause).file(&file.name).fix(fix));
+        let omission =
+            if file.path.starts_with(&artifact.root) { artifact.omission(&file.path) } else { Some(outside) };
+        if let Some(Omission { cause, fix }) = omission {
+            faults.add(fault::error(wording("this file {}", [cause.into()])).file(&file.name).fix(fix));
+        }
     }
     faults.or_ok(())
 }

@@ -10,15 +10,14 @@ use std::sync::Arc;
 use self::variables::{Substituted, Variables};
 use super::build::Build;
 use super::fault;
-use super::job::{Job, Strictness};
+use super::job::Strictness;
+use super::spec::applied::Applied;
 use super::spec::kustomization::{GROUP, Kustomization};
 use super::spec::metadata;
-use super::spec::objects::Objects;
-use super::spec::reference::Reference;
 use crate::base::diagnostic::{Diagnostic, Report, Result};
 use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
-use crate::cluster::Name;
+use crate::cluster::{Name, Reference};
 use crate::krm::{Resource, annotation, resources_in};
 use crate::sops::Mode;
 use crate::yaml::{self, Digest, Integers, Node, Options, Scalar};
@@ -33,6 +32,7 @@ pub struct PostBuild {
     kustomization: Arc<Kustomization>,
     build: Arc<Build>,
     inputs: Inputs,
+    pub strictness: Strictness,
     pub output: Result<Output>,
     pub warnings: Report,
 }
@@ -40,11 +40,7 @@ pub struct PostBuild {
 /// What a Kustomization applies.
 #[derive(Default)]
 pub struct Output {
-    pub objects: Vec<Arc<Node>>,
-    /// Those of the objects that are Kustomizations.
-    pub children: Vec<Arc<Kustomization>>,
-    /// Those of the objects that [`Objects`] holds.
-    pub read_by_others: Vec<Arc<Node>>,
+    pub applied: Applied,
     /// `Kind/name` of each object as kustomize printed it.
     pub titles: Vec<String>,
     /// Stands for the values of the variables that the objects use.
@@ -54,11 +50,17 @@ pub struct Output {
 }
 
 impl PostBuild {
-    pub fn run(kustomization: &Arc<Kustomization>, build: &Arc<Build>, inputs: Inputs, job: Job<'_>) -> Self {
+    pub fn run(
+        kustomization: &Arc<Kustomization>,
+        build: &Arc<Build>,
+        inputs: Inputs,
+        strictness: Strictness,
+        mode: Mode,
+    ) -> Self {
         let warnings = Warnings::default();
-        let output = Steps { kustomization, job, warnings: &warnings }.run(build, &inputs);
+        let output = Steps { kustomization, strictness, mode, warnings: &warnings }.run(build, &inputs);
         let (kustomization, build) = (Arc::clone(kustomization), Arc::clone(build));
-        Self { kustomization, build, inputs, output, warnings: warnings.report() }
+        Self { kustomization, build, inputs, strictness, output, warnings: warnings.report() }
     }
 
     pub fn is_for(&self, kustomization: &Kustomization, build: &Arc<Build>) -> bool {
@@ -75,7 +77,8 @@ impl PostBuild {
 
 struct Steps<'a> {
     kustomization: &'a Kustomization,
-    job: Job<'a>,
+    strictness: Strictness,
+    mode: Mode,
     warnings: &'a Warnings,
 }
 
@@ -86,11 +89,12 @@ impl Steps<'_> {
         let mut entries = spec.post_build.substitute_from.iter().zip(inputs);
         // Without a required object, unset variables are to be expected.
         let is_guess = entries.any(|(entry, input)| input.is_none() && !entry.optional);
-        let strictness = if is_guess { Strictness::Warning } else { self.job.flux.strictness };
+        let strictness = if is_guess { Strictness::Warning } else { self.strictness };
         let variables = Variables::of(&spec.post_build, inputs.iter().flatten(), strictness)?;
 
         let (mut output, mut faults, mut ids) = (Output::default(), Report::default(), HashSet::new());
-        let mut used = BTreeSet::new();
+        let (cluster, mut objects, mut used) =
+            (self.kustomization.target_cluster(), Vec::new(), BTreeSet::new());
         for piece in yaml::split_documents(text) {
             let Some(built) = yaml::parse_with(piece, Options::AS_GO_READS)?.pop() else { continue };
             // Messages call an object what it is called in git, since its name may hold a secret variable.
@@ -101,7 +105,7 @@ impl Steps<'_> {
                 warnings.add(substituted.warnings);
                 used.extend(substituted.names);
                 for mut object in read_back(substituted.object, &warnings) {
-                    if !ids.insert((object.api_version().to_owned(), Reference::to(&object))) {
+                    if !ids.insert((object.api_version().to_owned(), Reference::to(&object, &cluster))) {
                         return fault::error(
                             "with the variables put in, another object has the same kind and name",
                         )
@@ -115,9 +119,12 @@ impl Steps<'_> {
                     metadata::add_owner(&mut object, GROUP, &self.kustomization.name);
                     metadata::add_common(&mut object, &spec.common_metadata);
                     if let Some(expressions) = &substituted.secret_expressions {
-                        output.secret_expressions.insert(Reference::to(&object), expressions.clone());
+                        output
+                            .secret_expressions
+                            .insert(Reference::to(&object, &cluster), expressions.clone());
                     }
-                    self.add(object, &mut output);
+                    self.check_namespace(&object);
+                    objects.push(object);
                 }
                 Ok(())
             });
@@ -126,6 +133,7 @@ impl Steps<'_> {
             faults.collect(outcome.map_err(|faults| faults.map(about_object)));
         }
         output.variables = variables.map_or(Node::empty_map().digest(), |variables| variables.digest(&used));
+        output.applied = Applied::new(objects, &self.kustomization.name.namespace, cluster);
         faults.or_ok(output)
     }
 
@@ -139,32 +147,23 @@ impl Steps<'_> {
             return Ok(Substituted { object, names, secret_expressions, warnings });
         };
         let mut substituted = variables.substitute(text)?;
-        if substituted.secret_expressions.is_some() && self.job.run.mode != Mode::Plaintext {
+        if substituted.secret_expressions.is_some() && self.mode != Mode::Plaintext {
             substituted.object.annotate(annotation::REDACTED, "true");
         }
         Ok(substituted)
     }
 
-    fn add(&self, mut object: Node, output: &mut Output) {
-        object.sort_keys();
-        let object = Arc::new(object);
-        if Kustomization::is_one(&object) {
-            let namespace = &self.kustomization.name.namespace;
-            if Name::of(&object).namespace.is_empty() {
-                let cause = wording(
-                    "the Kustomization {} has no namespace, so Flux cannot apply it",
-                    [named(object.name())],
-                );
-                // The real root may set a `targetNamespace`, which its stand-in lacks.
-                let fault =
-                    if self.kustomization.is_stand_in { fault::warning(cause) } else { fault::error(cause) };
-                self.warnings.add(fault.fix("set its `metadata.namespace`"));
-            }
-            output.children.push(Arc::new(Kustomization::read(&object, namespace)));
-        } else if Objects::is_read_by_others(&object) {
-            output.read_by_others.push(Arc::clone(&object));
+    fn check_namespace(&self, object: &Node) {
+        if Kustomization::is_one(object) && Name::of(object, "").namespace.is_empty() {
+            let cause = wording(
+                "the Kustomization {} has no namespace, so Flux cannot apply it",
+                [named(object.name())],
+            );
+            // The real root may set a `targetNamespace`, which its stand-in lacks.
+            let fault =
+                if self.kustomization.is_stand_in { fault::warning(cause) } else { fault::error(cause) };
+            self.warnings.add(fault.fix("set its `metadata.namespace`"));
         }
-        output.objects.push(object);
     }
 }
 

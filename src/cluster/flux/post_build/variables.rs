@@ -17,8 +17,11 @@ use crate::yaml::{self, Digest, Integers, Node, Options, Scalar};
 /// How much of a broken expression a message repeats.
 const MAX_QUOTED_CHARACTERS: usize = 40;
 
+#[derive(Clone)]
 pub struct Variables {
     values: BTreeMap<String, SecretBytes>,
+    /// The last made-up Secret among the inputs that may have any key.
+    open_input: Option<Arc<Node>>,
     strictness: Strictness,
 }
 
@@ -43,7 +46,11 @@ impl Variables {
             let one_line: Vec<u8> = value.iter().copied().filter(|byte| *byte != b'\n').collect();
             values.insert(name.to_owned(), one_line.into());
         };
+        let mut open_input = None;
         for input in inputs {
+            if objects::guess(input, "").is_some() {
+                open_input = Some(Arc::clone(input));
+            }
             objects::data(input)?.iter().for_each(|(name, value)| add(name, value.expose()));
         }
         post_build.substitute.iter().for_each(|(name, value)| add(name, value.expose().as_bytes()));
@@ -57,13 +64,22 @@ impl Variables {
             .fix("use only letters, digits and `_`, with no digit first, even for a key that nothing uses")
             .refuse();
         }
-        let is_active = !values.is_empty() || post_build.substitute_strategy == "Always";
-        Ok(is_active.then_some(Self { values, strictness }))
+        let is_active =
+            !values.is_empty() || open_input.is_some() || post_build.substitute_strategy == "Always";
+        Ok(is_active.then_some(Self { values, open_input, strictness }))
     }
 
     pub fn substitute(&self, text: &str) -> Result<Substituted> {
         let expansion = envsubst::expand(text, &|name| self.value(name)).map_err(|fault| describe(&fault))?;
-        let warnings = self.check_unset(&expansion.uses)?;
+        let unset = self.unset(&expansion.uses);
+        if let Some(input) = self.open_input.as_ref().filter(|_| !unset.is_empty()) {
+            let mut completed = self.clone();
+            completed.values.extend(
+                unset.iter().filter_map(|name| Some(((*name).to_owned(), objects::guess(input, name)?))),
+            );
+            return Self { open_input: None, ..completed }.substitute(text);
+        }
+        let warnings = self.check_unset(unset)?;
         let object = parse(expansion.text.expose()).ok_or_else(|| self.blame(text, &expansion.uses))?;
         let is_placeholder = |value| placeholders_in(&String::from_utf8_lossy(value)).next().is_some();
         let mut secret_uses =
@@ -91,9 +107,12 @@ impl Variables {
         self.values.get(name).map(SecretBytes::expose)
     }
 
-    fn check_unset(&self, uses: &[Use<'_>]) -> Result<Report> {
+    fn unset<'u>(&self, uses: &[Use<'u>]) -> BTreeSet<&'u str> {
         let needed = uses.iter().filter(|used| !used.has_default).map(|used| used.name);
-        let unset: BTreeSet<&str> = needed.filter(|name| self.value(name).is_none()).collect();
+        needed.filter(|name| self.value(name).is_none()).collect()
+    }
+
+    fn check_unset(&self, unset: BTreeSet<&str>) -> Result<Report> {
         let fault = |name| {
             fault::error(wording("the variable {} is not set", [named(name)])).fix(
                 "set it, give a default as in `${NAME:=text}`, or write `$${NAME}` to keep the text; \

@@ -1,18 +1,23 @@
-//! Shows the cluster as the output so far has it: which Kustomizations there are, and which objects they can read.
+//! Shows the cluster as the output so far has it: which Kustomizations and makers there are, and what they can read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::outputs::Outputs;
 use super::roots::Roots;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::wording::{named, wording};
-use crate::cluster::Name;
 use crate::cluster::flux::fault;
-use crate::cluster::flux::post_build::Output;
-use crate::cluster::flux::sources::{GIT_REPOSITORY, Location, Sources};
+use crate::cluster::flux::job::Job;
+use crate::cluster::flux::sources::Sources;
+use crate::cluster::flux::sources::location::Location;
+use crate::cluster::flux::sources::locator::{Absence, Located, Locator};
+use crate::cluster::flux::spec::applied::Applied;
+use crate::cluster::flux::spec::kinds::HELM_RELEASE;
 use crate::cluster::flux::spec::kustomization::Kustomization;
 use crate::cluster::flux::spec::objects::Objects;
-use crate::cluster::flux::spec::reference::{Reference, flux_system};
+use crate::cluster::{Maker, Name, Reference};
+use crate::sops::Mode;
 use crate::yaml::MAX_DEPTH;
 
 const MAX_KUSTOMIZATIONS: usize = 10_000;
@@ -28,48 +33,76 @@ pub struct Hierarchy {
 
 pub struct Member {
     pub kustomization: Arc<Kustomization>,
-    /// The position of the member that applies this one.
+    /// The position of the member that applies this one, or its maker.
     pub parent: Option<usize>,
+    pub made_by: Option<Reference>,
     pub depth: usize,
     /// Its position among the Kustomizations that its parent applies.
     pub ordinal: usize,
-    /// Where its source is, if that is on this machine.
-    pub location: Option<Location>,
+    /// Where its source is. This is `None` if its spec is faulty.
+    pub source: Option<Arc<Located>>,
+    /// The makers among its objects, each followed by those that it has made.
+    pub makers: Vec<PlacedMaker>,
     pub warnings: Report,
+}
+
+pub struct PlacedMaker {
+    pub maker: Maker,
+    pub made_by: Option<Reference>,
 }
 
 impl Member {
     pub fn name(&self) -> &Name {
         &self.kustomization.name
     }
+
+    /// Where its source is, if that is on this machine.
+    pub fn location(&self) -> Option<&Location> {
+        self.source.as_ref()?.location.as_ref().ok()
+    }
+
+    pub fn absence(&self) -> Option<&Absence> {
+        self.source.as_ref()?.location.as_ref().err()
+    }
+
+    pub fn releases(&self) -> impl Iterator<Item = &Maker> {
+        self.makers.iter().map(|placed| &placed.maker).filter(|maker| maker.reference.kind == HELM_RELEASE)
+    }
 }
 
 impl Hierarchy {
-    pub fn of<'a>(
-        roots: &'a Roots,
+    pub fn of(
+        roots: &Roots,
         supplied: &Objects,
-        output_of: &'a dyn Fn(&Name) -> Option<&'a Output>,
+        outputs: &Outputs,
         sources: &Sources<'_>,
+        job: Job<'_>,
     ) -> Result<Self> {
-        let hierarchy = Self { objects: supplied.clone(), ..Self::default() };
-        let mut walk = Walk { hierarchy, roots, output_of };
+        let hierarchy =
+            Self { objects: supplied.clone(), sources_of_roots: roots.sources(), ..Self::default() };
+        let mut walk = Walk { hierarchy, roots, outputs, runs_helm: job.flux.helm.is_some() };
         for (ordinal, root) in roots.all().enumerate() {
-            walk.visit(root, None, ordinal)?;
+            walk.visit(root, None, None, ordinal)?;
         }
         let mut hierarchy = walk.hierarchy;
         let first_root = roots.all().next().map(|root| &root.name);
-        roots.objects.values().for_each(|object| hierarchy.objects.add(object, first_root));
+        roots.objects.values().for_each(|object| hierarchy.objects.add(object, "", first_root));
+        if job.run.mode == Mode::Redacted {
+            hierarchy.objects.add_foreseen_secrets();
+        }
+        let mut located = HashMap::new();
         for position in 0..hierarchy.members.len() {
-            let source = hierarchy.members[position].kustomization.source();
-            hierarchy.members[position].location =
-                source.and_then(|source| hierarchy.locate(&source, sources));
+            let Some(source) = hierarchy.members[position].kustomization.source() else { continue };
+            let found = located
+                .entry(source)
+                .or_insert_with_key(|source| Arc::new(hierarchy.locator(sources).locate(source)));
+            hierarchy.members[position].source = Some(Arc::clone(found));
         }
         Ok(hierarchy)
     }
 
-    /// Where `source` is, if it is on this machine.
-    pub fn locate(&self, source: &Reference, sources: &Sources<'_>) -> Option<Location> {
-        sources.locate(source, &self.sources_of_roots, &self.objects)
+    pub fn locator<'a>(&'a self, sources: &'a Sources<'a>) -> Locator<'a> {
+        Locator { sources, objects: &self.objects, of_roots: &self.sources_of_roots }
     }
 
     pub fn position(&self, name: &Name) -> Option<usize> {
@@ -80,7 +113,7 @@ impl Hierarchy {
         self.members.get(self.position(name)?)
     }
 
-    /// The position of the member that applies `object`.
+    /// The position of the member that applies `object`, or its maker.
     pub fn owner(&self, object: &Reference) -> Option<usize> {
         self.position(self.objects.owner(object)?)
     }
@@ -89,55 +122,76 @@ impl Hierarchy {
 struct Walk<'a> {
     hierarchy: Hierarchy,
     roots: &'a Roots,
-    output_of: &'a dyn Fn(&Name) -> Option<&'a Output>,
+    outputs: &'a Outputs,
+    runs_helm: bool,
 }
 
-impl Walk<'_> {
-    fn visit(&mut self, written: &Arc<Kustomization>, parent: Option<usize>, ordinal: usize) -> Result<()> {
+impl<'a> Walk<'a> {
+    fn visit(
+        &mut self,
+        written: &Arc<Kustomization>,
+        parent: Option<usize>,
+        made_by: Option<&Reference>,
+        ordinal: usize,
+    ) -> Result<()> {
         let kustomization = self.roots.current(written);
         if let Some(position) = self.hierarchy.position(&kustomization.name) {
             self.warn_of_duplicate(position, kustomization, parent);
             return Ok(());
         }
-        let Hierarchy { members, positions, sources_of_roots, .. } = &mut self.hierarchy;
+        let Hierarchy { members, positions, .. } = &mut self.hierarchy;
         let (position, depth) = (members.len(), parent.map_or(0, |parent| members[parent].depth + 1));
         if position == MAX_KUSTOMIZATIONS || depth == MAX_DEPTH {
-            let cause = "the Kustomizations pass the limit of 10,000 in all, or of 200 levels";
-            let fix = "look for a Kustomization that applies a renamed copy of itself";
-            return Diagnostic::error(Code::Limit, cause).fix(fix).refuse();
-        }
-        if kustomization.is_stand_in {
-            // Flux Operator makes a root that is in no file, and its source may be of any of these kinds.
-            let source = |kind: &str| Reference { kind: kind.to_owned(), name: flux_system() };
-            sources_of_roots.extend([GIT_REPOSITORY, "OCIRepository", "Bucket"].map(source));
-        } else if parent.is_none_or(|parent| {
-            members[parent].kustomization.is_stand_in && self.roots.points_at_cluster_folder(kustomization)
-        }) {
-            sources_of_roots.extend(kustomization.source());
+            return over_limit("the Kustomizations pass the limit of 10,000 in all, or of 200 levels");
         }
         positions.insert(kustomization.name.clone(), position);
-        let warnings = Report::default();
-        members.push(Member {
-            kustomization: Arc::clone(kustomization),
-            parent,
-            depth,
-            ordinal,
-            location: None,
-            warnings,
-        });
+        let (source, makers, warnings) = Default::default();
+        let (name, kustomization, made_by) =
+            (&kustomization.name, Arc::clone(kustomization), made_by.cloned());
+        members.push(Member { kustomization, parent, made_by, depth, ordinal, source, makers, warnings });
 
-        let Some(output) = (self.output_of)(&kustomization.name) else { return Ok(()) };
-        // The first Kustomization to apply an object owns it. So a real root is visited before its stand-in counts.
-        let children = output.children.iter().zip(0..);
-        let (real_roots, others): (Vec<_>, Vec<_>) = children
-            .partition(|(child, _)| kustomization.is_stand_in && self.roots.points_at_cluster_folder(child));
-        for (child, ordinal) in real_roots {
-            self.visit(child, Some(position), ordinal)?;
+        let Some(output) = self.outputs.of_unit(name) else { return Ok(()) };
+        let mut children = Vec::new();
+        for (applied, made_by) in self.with_made(&output.applied, position)? {
+            // The first Kustomization to apply an object owns it.
+            for object in &applied.read_by_others {
+                self.hierarchy.objects.add(object, &applied.cluster, Some(name));
+            }
+            children.extend(applied.children.iter().map(|child| (child, made_by)));
         }
-        for object in &output.read_by_others {
-            self.hierarchy.objects.add(object, Some(&kustomization.name));
+        let mut children = children.into_iter().enumerate();
+        children
+            .try_for_each(|(ordinal, (child, made_by))| self.visit(child, Some(position), made_by, ordinal))
+    }
+
+    /// `own`, followed by all that its makers have made, each with its maker. The member at `position` gets those makers.
+    fn with_made(
+        &mut self,
+        own: &'a Applied,
+        position: usize,
+    ) -> Result<Vec<(&'a Applied, Option<&'a Reference>)>> {
+        let member = &mut self.hierarchy.members[position];
+        let (mut all, mut seen) = (vec![(own, None)], HashSet::new());
+        let mut open: Vec<(&Maker, Option<&Reference>, usize)> =
+            own.makers.iter().rev().map(|maker| (maker, None, 0)).collect();
+        while let Some((maker, made_by, depth)) = open.pop() {
+            if (maker.reference.kind == HELM_RELEASE && !self.runs_helm) || !seen.insert(&maker.reference) {
+                continue;
+            }
+            if seen.len() > MAX_KUSTOMIZATIONS || depth == MAX_DEPTH {
+                return over_limit(
+                    "one Kustomization's releases and sets pass the limit of 10,000 in all, or of 200 levels",
+                );
+            }
+            member.makers.push(PlacedMaker { maker: maker.clone(), made_by: made_by.cloned() });
+            if let Some(Ok(applied)) = self.outputs.of_maker(member.name(), maker).map(|made| &made.output) {
+                all.push((applied, Some(&maker.reference)));
+                open.extend(
+                    applied.makers.iter().rev().map(|made| (made, Some(&maker.reference), depth + 1)),
+                );
+            }
         }
-        others.into_iter().try_for_each(|(child, ordinal)| self.visit(child, Some(position), ordinal))
+        Ok(all)
     }
 
     fn warn_of_duplicate(&mut self, position: usize, duplicate: &Kustomization, parent: Option<usize>) {
@@ -154,4 +208,8 @@ impl Walk<'_> {
         };
         members[position].warnings.add(fault::warning(cause).fix("apply it in one place only"));
     }
+}
+
+fn over_limit<T>(cause: &str) -> Result<T> {
+    Diagnostic::error(Code::Limit, cause).fix("look for one that applies a renamed copy of itself").refuse()
 }

@@ -13,7 +13,9 @@ use crate::base::warnings::Warnings;
 use crate::cluster::Name;
 use crate::cluster::flux::build::generator::Generator;
 use crate::cluster::flux::post_build::envsubst::leading_name;
-use crate::cluster::flux::sources::{Location, Sources};
+use crate::cluster::flux::sources::Sources;
+use crate::cluster::flux::sources::location::Location;
+use crate::cluster::flux::spec::kinds::{self, HELM_RELEASE};
 use crate::cluster::flux::spec::kustomization::Kustomization;
 use crate::cluster::{Place, Run};
 use crate::krm::{Resource, resources_in};
@@ -48,6 +50,7 @@ pub struct Inventory {
     children: Vec<Kustomization>,
     /// Whether the output can hold no object but those listed.
     is_exact: bool,
+    pub has_releases: bool,
 }
 
 impl Inventory {
@@ -108,8 +111,11 @@ impl Inventory {
         for object in documents.iter().flatten().flat_map(resources_in) {
             let title = object.title().unwrap_or_default();
             self.is_exact &= object.hidden_identity().is_none() && !title.contains('$');
+            // The controller of such an object makes others, whose names no file tells.
+            self.is_exact &= object.kind() == HELM_RELEASE || !kinds::leads_to_other_names(object);
+            self.has_releases |= object.kind() == HELM_RELEASE;
             if Kustomization::is_one(object) {
-                self.children.push(Kustomization::read(object, namespace));
+                self.children.push(Kustomization::read(object, namespace, ""));
             }
             self.objects.entry(title.clone()).or_insert(place(object.line));
             starts.push((object.line, title));
@@ -143,12 +149,12 @@ impl<'a> Inventories<'a> {
     }
 
     pub fn of_member(&self, member: &Member) -> Option<Arc<Inventory>> {
-        Some(self.of(&member.kustomization, member.location.as_ref()?))
+        Some(self.of(&member.kustomization, member.location()?))
     }
 
     /// For each `Kind/name`, those of `members` whose files define it, or whose children's files do.
     pub fn holders(&self, members: Vec<&Member>) -> HashMap<String, Vec<Name>> {
-        let below = |member: &&Member| Some(self.below(&member.kustomization, member.location.as_ref()?));
+        let below = |member: &&Member| Some(self.below(&member.kustomization, member.location()?));
         let mut holders = HashMap::<_, Vec<_>>::new();
         for (member, inventories) in members.iter().zip(parallel::map(&members, parallel::cores(), below)) {
             for title in inventories.iter().flatten().flat_map(|inventory| inventory.objects.keys()) {

@@ -5,32 +5,37 @@
 
 pub mod hierarchy;
 pub mod inventory;
+pub mod outputs;
 pub mod roots;
 pub mod supplied;
 pub mod waiting;
 
+mod following;
 mod selection;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use self::hierarchy::{Hierarchy, Member};
+use self::outputs::Outputs;
 use self::roots::Roots;
 use self::selection::Chosen;
 use self::supplied::Supplied;
 use super::build::{self, Build};
 use super::fault;
-use super::job::Job;
+use super::job::{Job, Strictness};
 use super::post_build::{Inputs, Output, PostBuild};
 use super::revision::Revision;
-use super::spec::reference::Reference;
+use super::sources::locator::Absence;
+use super::spec::installation;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::files;
 use crate::base::parallel;
-use crate::cluster::{Files, Name, Reading, Selection};
+use crate::cluster::{Files, Name, Reading, Reference, Selection};
 
 /// How often one Kustomization is rendered. A root that contains itself usually takes two or three times.
 const MAX_RENDERS: usize = 25;
+const FETCHES_AT_ONCE: usize = 8;
 
 #[derive(Clone)]
 pub struct Reconciler<'a> {
@@ -40,12 +45,18 @@ pub struct Reconciler<'a> {
     roots: Roots,
     pub selection: Chosen,
     pub builds: HashMap<Name, Arc<Build>>,
-    post_builds: HashMap<Name, Arc<PostBuild>>,
+    pub outputs: Outputs,
     renders: HashMap<Name, usize>,
+    /// How often each maker has made something new.
+    makings: HashMap<(Name, Reference), usize>,
+    /// The clusters whose Flux fails on an unset variable. One stays here even if its root fails because of that.
+    strict_clusters: HashSet<String>,
     /// The optional objects for which nothing waits any longer.
     given_up: HashSet<Reference>,
     /// Whether to render even if a required object is missing.
     waits_for_nothing: bool,
+    /// Whether this only looks for who would give a missing object. It then fetches nothing, and runs no Helm.
+    is_exploring: bool,
 }
 
 /// Where a Kustomization stands once no round can do more.
@@ -74,10 +85,13 @@ impl<'a> Reconciler<'a> {
             roots,
             selection: Chosen::new(selection, job.flux.helm.is_some()),
             builds: HashMap::new(),
-            post_builds: HashMap::new(),
+            outputs: Outputs::default(),
             renders: HashMap::new(),
+            makings: HashMap::new(),
+            strict_clusters: HashSet::new(),
             given_up: HashSet::new(),
             waits_for_nothing: false,
+            is_exploring: false,
         }
     }
 
@@ -98,12 +112,17 @@ impl<'a> Reconciler<'a> {
             let hierarchy = Hierarchy::of(
                 &self.roots,
                 &self.supplied.objects,
-                &|name| self.output_of(name),
+                &self.outputs,
                 &self.revision.sources,
+                self.job,
             )?;
+            self.strict_clusters.extend(installation::strict_clusters(&hierarchy.objects));
             // Each step is tried only once those before it have nothing left to do.
-            let has_changed = self.run_round(&hierarchy)
+            let has_changed = self.run_operator(&hierarchy)?
+                || self.run_round(&hierarchy)
                 || self.widen_selection(&hierarchy)
+                || self.fetch_sources(&hierarchy)
+                || self.follow_releases(&hierarchy)?
                 || self.give_up_optional_objects(&hierarchy)
                 || self.drop_outdated_output(&hierarchy);
             if !has_changed {
@@ -117,13 +136,13 @@ impl<'a> Reconciler<'a> {
         Self { waits_for_nothing: true, ..self.clone() }
     }
 
-    pub fn output_of(&self, name: &Name) -> Option<&Output> {
-        self.post_builds.get(name)?.output.as_ref().ok()
+    fn exploring(&self) -> Self {
+        Self { is_exploring: true, ..self.without_waiting() }
     }
 
     pub fn warnings_of(&self, name: &Name) -> Report {
         let of_build = self.builds.get(name).map(|build| &build.warnings);
-        let of_post_build = self.post_builds.get(name).map(|post_build| &post_build.warnings);
+        let of_post_build = self.outputs.post_builds.get(name).map(|post_build| &post_build.warnings);
         of_build.into_iter().chain(of_post_build).cloned().flatten().collect()
     }
 
@@ -141,8 +160,11 @@ impl<'a> Reconciler<'a> {
             );
         }
         let Some(build) = self.current_build(member) else { return State::Skipped };
-        let post_build =
-            self.post_builds.get(member.name()).filter(|done| done.is_for(&member.kustomization, build));
+        let post_build = self
+            .outputs
+            .post_builds
+            .get(member.name())
+            .filter(|done| done.is_for(&member.kustomization, build));
         match (&build.output, post_build.map(|done| &done.output), self.inputs(member, hierarchy)) {
             (Err(faults), ..) | (_, Some(Err(faults)), _) => State::Failed(faults.clone()),
             (_, Some(Ok(output)), Ok(_)) => State::Rendered(output),
@@ -151,35 +173,43 @@ impl<'a> Reconciler<'a> {
     }
 
     fn run_round(&mut self, hierarchy: &Hierarchy) -> bool {
+        // If redaction has left an object out, it may be the one that sets a variable.
+        let knows_all_variables = self.left_out_files().is_empty();
+        let strictness = |member: &Member| match knows_all_variables
+            && self.strict_clusters.contains(&member.name().cluster)
+        {
+            true => Strictness::Error,
+            false => self.job.flux.strictness,
+        };
         let (mut due, mut may_change) = (Vec::new(), Vec::new());
         for member in &hierarchy.members {
             // A parent that is rendered again may give its children other specs, so they wait for the next round.
             let is_held_back = member.parent.is_some_and(|parent| may_change[parent]);
-            let is_due = !is_held_back && self.is_due(member, hierarchy);
+            let is_due = !is_held_back && self.is_due(member, hierarchy, strictness(member));
             may_change.push(is_held_back || is_due);
             if is_due {
-                due.push(member);
+                due.push((member, strictness(member)));
             }
         }
-        self.build(&due);
-        let post_builds = parallel::map(&due, parallel::cores(), |member| {
+        self.build(due.iter().map(|(member, _)| *member));
+        let post_builds = parallel::map(&due, parallel::cores(), |(member, strictness)| {
             let (build, inputs) = (self.current_build(member)?, self.inputs(member, hierarchy).ok()?);
-            Some(PostBuild::run(&member.kustomization, build, inputs, self.job))
+            Some(PostBuild::run(&member.kustomization, build, inputs, *strictness, self.job.run.mode))
         });
-        for (member, post_build) in due.iter().zip(post_builds) {
+        for ((member, _), post_build) in due.iter().zip(post_builds) {
             *self.renders.entry(member.name().clone()).or_default() += 1;
             if let Some(post_build) = post_build {
                 if let Ok(output) = &post_build.output {
-                    self.roots.adopt(&member.kustomization, output);
+                    self.roots.adopt(&output.applied, member.kustomization.is_stand_in);
                 }
-                self.post_builds.insert(member.name().clone(), Arc::new(post_build));
+                self.outputs.post_builds.insert(member.name().clone(), Arc::new(post_build));
             }
         }
         !due.is_empty()
     }
 
-    fn is_due(&self, member: &Member, hierarchy: &Hierarchy) -> bool {
-        if member.location.is_none()
+    fn is_due(&self, member: &Member, hierarchy: &Hierarchy, strictness: Strictness) -> bool {
+        if member.location().is_none()
             || !self.selection.includes(member.name())
             || self.has_hit_render_limit(member)
         {
@@ -187,25 +217,28 @@ impl<'a> Reconciler<'a> {
         }
         let Some(build) = self.current_build(member) else { return true };
         let is_done = |inputs: &Inputs| {
-            let post_build = self.post_builds.get(member.name());
-            post_build
-                .is_some_and(|done| done.is_for(&member.kustomization, build) && done.has_inputs(inputs))
+            let post_build = self.outputs.post_builds.get(member.name());
+            post_build.is_some_and(|done| {
+                done.is_for(&member.kustomization, build)
+                    && done.has_inputs(inputs)
+                    && done.strictness == strictness
+            })
         };
         self.inputs(member, hierarchy).is_ok_and(|inputs| !is_done(&inputs))
     }
 
     /// kustomize needs no variables, so it runs even for a Kustomization that must wait for them.
-    fn build(&mut self, due: &[&Member]) {
-        let unbuilt = due.iter().filter(|member| self.current_build(member).is_none());
+    fn build<'m>(&mut self, due: impl Iterator<Item = &'m Member>) {
+        let unbuilt = due.filter(|member| self.current_build(member).is_none());
         let wanted: Vec<_> =
-            unbuilt.filter_map(|member| Some((&member.kustomization, member.location.as_ref()?))).collect();
+            unbuilt.filter_map(|member| Some((&member.kustomization, member.location()?))).collect();
         for build in build::run_all(&wanted, &self.revision.sources, self.job) {
             self.builds.insert(build.name().clone(), build);
         }
     }
 
     fn current_build(&self, member: &Member) -> Option<&Arc<Build>> {
-        let location = member.location.as_ref()?;
+        let location = member.location()?;
         self.builds.get(member.name()).filter(|build| build.is_for(&member.kustomization, location))
     }
 
@@ -230,9 +263,31 @@ impl<'a> Reconciler<'a> {
     }
 
     fn widen_selection(&mut self, hierarchy: &Hierarchy) -> bool {
-        let further =
-            self.selection.further(hierarchy, &|name| self.output_of(name), &self.revision.inventories);
+        let root = self.roots.of_folder().filter(|root| !self.selection.includes(root));
+        let further = match root {
+            Some(root) => vec![root.clone()],
+            None => self.selection.further(hierarchy, &self.outputs, &self.revision.inventories),
+        };
         self.selection.add(further)
+    }
+
+    /// This comes after all work on local files, which may yet show that the working tree stands for a source.
+    fn fetch_sources(&self, hierarchy: &Hierarchy) -> bool {
+        let sources = &self.revision.sources;
+        let included = hierarchy
+            .members
+            .iter()
+            .filter(|member| !self.is_exploring && self.selection.includes(member.name()));
+        let mut wanted = HashSet::new();
+        for absence in included.filter_map(Member::absence) {
+            if let Absence::Unfetched(remote) = absence {
+                wanted.extend(Some(remote).filter(|remote| !sources.may_leak_through(remote)));
+            }
+        }
+        let fetched = parallel::map(&Vec::from_iter(wanted), FETCHES_AT_ONCE, |remote| {
+            sources.fetch(remote, &hierarchy.objects)
+        });
+        !fetched.is_empty()
     }
 
     /// Stops waiting for the optional objects that no unrendered Kustomization defines. If there are none, it gives up
@@ -274,12 +329,12 @@ impl<'a> Reconciler<'a> {
     /// Output for an earlier spec is kept for as long as it may lead to the objects that the current spec needs.
     fn drop_outdated_output(&mut self, hierarchy: &Hierarchy) -> bool {
         let is_outdated = |member: &&Member| {
-            self.output_of(member.name()).is_some()
+            self.outputs.of_unit(member.name()).is_some()
                 && !matches!(self.state(member, hierarchy), State::Rendered(_))
         };
         let outdated: Vec<&Member> = hierarchy.members.iter().filter(is_outdated).collect();
         for member in &outdated {
-            self.post_builds.remove(member.name());
+            self.outputs.post_builds.remove(member.name());
         }
         !outdated.is_empty()
     }

@@ -8,18 +8,18 @@ use super::supplied::Manifests;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files;
 use crate::base::warnings::Warnings;
-use crate::cluster::Name;
 use crate::cluster::flux::job::Job;
-use crate::cluster::flux::post_build::Output;
+use crate::cluster::flux::spec::applied::Applied;
+use crate::cluster::flux::spec::kinds::{self, BUCKET, GIT_REPOSITORY, OCI_REPOSITORY};
 use crate::cluster::flux::spec::kustomization::Kustomization;
-use crate::cluster::flux::spec::objects::Objects;
-use crate::cluster::flux::spec::reference::{Reference, flux_system};
+use crate::cluster::flux::spec::reference::flux_system;
+use crate::cluster::{Name, Reference};
 use crate::kustomize::tree::FILE_NAMES;
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
 pub struct Roots {
-    /// As the request's file has them, or the stand-in for the request's folder.
+    /// As the request's file has them. For a folder this is the stand-in, until the real root has been found.
     written: Vec<Arc<Kustomization>>,
     /// The request's folder, from the top of the checkout.
     folder: Option<PathBuf>,
@@ -46,9 +46,9 @@ impl Roots {
         roots.left_out = manifests.is_incomplete.then(|| name.clone());
         for object in manifests.objects {
             if Kustomization::is_one(&object) {
-                roots.written.push(Arc::new(Kustomization::read(&object, &flux_system().namespace)));
-            } else if Objects::is_read_by_others(&object) {
-                roots.objects.insert(Reference::to(&object), Arc::new(object));
+                roots.written.push(Arc::new(Kustomization::read(&object, &flux_system().namespace, "")));
+            } else if kinds::is_read_by_others(&object) {
+                roots.objects.insert(Reference::to(&object, ""), Arc::new(object));
             }
         }
         if roots.written.is_empty() {
@@ -74,32 +74,73 @@ impl Roots {
         self.rendered.get(&kustomization.name).unwrap_or(kustomization)
     }
 
-    /// Whether the path of `kustomization` is the folder that the user named. Then it is the cluster's real root, whatever its name.
-    ///
-    /// A path that names the top folder says too little, since Kustomizations of other sources often have it.
-    pub fn points_at_cluster_folder(&self, kustomization: &Kustomization) -> bool {
-        let path = files::clean(Path::new(kustomization.path().trim_start_matches('/')));
-        self.folder.as_ref() == Some(&path) && !path.as_os_str().is_empty()
+    /// The one root of a folder, on which all else hangs.
+    pub fn of_folder(&self) -> Option<&Name> {
+        self.folder.as_ref().and(self.written.first()).map(|root| &root.name)
     }
 
-    /// Takes over what `owner` applies to a root, or to a root's source.
-    pub fn adopt(&mut self, owner: &Kustomization, output: &Output) {
-        for child in &output.children {
-            let is_a_root = self.written.iter().any(|root| root.name == child.name);
-            if is_a_root || (child.name == owner.name && self.points_at_cluster_folder(owner)) {
-                let root = match &self.folder {
-                    Some(folder) => Arc::new(child.with_path(&as_spec_path(folder))),
-                    None => Arc::clone(child),
-                };
-                self.rendered.insert(child.name.clone(), root);
-            }
+    /// The sources that the checkout stands for.
+    pub fn sources(&self) -> Vec<Reference> {
+        let mut sources: Vec<Reference> = self.all().filter_map(|root| root.source()).collect();
+        // The root that Flux's own set-up makes is in no file, and its source may be of any of these kinds.
+        if self.folder.is_some() && self.all().all(|root| root.is_stand_in || root.name != flux_system()) {
+            sources.extend(
+                [GIT_REPOSITORY, OCI_REPOSITORY, BUCKET].map(|kind| Reference::new(kind, flux_system())),
+            );
         }
-        let sources: Vec<Reference> =
-            self.written.iter().chain(self.rendered.values()).filter_map(|root| root.source()).collect();
-        for object in output.read_by_others.iter().filter(|object| sources.contains(&Reference::to(object))) {
-            self.objects.insert(Reference::to(object), Arc::clone(object));
+        sources
+    }
+
+    /// Takes over what is `applied` to a root, or to a root's source. If `may_name_root`, it can hold the real root.
+    pub fn adopt(&mut self, applied: &Applied, may_name_root: bool) {
+        if !applied.cluster.is_empty() {
+            return;
+        }
+        let is_unnamed = self.all().all(|root| root.is_stand_in)
+            && applied.children.iter().all(|child| child.name != flux_system());
+        if let Some(real) = applied.children.iter().find(|child| self.points_at_cluster_folder(child))
+            && may_name_root
+            && is_unnamed
+        {
+            self.written = vec![Arc::clone(real)];
+        }
+        for child in
+            applied.children.iter().filter(|child| self.written.iter().any(|root| root.name == child.name))
+        {
+            let root = match &self.folder {
+                Some(folder) => Arc::new(child.with_path(&as_spec_path(folder))),
+                None => Arc::clone(child),
+            };
+            self.rendered.insert(child.name.clone(), root);
+        }
+        // What a root's source includes is kept too, since a root that lacks it gives no output to find it in.
+        let mut sources = self.sources();
+        let of_roots =
+            applied.read_by_others.iter().filter(|object| sources.contains(&Reference::to(object, "")));
+        let included: Vec<Reference> = of_roots.flat_map(|object| included_by(object)).collect();
+        sources.extend(included);
+        for object in
+            applied.read_by_others.iter().filter(|object| sources.contains(&Reference::to(object, "")))
+        {
+            self.objects.insert(Reference::to(object, ""), Arc::clone(object));
         }
     }
+
+    /// Whether `kustomization` applies the folder that the user named to its own cluster.
+    ///
+    /// A path that names the top folder says too little, since Kustomizations of other sources often have it.
+    fn points_at_cluster_folder(&self, kustomization: &Kustomization) -> bool {
+        let path = files::clean(Path::new(kustomization.path().trim_start_matches('/')));
+        self.folder.as_ref() == Some(&path)
+            && !path.as_os_str().is_empty()
+            && kustomization.target_cluster().is_empty()
+    }
+}
+
+fn included_by(source: &Node) -> impl Iterator<Item = Reference> {
+    let entries = source.get("spec").into_iter().flat_map(|spec| spec.items_at("include"));
+    let names = entries.filter_map(|entry| entry.text_at(&["repository", "name"]));
+    names.map(|name| Reference::new(GIT_REPOSITORY, Name::of(source, "").sibling(name)))
 }
 
 fn as_spec_path(folder: &Path) -> String {

@@ -4,14 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::hierarchy::{Hierarchy, Member};
 use super::inventory::Inventories;
+use super::outputs::Outputs;
 use crate::base::parallel;
-use crate::cluster::flux::post_build::Output;
 use crate::cluster::flux::releases;
+use crate::cluster::flux::sources::locator::Absence;
 use crate::cluster::flux::spec::kustomization::KIND;
-use crate::cluster::flux::spec::reference::Reference;
-use crate::cluster::{Name, NamePattern, Selection};
-
-type Outputs<'a> = &'a dyn Fn(&Name) -> Option<&'a Output>;
+use crate::cluster::flux::spec::reference::Need;
+use crate::cluster::{Name, NamePattern, Reference, Selection};
 
 #[derive(Clone)]
 pub struct Chosen {
@@ -20,6 +19,8 @@ pub struct Chosen {
     runs_helm: bool,
     /// The Kustomizations that are rendered because they may hold something that is needed.
     added: HashSet<Name>,
+    /// Those of them whose releases may make it.
+    searched: HashSet<Name>,
 }
 
 impl Chosen {
@@ -28,7 +29,7 @@ impl Chosen {
         for pattern in selection.patterns() {
             patterns_by_name.entry(pattern.name.clone()).or_default().push(pattern.clone());
         }
-        Self { selection, patterns_by_name, runs_helm, added: HashSet::new() }
+        Self { selection, patterns_by_name, runs_helm, added: HashSet::new(), searched: HashSet::new() }
     }
 
     /// Whether the user wants this Kustomization's objects.
@@ -50,7 +51,34 @@ impl Chosen {
         has_any
     }
 
-    pub fn unmatched(&self, hierarchy: &Hierarchy) -> Vec<&NamePattern> {
+    /// Whether the releases of this Kustomization may have to be rendered.
+    pub fn reads_releases_of(&self, name: &Name) -> bool {
+        self.is_named(name) || self.searched.contains(name)
+    }
+
+    /// Has the releases of `names` searched too. Returns whether any of those is new.
+    pub fn search(&mut self, mut names: Vec<Name>) -> bool {
+        names.retain(|name| !self.reads_releases_of(name));
+        self.searched.extend(names.iter().cloned());
+        !names.is_empty()
+    }
+
+    /// Whether a Kustomization that is asked for has not been found.
+    pub fn lacks_a_name(&self, hierarchy: &Hierarchy) -> bool {
+        match &self.selection {
+            Selection::Only(names) => names.iter().any(|name| hierarchy.position(name).is_none()),
+            Selection::Matching(_) => !self.unmatched(hierarchy).is_empty(),
+        }
+    }
+
+    /// What the Kustomizations that are rendered look for in vain.
+    pub fn missing(&self, hierarchy: &Hierarchy, outputs: &Outputs) -> Vec<Need> {
+        let included = hierarchy.members.iter().filter(|member| self.includes(member.name()));
+        let needs = included.flat_map(|member| self.needs(member, hierarchy, outputs));
+        needs.filter(|need| hierarchy.objects.get(&need.reference).is_none()).collect()
+    }
+
+    fn unmatched(&self, hierarchy: &Hierarchy) -> Vec<&NamePattern> {
         let matched: HashSet<_> =
             hierarchy.members.iter().flat_map(|member| self.patterns_for(member.name())).collect();
         self.selection.patterns().iter().filter(|pattern| !matched.contains(pattern)).collect()
@@ -61,28 +89,32 @@ impl Chosen {
     pub fn further(
         &self,
         hierarchy: &Hierarchy,
-        output_of: Outputs<'_>,
+        outputs: &Outputs,
         inventories: &Inventories<'_>,
     ) -> Vec<Name> {
-        let (included, others): (Vec<&Member>, Vec<&Member>) =
-            hierarchy.members.iter().partition(|member| self.includes(member.name()));
+        let others: Vec<&Member> =
+            hierarchy.members.iter().filter(|member| !self.includes(member.name())).collect();
         if others.is_empty() {
             return Vec::new();
         }
-        let is_missing = |reference: &Reference| hierarchy.objects.get(reference).is_none();
-        let needs = included.iter().flat_map(|member| self.needs(member, hierarchy, output_of));
-        let mut wanted: Vec<String> = needs.filter(is_missing).map(|reference| reference.title()).collect();
+        let mut wanted: Vec<String> =
+            self.missing(hierarchy, outputs).iter().map(|need| need.reference.title()).collect();
         let lacks_something = !wanted.is_empty() || !self.unmatched(hierarchy).is_empty();
         // A source's object is not required, but its address and its `ignore` count if it is there.
-        let takes_part =
-            |member: &&Member| self.includes(member.name()) || (lacks_something && member.location.is_none());
-        let sources =
-            hierarchy.members.iter().filter(takes_part).filter_map(|member| member.kustomization.source());
-        wanted.extend(sources.filter(is_missing).map(|source| source.title()));
+        let takes_part = |member: &&Member| {
+            self.includes(member.name()) || (lacks_something && member.location().is_none())
+        };
+        let sources = hierarchy.members.iter().filter(takes_part).flat_map(|member| &member.source);
+        let objects_read = sources.flat_map(|source| &source.objects_read);
+        wanted.extend(
+            objects_read.filter(|object| hierarchy.objects.get(object).is_none()).map(Reference::title),
+        );
         // A name that has been found may still have a namesake in another namespace.
         let is_open = |pattern: &&NamePattern| {
-            let name = |namespace: &String| Name { namespace: namespace.clone(), name: pattern.name.clone() };
-            pattern.namespace.as_ref().is_none_or(|namespace| hierarchy.position(&name(namespace)).is_none())
+            let cluster = pattern.cluster.as_deref().unwrap_or_default();
+            pattern.namespace.as_ref().is_none_or(|namespace| {
+                hierarchy.position(&Name::new(namespace, &pattern.name, cluster)).is_none()
+            })
         };
         wanted.extend(
             self.selection
@@ -101,42 +133,53 @@ impl Chosen {
         if !listed.is_empty() || !lacks_something {
             return listed;
         }
-        let may_hold_more = |member: &&Member| {
-            inventories.of_member(member).is_some_and(|inventory| inventory.may_hold_more())
+        let may_hold_more = |member: &&Member| match inventories.of_member(member) {
+            Some(inventory) => inventory.may_hold_more() || (self.runs_helm && inventory.has_releases),
+            None => matches!(member.absence(), Some(Absence::Unfetched(_))),
         };
         let verdicts = parallel::map(&others, parallel::cores(), may_hold_more);
         others.iter().zip(verdicts).filter(|(_, may)| *may).map(|(member, _)| member.name().clone()).collect()
     }
 
     /// The positions of the named Kustomizations, and of all that they turned out to depend on.
-    pub fn needed(&self, hierarchy: &Hierarchy, output_of: Outputs<'_>) -> HashSet<usize> {
+    pub fn needed(&self, hierarchy: &Hierarchy, outputs: &Outputs) -> HashSet<usize> {
         let members = &hierarchy.members;
         let mut open: Vec<usize> =
             (0..members.len()).filter(|position| self.is_named(members[*position].name())).collect();
         let mut needed = HashSet::new();
         while let Some(position) = open.pop() {
             if needed.insert(position) {
-                let needs = self.needs(&members[position], hierarchy, output_of);
+                let needs = self.needs(&members[position], hierarchy, outputs);
                 open.extend(
-                    needs.iter().filter_map(|object| hierarchy.owner(object)).chain(members[position].parent),
+                    needs
+                        .iter()
+                        .filter_map(|need| hierarchy.owner(&need.reference))
+                        .chain(members[position].parent),
                 );
             }
         }
         needed
     }
 
-    /// The objects of other Kustomizations that `member` reads.
-    pub fn needs(&self, member: &Member, hierarchy: &Hierarchy, output_of: Outputs<'_>) -> Vec<Reference> {
-        let mut needs: Vec<Reference> =
-            member.kustomization.inputs().map(|(reference, _)| reference).collect();
-        if member.location.is_none() {
-            needs.extend(member.kustomization.source());
+    /// The objects that `member` and its makers read.
+    pub fn needs(&self, member: &Member, hierarchy: &Hierarchy, outputs: &Outputs) -> Vec<Need> {
+        let inputs = member.kustomization.inputs();
+        let mut needs: Vec<Need> =
+            inputs.map(|(reference, entry)| Need { reference, is_optional: entry.optional }).collect();
+        if let (Some(source), Some(absence)) = (&member.source, member.absence()) {
+            let is_optional = !matches!(absence, Absence::Unknown(_));
+            needs.extend(
+                source.objects_read.iter().map(|object| Need { reference: object.clone(), is_optional }),
+            );
         }
-        if self.runs_helm
-            && self.is_named(member.name())
-            && let Some(output) = output_of(member.name())
-        {
-            needs.extend(releases::needs(&output.objects, &hierarchy.objects));
+        for made in member.makers.iter().filter_map(|placed| outputs.of_maker(member.name(), &placed.maker)) {
+            let is_optional = made.output.is_ok();
+            needs.extend(
+                made.objects_read.iter().map(|object| Need { reference: object.clone(), is_optional }),
+            );
+        }
+        if self.reads_releases_of(member.name()) {
+            needs.extend(member.releases().flat_map(|release| releases::needs(release, &hierarchy.objects)));
         }
         needs
     }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::cluster::Reference;
 use crate::cluster::flux::job::SuppliedFile;
+use crate::cluster::flux::spec::kinds;
 use crate::cluster::flux::spec::objects::Objects;
-use crate::cluster::flux::spec::reference::Reference;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::{plaintext, redact};
 use crate::sops::{EncryptedFile, Mode, Opener, placeholder_word};
@@ -49,7 +50,7 @@ impl Supplied {
             let read = Manifests::read(name, bytes.expose(), opener).map_err(|faults| faults.in_file(name));
             let Some(Manifests { mut objects, is_incomplete }) = faults.collect(read) else { continue };
             supplied.left_out.extend(is_incomplete.then(|| name.clone()));
-            objects.retain(Objects::is_read_by_others);
+            objects.retain(kinds::is_read_by_others);
             if objects.is_empty() && !is_incomplete {
                 let fault = Diagnostic::error(
                     Code::Config,
@@ -65,7 +66,7 @@ impl Supplied {
                 if opener.mode != Mode::Plaintext && object.kind() == "Secret" {
                     hide_values(&mut object);
                 }
-                supplied.objects.add(&Arc::new(object), None);
+                supplied.objects.add(&Arc::new(object), "", None);
             }
         }
         faults.or_ok(supplied)
@@ -74,7 +75,7 @@ impl Supplied {
 
 /// A supplied Secret is secret even if its file is plain, so it is redacted like an encrypted one.
 fn hide_values(secret: &mut Node) {
-    let reference = Reference::to(secret);
+    let reference = Reference::to(secret, "");
     for field in ["data", "stringData"] {
         for entry in secret.get_mut(field).and_then(Node::entries_mut).into_iter().flatten() {
             entry.node = Node::string(placeholder_word(&format!("{reference} {}", entry.key.text())));

@@ -7,9 +7,8 @@ use super::inventory::Inventories;
 use super::{Reconciler, State};
 use crate::base::diagnostic::{Diagnostic, Report};
 use crate::base::wording::{Wording, all_named, named, wording};
-use crate::cluster::Name;
 use crate::cluster::flux::fault;
-use crate::cluster::flux::spec::reference::Reference;
+use crate::cluster::{Name, Reference};
 
 /// The faults of each Kustomization that lacks an object for its variables.
 pub fn faults(
@@ -30,7 +29,7 @@ pub fn faults(
         return HashMap::new();
     }
     // Only rendering tells for sure who would give an object, so a copy goes on without the missing variables.
-    let explored = reconciler.without_waiting().settle();
+    let explored = reconciler.exploring().settle();
     let explored = explored.as_ref().unwrap_or(hierarchy);
     let holders = inventories.holders(unrendered);
     let mut in_named_cycle = HashSet::new();

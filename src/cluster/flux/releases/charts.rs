@@ -1,31 +1,38 @@
 //! Makes each chart's archive once, as source-controller would. No archive made here holds plaintext.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use memchr::memmem;
+
 use super::origin::{DEFAULT_VALUES, Origin, Recipe};
 use super::values::parse_values;
+use super::version;
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::loader::Loader;
 use crate::base::parallel::OnceMap;
 use crate::base::wording::{named, wording};
 use crate::cluster::flux::fault;
+use crate::cluster::flux::sources::Sources;
 use crate::cluster::flux::sources::artifact::Artifact;
-use crate::cluster::flux::sources::{Sources, unmapped};
+use crate::cluster::flux::sources::locator::not_fetched;
+use crate::cluster::flux::spec::objects::Objects;
 use crate::cluster::{Files, Reading, Run};
 use crate::helm::chart::{self, ChartFile};
 use crate::helm::dependencies::{Assembler, Finder, Ingredients, Source};
 use crate::helm::program::Helm;
-use crate::helm::pull::{Fixes, Puller, Repository};
+use crate::helm::pull::{self, Fixes, Puller, Repository};
 use crate::helm::values;
 use crate::process::TempFolder;
 use crate::sops::EncryptedFile;
 use crate::yaml::{self, Layout, Node};
 
+/// What messages call a chart that has been pulled.
+const PULLED: &str = "chart";
+const ARCHIVE: &str = "chart.tgz";
 const PULL_FIXES: Fixes = Fixes {
-    when_helm_fails: "check the address, the version and the `secretRef`, which `--supply FILE` can give; \
+    when_pull_fails: "check the address, the version and the `secretRef`, which `--supply FILE` can give; \
                       to render without the network, name a copy with `--source NAMESPACE/NAME=DIR`",
     when_redacted: "render with keys, or name a copy of the chart with `--source NAMESPACE/NAME=DIR`",
 };
@@ -36,6 +43,17 @@ pub struct Charts<'a> {
     puller: Puller<'a>,
     inputs: OnceMap<Recipe, Result<Arc<ChartInputs>>>,
     made: OnceMap<Recipe, Result<Arc<Chart>>>,
+    mentions: OnceMap<(Recipe, Vec<String>), Result<bool>>,
+}
+
+/// What it takes to get a chart, apart from its recipe.
+#[derive(Clone, Copy)]
+pub struct Means<'a> {
+    pub helm: Helm<'a>,
+    /// These hold the logins.
+    pub objects: &'a Objects,
+    /// Gives the repository for the address of a dependency.
+    pub repository_at: &'a dyn Fn(&str) -> Repository,
 }
 
 /// The files on this machine that a chart is made from.
@@ -61,21 +79,45 @@ pub struct Chart {
 impl<'a> Charts<'a> {
     pub fn new(sources: Arc<Sources<'a>>, run: Run<'a>) -> Self {
         let puller = Puller::new(run.environment, PULL_FIXES);
-        Self { sources, run, puller, inputs: OnceMap::default(), made: OnceMap::default() }
+        let (inputs, made, mentions) = Default::default();
+        Self { sources, run, puller, inputs, made, mentions }
     }
 
     pub fn inputs(&self, recipe: &Recipe) -> Result<Arc<ChartInputs>> {
         self.inputs.get_or_init(recipe.clone(), || self.find_inputs(recipe).map(Arc::new))
     }
 
-    /// `repository_at` gives the repository for the address of a dependency.
-    pub fn get(
-        &self,
-        recipe: &Recipe,
-        repository_at: &dyn Fn(&str) -> Repository,
-        helm: Helm<'_>,
-    ) -> Result<Arc<Chart>> {
-        self.made.get_or_init(recipe.clone(), || self.make(recipe, repository_at, helm).map(Arc::new))
+    pub fn get(&self, recipe: &Recipe, means: Means<'_>) -> Result<Arc<Chart>> {
+        self.made.get_or_init(recipe.clone(), || self.make(recipe, means).map(Arc::new))
+    }
+
+    /// Whether any file of the chart or of its dependencies holds one of `words`. This runs no Helm for a local chart.
+    pub fn mentions(&self, recipe: &Recipe, words: &[&str], means: Means<'_>) -> Result<bool> {
+        let holds_word =
+            |bytes: &[u8]| words.iter().any(|word| memmem::find(bytes, word.as_bytes()).is_some());
+        let search = |bytes: &[u8]| match chart::unpack("", bytes) {
+            Ok(files) => files.iter().any(|file| holds_word(file.content.expose())),
+            Err(_) => holds_word(bytes),
+        };
+        self.mentions.get_or_init(
+            (recipe.clone(), words.iter().map(|word| (*word).to_owned()).collect()),
+            || {
+                let inputs = self.inputs(recipe)?;
+                let (Some(ingredients), []) = (&inputs.ingredients, &recipe.values_files[..]) else {
+                    return Ok(search(&self.get(recipe, means)?.archive));
+                };
+                let mut is_found = false;
+                self.assembler(means).for_each_file(ingredients, |_, bytes| {
+                    is_found |= search(bytes);
+                    Ok(())
+                })?;
+                Ok(is_found)
+            },
+        )
+    }
+
+    fn assembler<'m>(&'m self, Means { helm, repository_at, .. }: Means<'m>) -> Assembler<'m> {
+        Assembler { loader: self.run.loader, helm, puller: &self.puller, repository_at }
     }
 
     fn find_inputs(&self, recipe: &Recipe) -> Result<ChartInputs> {
@@ -86,7 +128,7 @@ impl<'a> Charts<'a> {
         if artifact.has_file(&chart) {
             files.push((chart, Reading::Verbatim));
         } else {
-            let ingredients = Finder { source: &*artifact, loader }.ingredients(chart, path)?;
+            let ingredients = Finder { source: &*artifact, loader }.ingredients(&chart, path)?;
             files.extend(
                 ingredients.files.iter().map(|(file, inside)| (file.clone(), Reading::in_chart(inside))),
             );
@@ -99,10 +141,9 @@ impl<'a> Charts<'a> {
         for (file, reading) in files {
             let bytes = loader.read(&file)?;
             // A subchart's archive is not searched, and its templates can read only its own files.
-            reads_any_file |=
-                reading == Reading::Template && memchr::memmem::find(&bytes, b"Files").is_some();
+            reads_any_file |= reading == Reading::Template && memmem::find(&bytes, b"Files").is_some();
             inputs.has_encrypted_files |= chart::may_hold_encrypted(&bytes);
-            inputs.files.insert(loader.in_working_tree(&file), reading);
+            inputs.files.extend(loader.ingredients(&file).into_iter().map(|file| (file, reading)));
         }
         for (file, reading) in inputs.files.iter_mut().filter(|_| !reads_any_file) {
             if *reading == Reading::Verbatim && file.extension().is_some_and(|extension| extension == "md") {
@@ -112,20 +153,14 @@ impl<'a> Charts<'a> {
         Ok(inputs)
     }
 
-    fn make(
-        &self,
-        recipe: &Recipe,
-        repository_at: &dyn Fn(&str) -> Repository,
-        helm: Helm<'_>,
-    ) -> Result<Chart> {
+    fn make(&self, recipe: &Recipe, means: Means<'_>) -> Result<Chart> {
         let loader = self.run.loader;
         let (name, archive) = match &recipe.origin {
             Origin::Local(location, path) => {
                 let artifact = &self.sources.artifact(location)?;
                 let name = loader.name(&artifact.join(path));
-                let assembler = Assembler { loader, helm, puller: &self.puller, repository_at };
                 let archive = match &self.inputs(recipe)?.ingredients {
-                    Some(ingredients) => assembler.archive(ingredients, &name)?,
+                    Some(ingredients) => self.assembler(means).archive(ingredients, &name)?,
                     None => loader.read(&artifact.join(path))?,
                 };
                 let read = |path: &str, files: &[ChartFile]| {
@@ -135,18 +170,32 @@ impl<'a> Charts<'a> {
                     let path = artifact.join(path);
                     artifact.has_file(&path).then(|| loader.read(&path)).transpose()
                 };
-                (name.clone(), with_values_files(archive, &name, recipe, read)?)
+                let archive = with_values_files(archive, &name, recipe, read)?;
+                match recipe.is_versioned_by_commit.then(|| self.sources.revision(location)).flatten() {
+                    Some(commit) => (name.clone(), version::with_revision(&archive, &name, &commit, None)?),
+                    None => (name, archive),
+                }
             }
-            Origin::Remote(remote) => {
-                let archive = self.puller.pull(remote, helm)?.to_vec();
+            Origin::Repository(remote) => {
+                let archive = self.puller.pull(remote, means.helm)?.to_vec();
                 let read = |path: &str, files: &[ChartFile]| Ok(read_in_chart(path, files));
-                ("chart".to_owned(), with_values_files(archive, "chart", recipe, read)?)
+                (PULLED.to_owned(), with_values_files(archive, PULLED, recipe, read)?)
             }
-            Origin::Elsewhere(source) => return unmapped(source).refuse(),
+            Origin::Layer(source, remote) => {
+                let fetched = self
+                    .sources
+                    .fetch(remote, means.objects)
+                    .map_err(|faults| not_fetched(source, faults))?;
+                let archive = pull::read_layer(&fetched.folder)?;
+                (
+                    PULLED.to_owned(),
+                    version::with_revision(&archive, PULLED, &fetched.revision, fetched.tag.as_deref())?,
+                )
+            }
         };
-        let folder = helm.supervisor.temp_folder()?;
-        let path = folder.path().join("chart.tgz");
-        folder.change(|| fs::write(&path, &archive))?;
+        let folder = means.helm.supervisor.temp_folder()?;
+        folder.write(Path::new(ARCHIVE), &archive)?;
+        let path = folder.path().join(ARCHIVE);
         let is_local = matches!(recipe.origin, Origin::Local(..));
         Ok(Chart { name, archive, path, is_local, _folder: folder })
     }

@@ -4,41 +4,52 @@
 //! [`template`], [`output`] and [`post_render`] make the objects.
 
 mod charts;
-mod logins;
 mod origin;
 mod output;
 mod post_render;
 mod release;
 mod template;
 mod values;
+mod version;
 
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
 
 pub use self::charts::Charts;
-pub use self::logins::Logins;
-use self::origin::{Lookup, Origin};
+use self::charts::Means;
+use self::origin::{Lookup, Obstacle, Recipe};
 use self::release::Release;
+pub use self::release::cluster_of;
 use self::values::Values;
+use super::fault;
 use super::job::{HelmOptions, Job};
-use super::reconcile::hierarchy::Hierarchy;
-use super::sources::unmapped;
+use super::makers::Made;
+use super::sources::locator::Locator;
+use super::spec::applied::Applied;
+use super::spec::kinds::{self, API_VERSION_MARKS};
 use super::spec::objects::Objects;
-use super::spec::reference::Reference;
+use super::spec::reference::Need;
 use crate::base::diagnostic::{Report, Result};
+use crate::base::parallel::lock;
 use crate::base::warnings::Warnings;
-use crate::cluster::{Inputs, RELEASE_SPEC, Status};
+use crate::cluster::{Inputs, MAKER_SPEC, Maker, Reference, Status};
 use crate::helm::program::Helm;
 use crate::krm::Resource;
-use crate::yaml::Node;
+use crate::yaml::{Digest, Node};
 
 pub struct Releases<'a> {
     pub options: &'a HelmOptions,
     pub job: Job<'a>,
-    pub hierarchy: &'a Hierarchy,
+    pub locator: Locator<'a>,
     pub charts: &'a Charts<'a>,
-    /// `None` unless this is a change under review.
-    pub trusted_logins: Option<&'a Logins>,
+    pub followed: &'a Followed,
 }
+
+/// The releases that have been rendered for what they make, by their inputs.
+///
+/// Two revisions share these. So an unchanged release is rendered once, and a random value in it is no change.
+#[derive(Default)]
+pub struct Followed(Mutex<HashMap<Digest, Arc<Made>>>);
 
 /// What is known of a HelmRelease before Helm runs.
 #[derive(Default)]
@@ -48,80 +59,176 @@ pub struct Plan {
     pub faults: Report,
     pub inputs: Inputs,
     pub values_from: Vec<Reference>,
-    /// The chart's source, if that has no local copy.
+    /// The chart's source, if that is not on this machine.
     pub missing_source: Option<Reference>,
 }
 
-/// The objects that the HelmReleases among `output` read, as far as `objects` tell.
-pub fn needs(output: &[Arc<Node>], objects: &Objects) -> Vec<Reference> {
-    let releases = output.iter().filter(|object| Release::is_one(object));
-    let releases = releases.filter_map(|object| Release::read(object).ok());
-    releases.flat_map(|release| [release.values_from(), origin::needs(&release, objects)].concat()).collect()
+/// The objects that `release` reads, as far as `objects` tell.
+pub fn needs(release: &Maker, objects: &Objects) -> Vec<Need> {
+    let Ok(release) = Release::read(release) else { return Vec::new() };
+    let entries = release.values_from().into_iter().zip(&release.spec.values_from);
+    let values = entries.map(|(reference, entry)| Need { reference, is_optional: entry.optional });
+    values.chain(origin::needs(&release, objects)).collect()
+}
+
+/// Whether `release` is in the namespace of `object` or names that namespace, in the cluster that it applies to.
+pub fn points_at(release: &Maker, object: &Reference) -> bool {
+    let namespace = &object.name.namespace;
+    let settings =
+        ["targetNamespace", "values", "postRenderers"].map(|field| release.object.at(&["spec", field]));
+    cluster_of(release) == object.name.cluster
+        && (release.reference.name.namespace == *namespace
+            || settings.into_iter().flatten().any(|node| holds_any(node, &[namespace])))
 }
 
 impl Releases<'_> {
-    pub fn is_one(object: &Node) -> bool {
-        Release::is_one(object)
-    }
-
-    /// Gathers all that the release `object` is made from, without running Helm.
-    pub fn plan(&self, object: &Node) -> Plan {
+    /// Gathers all that `release` is made from, without running Helm.
+    pub fn plan(&self, release: &Maker) -> Plan {
         let mut plan = Plan::default();
-        plan.inputs.settings.insert(RELEASE_SPEC, object.digest());
-        match self.gather(object, &mut plan) {
+        plan.inputs.settings.insert(MAKER_SPEC, release.object.digest());
+        match self.gather(release, &mut plan) {
             Ok(()) => plan.status = Status::Ready,
-            Err(faults) => plan.faults = faults.map(|fault| fault.resource(object.title())),
-        }
-        if let Some(source) = &plan.missing_source {
-            plan.status = Status::Skipped(source.to_string());
+            Err(obstacle) => {
+                if let Obstacle::Elsewhere(source, _) = &obstacle {
+                    (plan.status, plan.missing_source) =
+                        (Status::Skipped(source.to_string()), Some(source.clone()));
+                }
+                plan.faults = obstacle.into_faults().map(|fault| fault.resource(release.object.title()));
+            }
         }
         plan
     }
 
-    /// Returns the objects, and messages that may hold secrets.
-    pub fn render(&self, object: &Node) -> (Status, Report) {
-        let warnings = Warnings::verbose();
-        let outcome = self.objects(object, &warnings);
-        let mut messages = warnings.report();
-        let objects = messages.collect(outcome).map(|objects| objects.into_iter().map(Arc::new).collect());
-        (
-            objects.map_or(Status::Failed, Status::Rendered),
-            messages.map(|message| message.resource(object.title())),
-        )
+    /// Whether `release` could make one of Flux's own objects, or one of those that are `missing`.
+    ///
+    /// A chart that cannot be had could make anything, so that it becomes a gap.
+    pub fn may_make_any(&self, release: &Maker, missing: &[Need]) -> bool {
+        let cluster = cluster_of(release);
+        let in_cluster =
+            missing.iter().map(|need| &need.reference.name).filter(|name| name.cluster == cluster);
+        let namespaces: BTreeSet<&str> = in_cluster.map(|name| &*name.namespace).collect();
+        let words: Vec<&str> = API_VERSION_MARKS.into_iter().chain(namespaces).collect();
+        missing.iter().any(|need| points_at(release, &need.reference))
+            || self.mentions(release, &words).unwrap_or(true)
     }
 
-    fn gather(&self, object: &Node, plan: &mut Plan) -> Result<()> {
+    /// Renders `release` unless its `earlier` result still holds. There is none while it lacks an input.
+    pub fn follow(&self, release: &Maker, earlier: Option<&Arc<Made>>) -> Option<Arc<Made>> {
+        let Plan { status: Status::Ready, inputs, .. } = self.plan(release) else { return None };
+        let run = self.job.run;
+        let content = inputs.digest_of_chart_and_values(run.loader);
+        let all = (
+            content,
+            &inputs.settings,
+            Vec::from_iter(inputs.files.keys()),
+            &release.reference,
+            run.mode,
+            run.is_twin,
+        );
+        let inputs = Node::string(format!("{all:?}")).digest();
+        let known = earlier.filter(|made| made.inputs == inputs).cloned();
+        if let Some(made) = known.or_else(|| lock(&self.followed.0).get(&inputs).cloned()) {
+            return Some(made);
+        }
+        run.progress.expect(1);
+        let (objects, warnings) = self.run(release);
+        run.progress.advance();
+        let output = objects
+            .map(|objects| Applied::new(objects, &release.reference.name.namespace, cluster_of(release)));
+        let made = Arc::new(Made { inputs, objects_read: Vec::new(), output, warnings });
+        // A failure may be due to a login that only this revision may not use.
+        if made.output.is_ok() {
+            lock(&self.followed.0).insert(inputs, Arc::clone(&made));
+        }
+        Some(made)
+    }
+
+    /// Renders a release once the cluster has settled. The messages may hold secrets.
+    pub fn render(&self, release: &Maker) -> (Status, Report) {
+        let (objects, mut messages) = self.run(release);
+        let is_surprise = |objects: &Vec<Node>| {
+            objects.iter().any(kinds::is_of_flux)
+                && self.mentions(release, &API_VERSION_MARKS).is_ok_and(|found| !found)
+        };
+        if objects.as_ref().is_ok_and(is_surprise) {
+            let cause = "it makes one of Flux's objects, though neither its chart nor its values spell out that `apiVersion`";
+            messages.add(
+                fault::error(cause)
+                    .resource(release.object.title())
+                    .fix("write it out in one of them, even in a comment"),
+            );
+            return (Status::Failed, messages);
+        }
+        let objects = messages.collect(objects).map(|objects| objects.into_iter().map(Arc::new).collect());
+        (objects.map_or(Status::Failed, Status::Rendered), messages)
+    }
+
+    fn gather(&self, release: &Maker, plan: &mut Plan) -> Result<(), Obstacle> {
         // The warnings come again when the release is rendered.
-        let (release, warnings) = (Release::read(object)?, &Warnings::default());
+        let (release, warnings) = (Release::read(release)?, &Warnings::default());
         plan.values_from = release.values_from();
-        let values = Values::of(&release, &self.hierarchy.objects, warnings).map(|values| {
+        let values = Values::of(&release, self.locator.objects, warnings).map(|values| {
             plan.inputs.settings.insert("the values of a HelmRelease", values.digest());
         });
-        let recipe = self.lookup(warnings).recipe(&release)?;
-        if let Origin::Elsewhere(source) = &recipe.origin {
-            plan.missing_source = Some(source.clone());
-            return unmapped(source).refuse();
-        }
+        let recipe = self.recipe(&release, warnings)?;
         plan.inputs.settings.insert("the chart that a HelmRelease names", recipe.digest());
         let chart = self.charts.inputs(&recipe).map(|chart| {
             plan.inputs.files.clone_from(&chart.files);
             plan.inputs.uses_a_secret = chart.has_encrypted_files;
         });
-        Report::both(chart, values).map(drop)
+        Ok(Report::both(chart, values).map(drop)?)
     }
 
-    fn objects(&self, object: &Node, warnings: &Warnings) -> Result<Vec<Node>> {
-        let (release, lookup) = (Release::read(object)?, self.lookup(warnings));
-        let helm = Helm { program: &self.options.program, supervisor: self.job.run.supervisor };
-        let repository_at = |address: &str| lookup.repository_at(address, &release.name);
-        let chart = self.charts.get(&lookup.recipe(&release)?, &repository_at, helm)?;
-        let values = Values::of(&release, &self.hierarchy.objects, warnings)?;
-        let text = template::run(&release, &chart, values, self, helm, warnings)?;
-        post_render::run(&release, &text, self.job)
+    /// Whether the chart, the values or the post-renderers of `release` hold one of `words`.
+    fn mentions(&self, release: &Maker, words: &[&str]) -> Result<bool> {
+        let (release, warnings) = (Release::read(release)?, &Warnings::default());
+        let values = Values::of(&release, self.locator.objects, warnings)?;
+        if [&values.merged].into_iter().chain(release.post_renderers()).any(|node| holds_any(node, words)) {
+            return Ok(true);
+        }
+        self.with_chart(&release, warnings, |recipe, means| self.charts.mentions(recipe, words, means))
     }
 
-    fn lookup<'l>(&'l self, warnings: &'l Warnings) -> Lookup<'l> {
-        let Self { hierarchy, charts, trusted_logins, .. } = *self;
-        Lookup { hierarchy, sources: &charts.sources, trusted_logins, warnings }
+    /// Returns the objects or the faults, and the warnings.
+    fn run(&self, maker: &Maker) -> (Result<Vec<Node>>, Report) {
+        let warnings = Warnings::verbose();
+        let objects = Release::read(maker).and_then(|release| {
+            let chart =
+                self.with_chart(&release, &warnings, |recipe, means| self.charts.get(recipe, means))?;
+            let values = Values::of(&release, self.locator.objects, &warnings)?;
+            let text = template::run(&release, &chart, values, self, self.helm(), &warnings)?;
+            post_render::run(&release, &text, self.job)
+        });
+        let about_release = |report: Report| report.map(|message| message.resource(maker.object.title()));
+        (objects.map_err(about_release), about_release(warnings.report()))
     }
+
+    fn with_chart<T>(
+        &self,
+        release: &Release<'_>,
+        warnings: &Warnings,
+        work: impl FnOnce(&Recipe, Means<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let recipe = self.recipe(release, warnings).map_err(Obstacle::into_faults)?;
+        let repository_at =
+            |address: &str| Lookup { locator: &self.locator, warnings }.repository_at(address, &release.name);
+        work(
+            &recipe,
+            Means { helm: self.helm(), objects: self.locator.objects, repository_at: &repository_at },
+        )
+    }
+
+    fn recipe(&self, release: &Release<'_>, warnings: &Warnings) -> Result<Recipe, Obstacle> {
+        let mut recipe = Lookup { locator: &self.locator, warnings }.recipe(release)?;
+        recipe.is_versioned_by_commit &= self.options.versions_by_commit;
+        Ok(recipe)
+    }
+
+    fn helm(&self) -> Helm<'_> {
+        Helm { program: &self.options.program, supervisor: self.job.run.supervisor }
+    }
+}
+
+fn holds_any(node: &Node, words: &[impl AsRef<str>]) -> bool {
+    node.any_scalar(&mut |scalar| words.iter().any(|word| scalar.text().contains(word.as_ref())))
 }

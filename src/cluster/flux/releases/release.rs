@@ -4,15 +4,13 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use crate::base::diagnostic::Result;
-use crate::cluster::Name;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::fields;
 use crate::cluster::flux::spec::kustomization::{CommonMetadata, DataKind};
-use crate::cluster::flux::spec::reference::{Reference, WrittenReference};
-use crate::krm::Resource;
+use crate::cluster::flux::spec::reference::{WrittenReference, target_cluster};
+use crate::cluster::{Maker, Name, Reference};
 use crate::yaml::{self, Node};
 
-const KIND: &str = "HelmRelease";
 pub const GROUP: &str = "helm.toolkit.fluxcd.io";
 
 /// Helm's limit for the name of a release.
@@ -63,6 +61,7 @@ pub struct ChartSpec {
     pub source_ref: WrittenReference,
     pub values_files: Vec<String>,
     pub ignore_missing_values_files: bool,
+    pub reconcile_strategy: String,
 }
 
 #[derive(Deserialize)]
@@ -91,12 +90,8 @@ pub struct Install {
 }
 
 impl<'a> Release<'a> {
-    pub fn is_one(object: &Node) -> bool {
-        object.kind() == KIND && object.gvk().group == GROUP
-    }
-
-    pub fn read(object: &'a Node) -> Result<Self> {
-        if Name::of(object).namespace.is_empty() {
+    pub fn read(Maker { reference, object }: &'a Maker) -> Result<Self> {
+        if reference.name.namespace.is_empty() {
             let fix = "set its `metadata.namespace`, or the Kustomization's `targetNamespace`";
             return fault::error("this has no namespace, so Flux cannot apply it").fix(fix).refuse();
         }
@@ -104,7 +99,7 @@ impl<'a> Release<'a> {
         let spec = object.get("spec").map(yaml::deserialize_lenient).transpose();
         // The object has been rendered, so its lines are those of no file.
         let spec = spec.map_err(|faults| faults.map(|fault| fault.line(0)))?.unwrap_or_default();
-        Ok(Self { name: Name::of(object), object, spec })
+        Ok(Self { name: reference.name.clone(), object, spec })
     }
 
     pub fn values_from(&self) -> Vec<Reference> {
@@ -135,6 +130,11 @@ impl<'a> Release<'a> {
             _ => name,
         }
     }
+}
+
+/// The cluster that gets the objects of `release`, which need not be valid.
+pub fn cluster_of(release: &Maker) -> String {
+    target_cluster(&release.reference.name, release.object.get("spec").unwrap_or(&release.object))
 }
 
 impl ValuesFrom {

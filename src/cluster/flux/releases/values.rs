@@ -6,9 +6,9 @@ use crate::base::files;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::base::wording::{Wording, named, wording};
+use crate::cluster::Reference;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::objects::{self, Objects};
-use crate::cluster::flux::spec::reference::Reference;
 use crate::helm::values::integers::IntegerAssignments;
 use crate::helm::values::set::{self, Assignment, Step, Typing};
 use crate::helm::values::{self, merge};
@@ -119,7 +119,7 @@ fn find(entry: &ValuesFrom, reference: &Reference, objects: &Objects) -> Result<
     let Some(object) = objects.get(reference) else {
         return if entry.optional { Ok(None) } else { objects.missing(reference).refuse() };
     };
-    match objects::data(object)?.remove(entry.key()) {
+    match objects::data(object)?.remove(entry.key()).or_else(|| objects::guess(object, entry.key())) {
         None if !entry.optional => {
             fault::error(wording("{} has no key {}", [named(reference), named(entry.key())]))
                 .fix("correct the entry's `valuesKey`, or set `optional: true`")

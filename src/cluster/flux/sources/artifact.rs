@@ -2,43 +2,76 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use regex::regex;
 
+use super::location::Folder as SourceFolder;
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::listing::{self, Folder, IgnoreFiles};
 use crate::base::loader::Loader;
-use crate::kustomize::tree::{FILE_NAMES, NEVER_SOURCES};
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
+use crate::kustomize::tree::{FILE_NAMES, SourceIgnore};
+use crate::process::TempFolder;
 
-const IGNORE_FILE: &str = ".sourceignore";
-const GIT_FILES: [&str; 4] = [".git", ".gitignore", ".gitmodules", ".gitattributes"];
-const MEDIA_FILES: [&str; 8] = ["*.jpg", "*.jpeg", "*.gif", "*.png", "*.wmv", "*.flv", "*.tar.gz", "*.zip"];
-
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Artifact {
     /// The real path of the source's top folder.
     pub root: PathBuf,
-    /// One pattern each. Unlike git, Flux lets the last pattern that matches a file or any folder above it decide.
-    patterns: Vec<Gitignore>,
+    /// The `.sourceignore` files that have been read.
+    pub(super) ignore_files: Vec<PathBuf>,
+    patterns: SourceIgnore,
+    /// If there are any, the path of each file must start with one. As in Flux, that need not end with a whole name.
+    sparse: Vec<String>,
+    submodules: Vec<PathBuf>,
+    /// Keeps the folder of an artifact that has been put together.
+    _composed: Option<TempFolder>,
+}
+
+/// Why a file on this machine is not in an artifact.
+pub struct Omission {
+    pub cause: &'static str,
+    pub fix: &'static str,
 }
 
 impl Artifact {
-    /// `ignore` holds the patterns of the source's own spec.
-    pub fn new(root: PathBuf, ignore: &str, loader: &Loader) -> Result<Self> {
-        let mut patterns = Vec::new();
-        for file in ignore_files(&root, loader) {
-            let bytes = loader.read(&file)?;
-            let text = files::text(&bytes).map_err(|faults| faults.in_file(&loader.name(&file)))?;
-            patterns.extend(compile(file.parent().unwrap_or(&root), text.lines()));
+    /// The artifact of one folder, without what that includes.
+    pub fn of_folder(source: &SourceFolder, loader: &Loader) -> Result<Self> {
+        let sparse = source.sparse.iter().map(|path| path.trim_start_matches("./").to_owned()).collect();
+        let mut artifact = Self { root: source.root.clone(), sparse, ..Self::default() };
+        if let Some(missing) = source.sparse.iter().find(|path| !artifact.join(path).exists()) {
+            return fault::error(wording(
+                "the source's `sparseCheckout` names {}, which it does not have",
+                [named(missing)],
+            ))
+            .fix("correct the path, or remove it")
+            .refuse();
         }
-        patterns.extend(compile(&root, ignore.lines()));
-        // Any pattern of the user's turns all of the defaults off.
-        if patterns.is_empty() {
-            patterns = compile(&root, MEDIA_FILES.into_iter().chain(NEVER_SOURCES));
+        if source.lacks_submodules {
+            artifact.submodules = artifact.listed_submodules(loader)?;
         }
-        patterns.splice(..0, compile(&root, GIT_FILES.into_iter()));
-        Ok(Self { root, patterns })
+        artifact.with_patterns(source.ignore.as_deref(), loader)
+    }
+
+    /// The artifact of a `folder` that has been put together, which has no patterns yet.
+    pub fn of_composed(folder: TempFolder) -> Self {
+        Self { root: folder.path().to_owned(), _composed: Some(folder), ..Self::default() }
+    }
+
+    /// Leaves out what the ignore files and the lines of `ignore` name. With `None`, this leaves out nothing.
+    pub fn with_patterns(mut self, ignore: Option<&str>, loader: &Loader) -> Result<Self> {
+        if let Some(ignore) = ignore {
+            let mut files = SourceIgnore::files_below(&self.root, loader);
+            files.retain(|file| !self.ignores(file));
+            self.patterns = SourceIgnore::of_source(&self.root, &files, ignore, loader)?;
+            self.ignore_files = files;
+        }
+        Ok(self)
+    }
+
+    /// Leaves out what Flux does by default, whatever the ignore files say.
+    pub fn with_default_patterns(self, loader: &Loader) -> Result<Self> {
+        Ok(Self { patterns: SourceIgnore::of_source(&self.root, &[], "", loader)?, ..self })
     }
 
     /// The place that `path` names in the artifact. A `..` stops at the top.
@@ -47,12 +80,32 @@ impl Artifact {
         self.root.components().chain(inside.components().skip(1)).collect()
     }
 
-    /// Whether a pattern leaves out `path`, which lies below the root.
+    /// Whether the artifact lacks `path`, which lies below the root.
     pub fn ignores(&self, path: &Path) -> bool {
-        let is_folder = path.is_dir();
-        let patterns = self.patterns.iter().rev().filter(|pattern| path.starts_with(pattern.path()));
-        let mut verdicts = patterns.map(|pattern| pattern.matched_path_or_any_parents(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        self.omission(path).is_some()
+    }
+
+    pub fn omission(&self, path: &Path) -> Option<Omission> {
+        let inside = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
+        let (cause, fix) = if self.submodules.iter().any(|submodule| path.starts_with(submodule)) {
+            (
+                "is in a submodule, and Flux leaves those out",
+                "set `recurseSubmodules: true` in the GitRepository",
+            )
+        } else if !self.sparse.is_empty()
+            && !self.sparse.iter().any(|start| format!("{inside}/").starts_with(start))
+        {
+            ("lies outside the source's `sparseCheckout`", "add its folder to that list")
+        } else if self.patterns.ignores(path) {
+            (
+                "is ignored, so Flux leaves it out of the source",
+                "add a `!` pattern for it to .sourceignore; with no pattern there or in the source's `ignore`, \
+                 Flux leaves out pictures, archives and CI files",
+            )
+        } else {
+            return None;
+        };
+        Some(Omission { cause, fix })
     }
 
     pub fn has_file(&self, path: &Path) -> bool {
@@ -83,6 +136,9 @@ impl Artifact {
         let mut listed = Vec::new();
         listing::list(folder, IgnoreFiles::None, loader, &mut |entry| {
             let (path, kind) = (entry.path(), entry.file_type());
+            if self.patterns.ignores_all_in(path) {
+                return Folder::Skip;
+            }
             if kind.is_some_and(|kind| kind.is_dir()) && choose(path) == Folder::Enter {
                 return Folder::Enter;
             }
@@ -98,28 +154,19 @@ impl Artifact {
     fn is_real(&self, path: &Path) -> bool {
         path.starts_with(&self.root) && path.canonicalize().is_ok_and(|real| real == path)
     }
-}
 
-/// Every ignore file in a source, the outermost first.
-fn ignore_files(root: &Path, loader: &Loader) -> Vec<PathBuf> {
-    let entries = WalkBuilder::new(root)
-        .standard_filters(false)
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .build();
-    let mut found: Vec<PathBuf> = entries
-        .flatten()
-        .filter(|entry| {
-            entry.file_name() == IGNORE_FILE && entry.file_type().is_some_and(|kind| kind.is_file())
-        })
-        .map(ignore::DirEntry::into_path)
-        .filter(|path| loader.may_read(path))
-        .collect();
-    found.sort_by_key(|path| path.components().count());
-    found
-}
-
-/// Like git, this skips a pattern that is not valid.
-fn compile<'a>(folder: &Path, lines: impl Iterator<Item = &'a str>) -> Vec<Gitignore> {
-    let pattern = |line| GitignoreBuilder::new(folder).add_line(None, line).ok()?.build().ok();
-    lines.filter_map(pattern).filter(|pattern| !pattern.is_empty()).collect()
+    fn listed_submodules(&self, loader: &Loader) -> Result<Vec<PathBuf>> {
+        let file = self.root.join(".gitmodules");
+        if !self.is_real(&file) || !loader.may_read(&file) {
+            return Ok(Vec::new());
+        }
+        let bytes = loader.read(&file)?;
+        let text = files::decode_lossy(&bytes);
+        let paths = regex!(r#"(?m)^\s*path\s*=\s*"?(.*?)"?\s*$"#)
+            .captures_iter(&text)
+            .map(|parts| self.join(&parts[1]));
+        // An entry can outlast its submodule, and then its folder is an ordinary one.
+        let is_empty = |path: &Path| path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        Ok(paths.filter(|path| path.join(".git").exists() || is_empty(path)).collect())
+    }
 }

@@ -1,45 +1,62 @@
-//! Finds the folder on this machine that stands for a Flux source.
+//! Finds the files of a Flux source: in the working tree, in a folder that the user names, or by fetching them.
+//!
+//! The [`locator`] follows a source's objects to a [`location`], and asks for each [`remote`] that it lacks on the way.
+//! A location becomes an [`artifact`], which tells the files that Flux would have.
 
 pub mod artifact;
+pub mod location;
+pub mod locator;
+pub mod logins;
+pub mod remote;
 
-use std::collections::HashMap;
+mod composition;
+mod copying;
+mod generator;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use self::artifact::Artifact;
-use super::fault;
+use self::composition::Composition;
+use self::copying::{Copier, split_alias};
+use self::generator::{Generator, Plans};
+use self::location::Location;
+use self::logins::Trusted;
+use self::remote::{Fetched, Remote, Remotes};
 use super::spec::objects::Objects;
-use super::spec::reference::{Reference, flux_system};
+use super::spec::reference::flux_system;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::mounts::Mount;
 use crate::base::parallel::OnceMap;
-use crate::base::wording::{named, wording};
-use crate::cluster::Name;
-use crate::cluster::Run;
-use crate::git::address::{remote_addresses, repository_address};
-
-pub const GIT_REPOSITORY: &str = "GitRepository";
+use crate::cluster::{Name, NamePattern, Run};
+use crate::git::clone::LocalClone;
+use crate::sops::Mode;
+use crate::yaml::{Digest, Node};
 
 pub struct Sources<'a> {
     run: Run<'a>,
     /// The top folder of the repository in which the request's path lies.
     pub checkout: PathBuf,
-    mapped: HashMap<Name, PathBuf>,
-    /// The addresses of the checkout's remotes. git is asked only once they are needed.
-    remotes: OnceLock<Vec<String>>,
+    /// For a change under review, what its base revision has.
+    pub trusted: OnceLock<Trusted>,
+    mapped: Vec<(NamePattern, PathBuf)>,
+    remotes: &'a Remotes,
+    is_offline: bool,
+    /// git is asked only once this is needed.
+    clone: OnceLock<LocalClone>,
+    plans: OnceMap<(Digest, Option<Location>), Result<Arc<Plans>>>,
     artifacts: OnceMap<Location, Result<Arc<Artifact>>>,
 }
 
-/// All that an artifact is made from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Location {
-    root: PathBuf,
-    /// The source's `spec.ignore`.
-    ignore: String,
-}
-
 impl<'a> Sources<'a> {
-    pub fn new(mapped_folders: &[(Name, PathBuf)], run: Run<'a>) -> Result<Self> {
-        let mut mapped = HashMap::new();
+    /// If `is_offline`, nothing is fetched from a server.
+    pub fn new(
+        mapped_folders: &[(NamePattern, PathBuf)],
+        remotes: &'a Remotes,
+        is_offline: bool,
+        run: Run<'a>,
+    ) -> Result<Self> {
+        let mut mapped = Vec::new();
         for (name, folder) in mapped_folders {
             let found = match run.loader.if_tracked(folder) {
                 // The folder is new, so the base revision has no copy of this source.
@@ -54,50 +71,91 @@ impl<'a> Sources<'a> {
                     .fix(format!("name the folder that holds a copy of {name}"))
                     .refuse();
             }
-            mapped.insert(name.clone(), run.loader.resolve(&found)?);
+            mapped.push((name.clone(), run.loader.resolve(&found)?));
         }
         let path = run.loader.resolve(run.path)?;
-        let checkout = find_checkout(&path, mapped.get(&flux_system()), run.loader.working_dir());
-        Ok(Self { run, checkout, mapped, remotes: OnceLock::new(), artifacts: OnceMap::default() })
+        let checkout = find_checkout(&path, last_match(&mapped, &flux_system()), run.loader.working_dir());
+        let (trusted, clone, plans, artifacts) = Default::default();
+        Ok(Self { run, checkout, trusted, mapped, remotes, is_offline, clone, plans, artifacts })
     }
 
-    /// Where `source` is, if it is on this machine. `of_roots` are the sources of the root Kustomizations.
-    pub fn locate(&self, source: &Reference, of_roots: &[Reference], objects: &Objects) -> Option<Location> {
-        let address_of = |source: &Reference| {
-            let object = objects.get(source).filter(|_| source.kind == GIT_REPOSITORY)?;
-            object.text_at(&["spec", "url"]).map(repository_address)
-        };
-        let has_address_of_checkout = |address: String| {
-            let mut unmapped = of_roots.iter().filter(|root| !self.mapped.contains_key(&root.name));
-            unmapped.any(|root| address_of(root).as_ref() == Some(&address))
-                || self.remotes().contains(&address)
-        };
-        let root = match self.mapped.get(&source.name) {
-            Some(folder) => folder,
-            None if of_roots.contains(source) => &self.checkout,
-            None if address_of(source).is_some_and(has_address_of_checkout) => &self.checkout,
-            None => return None,
-        };
-        let ignore = objects.get(source).and_then(|object| object.text_at(&["spec", "ignore"]));
-        Some(Location { root: root.clone(), ignore: ignore.unwrap_or_default().to_owned() })
+    pub fn fetch(&self, remote: &Remote, objects: &Objects) -> Result<Fetched> {
+        self.remotes.fetch(remote, objects, self.is_offline, self.run)
+    }
+
+    /// Whether a change under review could send a secret away by putting it into the address of `remote`.
+    pub fn may_leak_through(&self, remote: &Remote) -> bool {
+        self.run.mode == Mode::Plaintext
+            && self.trusted.get().is_some_and(|trusted| !trusted.has_address(remote.address()))
+    }
+
+    pub fn allows_login_of(&self, source: &Node) -> bool {
+        self.trusted.get().is_none_or(|trusted| trusted.allows_login_of(source))
     }
 
     pub fn artifact(&self, location: &Location) -> Result<Arc<Artifact>> {
-        let make = || Artifact::new(location.root.clone(), &location.ignore, self.run.loader).map(Arc::new);
-        self.artifacts.get_or_init(location.clone(), make)
+        self.artifacts.get_or_init(location.clone(), || self.make_artifact(location).map(Arc::new))
     }
 
-    fn remotes(&self) -> &[String] {
-        self.remotes.get_or_init(|| {
-            remote_addresses(&self.run.loader.in_working_tree(&self.checkout), self.run.supervisor)
+    /// The commit or digest of the folder at `location`. For one of the user's own, that is the commit that git is on.
+    pub fn revision(&self, location: &Location) -> Option<String> {
+        let Location::Folder(folder) = location else { return None };
+        let head =
+            || LocalClone::at(&self.run.loader.in_working_tree(&folder.root), self.run.supervisor).head();
+        folder.revision.clone().or_else(head)
+    }
+
+    fn make_artifact(&self, location: &Location) -> Result<Artifact> {
+        let Run { loader, supervisor, .. } = self.run;
+        match location {
+            Location::Folder(folder) => {
+                if folder.revision.is_some() {
+                    loader.mounts.add(folder.root.clone(), Mount::Fetched);
+                }
+                let own = Artifact::of_folder(folder, loader)?;
+                if folder.includes.is_empty() {
+                    return Ok(own);
+                }
+                let mut composition = Composition::of(&own, loader)?;
+                for include in &folder.includes {
+                    composition.include(include, &*self.artifact(&include.source)?, loader)?;
+                }
+                composition.write(loader, supervisor)?.with_patterns(folder.ignore.as_deref(), loader)
+            }
+            Location::Generated { sources, copies } => {
+                let mut composition = Composition::default();
+                for copy in copies {
+                    let Some(source) = sources.get(split_alias(&copy.from)?.0) else { continue };
+                    Copier::new(copy, &*self.artifact(source)?, loader)?.copy_into(&mut composition)?;
+                }
+                composition.write(loader, supervisor)?.with_default_patterns(loader)
+            }
+        }
+    }
+
+    /// The artifacts of the `generator` that was read from `object`. `searched` is where its path pattern points.
+    fn plans(&self, object: &Node, generator: &Generator, searched: Option<Location>) -> Result<Arc<Plans>> {
+        self.plans.get_or_init((object.digest(), searched.clone()), || {
+            let artifact = searched.map(|location| self.artifact(&location)).transpose()?;
+            generator.plans(artifact.as_deref(), self.run.loader).map(Arc::new)
         })
+    }
+
+    fn mapped_folder(&self, name: &Name) -> Option<&PathBuf> {
+        last_match(&self.mapped, name)
+    }
+
+    fn top_of_clone(&self) -> PathBuf {
+        self.run.loader.in_working_tree(&self.checkout)
+    }
+
+    fn local_clone(&self) -> &LocalClone {
+        self.clone.get_or_init(|| LocalClone::at(&self.top_of_clone(), self.run.supervisor))
     }
 }
 
-/// The fault for a source that is needed, and that is not on this machine.
-pub fn unmapped(source: &Reference) -> Diagnostic {
-    fault::error(wording("its source, {}, is not this checkout", [named(source)]))
-        .fix("name a copy of the source with `--source NAMESPACE/NAME=DIR`, or go without by `--skip KUSTOMIZATION`")
+fn last_match<'a>(mapped: &'a [(NamePattern, PathBuf)], name: &Name) -> Option<&'a PathBuf> {
+    mapped.iter().rfind(|(pattern, _)| pattern.matches(name)).map(|(_, folder)| folder)
 }
 
 /// The first of these that holds `path`: the folder mapped to Flux's own source, git's top folder, the working folder.

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::fields;
-use super::reference::{Reference, WrittenReference, flux_system};
+use super::reference::{WrittenReference, flux_system, target_cluster};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::secret::SecretString;
 use crate::base::wording::{named, wording};
-use crate::cluster::Name;
 use crate::cluster::flux::fault;
+use crate::cluster::{Name, Reference};
 use crate::krm::Resource;
 use crate::yaml::{self, Node};
 
@@ -110,8 +110,7 @@ pub struct CommonMetadata {
 impl DataKind {
     /// The object of this kind that is called `name`, in the namespace of `holder`.
     pub fn beside(self, holder: &Name, name: &str) -> Reference {
-        let name = Name { namespace: holder.namespace.clone(), name: name.to_owned() };
-        Reference { kind: format!("{self:?}"), name }
+        Reference::new(&format!("{self:?}"), holder.sibling(name))
     }
 }
 
@@ -120,9 +119,9 @@ impl Kustomization {
         object.kind() == KIND && object.gvk().group == GROUP
     }
 
-    /// Reads `object`, and puts it in `namespace` if it has none.
-    pub fn read(object: &Node, namespace: &str) -> Self {
-        let mut name = Name::of(object);
+    /// Reads `object`, which is in `cluster`, and puts it in `namespace` if it has none.
+    pub fn read(object: &Node, namespace: &str, cluster: &str) -> Self {
+        let mut name = Name::of(object, cluster);
         if name.namespace.is_empty() {
             namespace.clone_into(&mut name.namespace);
         }
@@ -152,6 +151,10 @@ impl Kustomization {
 
     pub fn path(&self) -> &str {
         self.node.text_at(&["path"]).unwrap_or_default()
+    }
+
+    pub fn target_cluster(&self) -> String {
+        target_cluster(&self.name, &self.node)
     }
 
     pub fn source(&self) -> Option<Reference> {

@@ -51,5 +51,5 @@ pub fn use_public_suffixes(
 }
 
 fn object_of(placed: &Placed) -> Object {
-    Object { unit: None, node: Arc::new(placed.resource.clone()) }
+    Arc::new(placed.resource.clone()).into()
 }

@@ -35,7 +35,7 @@ fn gap(ListedGap { gap, path, revision, is_touched }: &ListedGap, unit_kind: &st
     json!({
         "path": path,
         unit_kind.to_lowercase(): gap.unit,
-        "release": gap.release,
+        "release": gap.maker,
         "revision": revision,
         "touched": is_touched,
         "accepted": gap.is_accepted,
@@ -44,12 +44,14 @@ fn gap(ListedGap { gap, path, revision, is_touched }: &ListedGap, unit_kind: &st
 }
 
 fn entry(entry: &Entry, unit_kind: &str) -> Value {
-    let Subject { kind, namespace, name, unit, file } = &entry.subject;
+    let Subject { kind, namespace, name, cluster, maker, unit, file } = &entry.subject;
     json!({
         "change": code(entry.change),
         "kind": kind,
         "namespace": namespace,
         "name": name,
+        "cluster": cluster,
+        "release": maker,
         unit_kind.to_lowercase(): unit,
         "file": file,
         "path": entry.path,

@@ -22,7 +22,14 @@ fn verdict(entry: &Entry) -> String {
 fn full_title(entry: &Entry, diff: &Diff) -> String {
     // An entry that may have changed is about a unit itself.
     let owner = entry.subject.unit.as_ref().filter(|_| entry.change != Change::MayHaveChanged);
-    let owner = owner.map(|unit| format!(" ({} {unit})", diff.unit_kind));
+    let owners: Vec<String> = entry
+        .subject
+        .maker
+        .iter()
+        .cloned()
+        .chain(owner.map(|unit| format!("{} {unit}", diff.unit_kind)))
+        .collect();
+    let owner = (!owners.is_empty()).then(|| format!(" ({})", owners.join(", ")));
     let path = diff.has_several_paths.then(|| format!(" in {}", entry.path));
     [entry.subject.title()].into_iter().chain(owner).chain(path).collect()
 }

@@ -1,0 +1,78 @@
+//! Asks the user's clone what it knows of the repositories that it was cloned from.
+
+use std::path::Path;
+
+use super::address::repository_address;
+use super::refs::{BRANCHES, Refs, Revision};
+use super::repository::Repository;
+use crate::process::Supervisor;
+
+/// Without git or a clone, this has no remote, no branch and no commit.
+pub struct LocalClone {
+    pub(super) repository: Repository,
+    /// The name of each remote, and its [`repository_address`].
+    remotes: Vec<(String, String)>,
+    /// The branches that the working tree is likely to be merged into: its own, and the default one.
+    branches: Vec<String>,
+}
+
+impl LocalClone {
+    pub fn at(top: &Path, supervisor: &Supervisor) -> Self {
+        let repository = Repository::at(top.to_owned(), supervisor);
+        let ask = |arguments: &[&str]| repository.line(arguments).ok().flatten().unwrap_or_default();
+        let remote = |line: &str| {
+            let (key, url) = line.split_once(' ')?;
+            Some((key.strip_prefix("remote.")?.strip_suffix(".url")?.to_owned(), repository_address(url)))
+        };
+        let remotes = ask(&["config", "--local", "--get-regexp", r"^remote\..*\.url$"])
+            .lines()
+            .filter_map(remote)
+            .collect();
+        let defaults = ask(&["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"]);
+        // A clone that CI has made does not know the default branch.
+        let defaults = if defaults.is_empty() { "main master" } else { &defaults };
+        let mut branches: Vec<String> =
+            defaults.split_whitespace().map(|name| format!("{BRANCHES}{name}")).collect();
+        branches.push(ask(&["symbolic-ref", "--quiet", "HEAD"]));
+        Self { repository, remotes, branches }
+    }
+
+    pub fn has_remote(&self, url: &str) -> bool {
+        self.remotes_for(url).next().is_some()
+    }
+
+    pub fn is_on(&self, revision: &Revision) -> bool {
+        matches!(revision, Revision::Ref(name) if self.branches.contains(name))
+    }
+
+    pub fn head(&self) -> Option<String> {
+        self.repository.line(&["rev-parse", "--verify", "--quiet", "HEAD"]).ok()?
+    }
+
+    /// The commit for `revision` of the repository at `url`, if this clone has it.
+    pub(super) fn commit(&self, url: &str, revision: &Revision) -> Option<String> {
+        let ask = |arguments: &[&str]| self.repository.line(arguments).ok().flatten();
+        // A shallow clone has only some of the tags, so its highest need not be the repository's.
+        if matches!(revision, Revision::Range(_))
+            && ask(&["rev-parse", "--is-shallow-repository"])? != "false"
+        {
+            return None;
+        }
+        let mut refs = Refs::parse(&ask(&["show-ref", "--dereference"]).unwrap_or_default());
+        // The cluster gets what has been pushed, so a remote's branch outranks the local one.
+        for remote in self.remotes_for(url) {
+            let prefix = format!("refs/remotes/{remote}/");
+            let pushed = refs.0.iter().filter_map(|(name, id)| Some((name.strip_prefix(&prefix)?, id)));
+            let pushed: Vec<_> =
+                pushed.map(|(branch, id)| (format!("{BRANCHES}{branch}"), id.clone())).collect();
+            refs.0.extend(pushed);
+        }
+        let (_, id) = refs.find(revision)?;
+        ask(&["rev-parse", "--verify", "--quiet", &format!("{id}^{{commit}}")])
+    }
+
+    fn remotes_for(&self, url: &str) -> impl Iterator<Item = &String> {
+        let wanted = repository_address(url);
+        self.remotes.iter().filter(move |(_, address)| *address == wanted).map(|(name, _)| name)
+    }
+}

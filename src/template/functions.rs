@@ -1,0 +1,233 @@
+//! Gives templates the common functions of Go's Sprig library, with `toYaml` and `slugify`.
+//!
+//! Each function returns `None` for arguments that it does not take. One that is not listed here is refused by name.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use gotmpl::{FuncMap, TemplateError, Value, ValueFunc};
+use regex::regex;
+use sha2::{Digest, Sha256};
+
+use super::MAX_TEXT_BYTES;
+use super::values::{from_node, to_json, to_node};
+use crate::base::go_regex;
+use crate::yaml::{self, Layout, decode_base64, encode_base64};
+
+type Family = fn(&str, &[Value]) -> Option<Value>;
+
+const FAMILIES: [(Family, &str); 5] = [
+    (
+        of_strings,
+        "b64dec b64enc contains fromJson hasPrefix hasSuffix lower regexFind regexMatch regexReplaceAll replace
+         sha256sum slugify split splitList trim trimAll trimPrefix trimSuffix upper",
+    ),
+    (of_sized_strings, "indent nindent repeat substr trunc"),
+    (of_numbers, "add add1 atoi div int int64 max min mod mul sub"),
+    (of_collections, "append compact concat dict dig first get has hasKey join keys last list sortAlpha uniq"),
+    (
+        of_anything,
+        "cat coalesce default empty mustToJson mustToYaml quote squote ternary toJson toRawJson toString toYaml",
+    ),
+];
+
+const MAX_SLUG_BYTES: usize = 63;
+
+pub fn all() -> FuncMap {
+    let named = FAMILIES
+        .into_iter()
+        .flat_map(|(family, names)| names.split_whitespace().map(move |name| (name, family)));
+    let function = |name: &'static str, family: Family| -> ValueFunc {
+        Arc::new(move |arguments| {
+            if size_bound(name, arguments) > MAX_TEXT_BYTES {
+                return Err(TemplateError::Write);
+            }
+            family(name, arguments).ok_or_else(|| TemplateError::Exec(String::new()))
+        })
+    };
+    named.map(|(name, family)| (name.to_owned(), function(name, family))).collect()
+}
+
+/// Roughly how large the result can be, so that a template cannot fill the memory.
+fn size_bound(name: &str, arguments: &[Value]) -> usize {
+    let lengths = arguments.iter().map(|argument| argument.len().unwrap_or(1));
+    match (name, arguments) {
+        ("repeat", [Value::Int(count), Value::String(text)]) => {
+            text.len().saturating_mul(count.unsigned_abs() as usize)
+        }
+        ("indent" | "nindent", [Value::Int(width), Value::String(text)]) => {
+            text.split('\n').count().saturating_mul(width.unsigned_abs() as usize)
+        }
+        ("replace", [Value::String(old), Value::String(new), Value::String(text)]) => {
+            text.matches(&**old).count().saturating_mul(new.len())
+        }
+        _ => lengths.sum(),
+    }
+}
+
+fn of_strings(name: &str, arguments: &[Value]) -> Option<Value> {
+    let texts: Vec<&str> = arguments.iter().map(Value::as_str).collect::<Option<_>>()?;
+    Some(match (name, &texts[..]) {
+        ("b64dec", [text]) => string(str::from_utf8(decode_base64(text)?.expose()).ok()?),
+        ("b64enc", [text]) => string(encode_base64(text.as_bytes()).expose()),
+        ("contains", [part, text]) => Value::Bool(text.contains(part)),
+        ("fromJson", [text]) => from_node(yaml::parse(text).ok()?.first()?),
+        ("hasPrefix", [part, text]) => Value::Bool(text.starts_with(part)),
+        ("hasSuffix", [part, text]) => Value::Bool(text.ends_with(part)),
+        ("lower", [text]) => string(text.to_lowercase()),
+        ("regexFind", [pattern, text]) => {
+            string(go_regex::compile(pattern)?.find(text).map_or("", |found| found.as_str()))
+        }
+        ("regexMatch", [pattern, text]) => Value::Bool(go_regex::compile(pattern)?.is_match(text)),
+        ("regexReplaceAll", [pattern, text, new]) => {
+            string(go_regex::compile(pattern)?.replace_all(text, *new))
+        }
+        ("replace", [old, new, text]) => string(text.replace(old, new)),
+        ("sha256sum", [text]) => string(base16ct::lower::encode_string(&Sha256::digest(text))),
+        ("slugify", [text]) if text.is_ascii() => string(slug(text)),
+        ("split", [mark, text]) if !mark.is_empty() => {
+            let parts =
+                text.split(mark).enumerate().map(|(index, part)| (format!("_{index}").into(), string(part)));
+            Value::Map(Arc::new(parts.collect()))
+        }
+        ("splitList", [mark, text]) if !mark.is_empty() => {
+            Value::List(text.split(mark).map(string).collect())
+        }
+        ("trim", [text]) => string(text.trim()),
+        ("trimAll", [marks, text]) => string(text.trim_matches(|character| marks.contains(character))),
+        ("trimPrefix", [part, text]) => string(text.strip_prefix(part).unwrap_or(text)),
+        ("trimSuffix", [part, text]) => string(text.strip_suffix(part).unwrap_or(text)),
+        ("upper", [text]) => string(text.to_uppercase()),
+        _ => return None,
+    })
+}
+
+fn of_sized_strings(name: &str, arguments: &[Value]) -> Option<Value> {
+    let (text, numbers) = arguments.split_last()?;
+    let (text, numbers): (&str, Vec<i64>) =
+        (text.as_str()?, numbers.iter().map(Value::as_int).collect::<Option<_>>()?);
+    let size = |number: i64| usize::try_from(number).ok();
+    let indented =
+        |width| Some(format!("\n{text}").replace('\n', &format!("\n{}", " ".repeat(size(width)?))));
+    Some(match (name, &numbers[..]) {
+        ("indent", &[width]) => string(&indented(width)?[1..]),
+        ("nindent", &[width]) => string(indented(width)?),
+        ("repeat", &[count]) => string(text.repeat(size(count)?)),
+        ("substr", &[start, end]) => {
+            string(text.get(size(start).unwrap_or(0)..size(end).unwrap_or(text.len()).min(text.len()))?)
+        }
+        ("trunc", &[length]) if length >= 0 => string(text.get(..size(length)?.min(text.len()))?),
+        ("trunc", &[length]) => string(text.get(text.len().saturating_sub(size(length.checked_neg()?)?)..)?),
+        _ => return None,
+    })
+}
+
+fn of_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
+    // Sprig takes whatever is no number for 0.
+    let integer = |value: &Value| match value {
+        Value::String(text) => text.parse().unwrap_or(0),
+        Value::Bool(flag) => i64::from(*flag),
+        Value::Float(float) => *float as i64,
+        other => other.as_int().unwrap_or(0),
+    };
+    let numbers: Vec<i64> = arguments.iter().map(integer).collect();
+    Some(Value::Int(match (name, &numbers[..]) {
+        ("add", _) => numbers.iter().fold(0, |sum, number| sum.wrapping_add(*number)),
+        ("add1", &[number]) => number.wrapping_add(1),
+        ("atoi" | "int" | "int64", &[number]) => number,
+        ("div", &[first, second]) => first.checked_div(second)?,
+        ("max", _) => *numbers.iter().max()?,
+        ("min", _) => *numbers.iter().min()?,
+        ("mod", &[first, second]) => first.checked_rem(second)?,
+        ("mul", [_, ..]) => numbers.iter().fold(1, |product, number| product.wrapping_mul(*number)),
+        ("sub", &[first, second]) => first.wrapping_sub(second),
+        _ => return None,
+    }))
+}
+
+fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
+    let texts = |items: &[Value]| items.iter().map(Value::to_string).collect::<Vec<_>>();
+    Some(match (name, arguments) {
+        ("append", [Value::List(items), item]) => Value::List(items.iter().chain([item]).cloned().collect()),
+        ("compact", [Value::List(items)]) => {
+            Value::List(items.iter().filter(|item| item.is_truthy()).cloned().collect())
+        }
+        ("concat", lists) => {
+            let lists =
+                lists.iter().map(|list| if let Value::List(items) = list { Some(&**items) } else { None });
+            Value::List(lists.collect::<Option<Vec<_>>>()?.concat().into())
+        }
+        ("dict", pairs) => {
+            let entries = pairs
+                .chunks(2)
+                .map(|pair| (pair[0].to_string().into(), pair.get(1).cloned().unwrap_or(string(""))));
+            Value::Map(Arc::new(entries.collect()))
+        }
+        ("dig", [keys @ .., default, map @ Value::Map(_)]) => {
+            keys.iter().try_fold(map, |value, key| value.field(key.as_str()?)).unwrap_or(default).clone()
+        }
+        ("first", [Value::List(items)]) => items.first().cloned().unwrap_or(Value::Nil),
+        ("get", [Value::Map(entries), Value::String(key)]) => entries.get(key).cloned().unwrap_or(string("")),
+        ("has", [item, Value::List(items)]) => Value::Bool(items.contains(item)),
+        ("hasKey", [Value::Map(entries), Value::String(key)]) => Value::Bool(entries.contains_key(key)),
+        ("join", [Value::String(mark), Value::List(items)]) => string(texts(items).join(mark)),
+        ("keys", [Value::Map(entries)]) => Value::List(entries.keys().cloned().map(Value::String).collect()),
+        ("last", [Value::List(items)]) => items.last().cloned().unwrap_or(Value::Nil),
+        ("list", items) => Value::List(items.into()),
+        ("sortAlpha", [Value::List(items)]) => {
+            let mut sorted = texts(items);
+            sorted.sort();
+            Value::List(sorted.into_iter().map(string).collect())
+        }
+        ("uniq", [Value::List(items)]) => {
+            let mut seen = HashSet::new();
+            Value::List(items.iter().filter(|item| seen.insert(to_json(item).to_string())).cloned().collect())
+        }
+        _ => return None,
+    })
+}
+
+fn of_anything(name: &str, arguments: &[Value]) -> Option<Value> {
+    let each = |print: fn(String) -> String| {
+        let values = arguments.iter().filter(|value| !matches!(value, Value::Nil));
+        string(values.map(|value| print(value.to_string())).collect::<Vec<_>>().join(" "))
+    };
+    Some(match (name, arguments) {
+        ("cat", _) => each(|text| text),
+        ("coalesce", values) => values.iter().find(|value| value.is_truthy()).cloned().unwrap_or(Value::Nil),
+        ("default", [default, given @ ..]) => {
+            given.first().filter(|given| given.is_truthy()).unwrap_or(default).clone()
+        }
+        ("empty", [value]) => Value::Bool(!value.is_truthy()),
+        ("quote", _) => each(|text| serde_json::Value::from(text).to_string()),
+        ("squote", _) => each(|text| format!("'{text}'")),
+        ("ternary", [yes, no, Value::Bool(condition)]) => if *condition { yes } else { no }.clone(),
+        ("toRawJson", [value]) => string(to_json(value).to_string()),
+        // Go escapes these three, so that JSON is safe inside HTML.
+        ("toJson" | "mustToJson", [value]) => string(
+            to_json(value)
+                .to_string()
+                .replace('<', r"\u003c")
+                .replace('>', r"\u003e")
+                .replace('&', r"\u0026"),
+        ),
+        ("toString", [value]) => string(value.to_string()),
+        ("toYaml" | "mustToYaml", [value]) => string(yaml::emit(&to_node(value), Layout::Kustomize).expose()),
+        _ => return None,
+    })
+}
+
+/// `text` as a label's value, which is cut at a dash if it is too long.
+fn slug(text: &str) -> String {
+    let words = text.replace(['"', '\''], "").replace('&', "and").replace('@', "at").to_lowercase();
+    let slug = regex!("[^a-z0-9_]+").replace_all(&words, "-");
+    let slug = slug.trim_matches(['-', '_']);
+    match slug.get(..=MAX_SLUG_BYTES) {
+        Some(start) => start[..start.rfind('-').unwrap_or(MAX_SLUG_BYTES)].to_owned(),
+        None => slug.to_owned(),
+    }
+}
+
+fn string(text: impl AsRef<str>) -> Value {
+    Value::String(text.as_ref().into())
+}
