@@ -50,7 +50,7 @@ pub struct ClusterFlags {
     /// Read Secrets and ConfigMaps that are not in git, plain or encrypted; may be repeated
     #[arg(long = "supply", value_name = "FILE")]
     supplied: Vec<PathBuf>,
-    /// Fail on a variable that is not set, as Flux does from 2.9 on
+    /// Fail on a variable that is not set, even if the repository does not install Flux 2.9 or later
     #[arg(long)]
     strict_substitute: bool,
     /// Render each HelmRelease too

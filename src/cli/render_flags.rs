@@ -9,7 +9,7 @@ use crate::render::Options;
 
 #[derive(Debug, Args)]
 pub struct RenderFlags {
-    /// Refuse a remote base or file, rather than fetch it
+    /// Refuse a remote base, file or Flux source, rather than fetch it
     #[arg(long)]
     pub no_remote_bases: bool,
     /// Print error messages whole, though they may hold secrets

@@ -5,7 +5,7 @@ use super::reconcile::inventory::{Inventories, variable_of};
 use super::spec::kustomization::KIND;
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::base::wording::Wording;
-use crate::cluster::{Message, Place, Run};
+use crate::cluster::{Message, Place, Reference, Run};
 
 pub struct Places<'a> {
     pub run: Run<'a>,
@@ -40,9 +40,12 @@ impl Places<'_> {
             .cloned()
     }
 
-    /// Where the Kustomization itself is written.
+    /// Where the Kustomization itself is written, or else its maker.
     fn definition(&self, member: &Member) -> Place {
-        let title = format!("{KIND}/{}", member.name().name);
+        let title = member
+            .made_by
+            .as_ref()
+            .map_or_else(|| format!("{KIND}/{}", member.name().name), Reference::title);
         // A root may be defined in its own folder.
         let definer = member.parent.map_or(member, |parent| &self.hierarchy.members[parent]);
         let inventory = self.inventories.of_member(definer);
