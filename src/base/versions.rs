@@ -16,9 +16,9 @@ struct Bound {
     given: usize,
 }
 
-/// Reads a whole version, which may start with `v`.
+/// Reads a whole version. It may start with `v`, and its numbers may start with zeros, as in `2025.02.03`.
 pub fn parse(text: &str) -> Option<Version> {
-    Version::parse(text.strip_prefix('v').unwrap_or(text)).ok()
+    Version::parse(&regex!(r"^v?0*(\d+)\.0*(\d+)\.0*(\d+)").replace(text, "$1.$2.$3")).ok()
 }
 
 impl Range {
@@ -68,9 +68,9 @@ impl Bound {
 
     fn admits(&self, version: &Version) -> bool {
         let order = version.cmp_precedence(&self.version);
-        let [numbers, own] =
+        let [numbers, bound] =
             [version, &self.version].map(|version| [version.major, version.minor, version.patch]);
-        let shares = |count: usize| order.is_ge() && numbers[..count] == own[..count];
+        let shares = |count: usize| order.is_ge() && numbers[..count] == bound[..count];
         let is_named = if self.given == 3 { order.is_eq() } else { shares(self.given) };
         match &*self.operator {
             "!=" => !is_named,
@@ -79,9 +79,9 @@ impl Bound {
             ">=" | "=>" => order.is_ge(),
             "<=" | "=<" => order.is_le() || is_named,
             "~" | "~>" => shares(self.given.min(2)),
-            "^" => {
-                shares(own.iter().position(|number| *number > 0).map_or(3, |first| first + 1).min(self.given))
-            }
+            "^" => shares(
+                bound.iter().position(|number| *number > 0).map_or(3, |first| first + 1).min(self.given),
+            ),
             _ => is_named,
         }
     }
@@ -94,7 +94,7 @@ mod tests {
     #[test]
     fn a_range_picks_the_highest_version_that_it_admits() {
         let tags =
-            ["0.0.3", "0.0.4", "0.2.1", "0.2.9", "1.2.0", "v1.2.7", "1.3.0", "2.0.0-rc.1", "2.0", "latest"];
+            ["0.0.3", "0.0.4", "0.2.1", "0.02.09", "1.2.0", "v1.2.7", "1.3.0", "2.0.0-rc.1", "2.0", "latest"];
         for (range, expected) in [
             ("*", Some("1.3.0")),
             ("1.2", Some("v1.2.7")),
@@ -102,11 +102,11 @@ mod tests {
             ("=1.2.0", Some("1.2.0")),
             ("~1.2.3", Some("v1.2.7")),
             ("^1.2.3", Some("1.3.0")),
-            ("^0.2.1", Some("0.2.9")),
+            ("^0.2.1", Some("0.02.09")),
             ("^0.0.3", Some("0.0.3")),
             (">= 0.2, < 1.2.5", Some("1.2.0")),
             (">0.2 <=1.2", Some("v1.2.7")),
-            ("0.1 - 0.2", Some("0.2.9")),
+            ("0.1 - 0.2", Some("0.02.09")),
             ("<2 !=1.3.x", Some("v1.2.7")),
             ("0.0.x || 0.2.1", Some("0.2.1")),
             (">=1.0.0-0", Some("2.0.0-rc.1")),

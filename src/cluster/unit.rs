@@ -25,6 +25,8 @@ pub struct Cluster {
     pub settings: Vec<Arc<Node>>,
     /// Whether the render has read secrets that needed no key, such as those of `--supply`.
     pub has_supplied_secrets: bool,
+    /// What to tell the reviewer of a change, if some units do not take their files from the working tree.
+    pub advice_on_edits: Option<&'static str>,
 }
 
 #[derive(Default)]

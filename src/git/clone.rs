@@ -7,6 +7,8 @@ use super::refs::{BRANCHES, Refs, Revision};
 use super::repository::Repository;
 use crate::process::Supervisor;
 
+const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
+
 /// Without git or a clone, this has no remote, no branch and no commit.
 pub struct LocalClone {
     pub(super) repository: Repository,
@@ -28,9 +30,19 @@ impl LocalClone {
             .lines()
             .filter_map(remote)
             .collect();
-        let defaults = ask(&["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"]);
-        // A clone that CI has made does not know the default branch.
-        let defaults = if defaults.is_empty() { "main master" } else { &defaults };
+        let mut defaults = ask(&["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"]);
+        if defaults.is_empty() {
+            // A clone that CI has made does not say which branch is the default, so the usual names have to tell.
+            let has = |name: &&str| {
+                !ask(&["for-each-ref", &format!("{BRANCHES}{name}"), &format!("refs/remotes/*/{name}")])
+                    .is_empty()
+            };
+            defaults = match USUAL_DEFAULTS.into_iter().filter(has).collect::<Vec<_>>()[..] {
+                [] => USUAL_DEFAULTS.join(" "),
+                [only] => only.to_owned(),
+                _ => String::new(),
+            };
+        }
         let mut branches: Vec<String> =
             defaults.split_whitespace().map(|name| format!("{BRANCHES}{name}")).collect();
         branches.push(ask(&["symbolic-ref", "--quiet", "HEAD"]));

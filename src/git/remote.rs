@@ -18,7 +18,7 @@ const URL_VARIABLE: &str = "UNSOPS_REMOTE_URL";
 const REMOTE: &str = "unsops";
 const FETCHED: &str = "refs/fetched";
 
-pub struct Remote {
+pub struct Server {
     /// Holds what has been fetched.
     pub repository: Repository,
     folder: TempFolder,
@@ -26,7 +26,7 @@ pub struct Remote {
     deadline: Deadline,
 }
 
-impl Remote {
+impl Server {
     pub fn new(url: &str, deadline: Deadline, supervisor: &Supervisor) -> Result<Self> {
         // With any other address, git would read a folder of this machine or run a helper.
         if !regex!(r"^(https?://|ssh://|\w[\w.-]*@\w[\w.-]*:[^:])").is_match(url) {

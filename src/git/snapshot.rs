@@ -8,7 +8,7 @@ use std::path::Path;
 use super::address::submodule_url;
 use super::clone::LocalClone;
 use super::refs::{Refs, Revision};
-use super::remote::{Remote, cannot_fetch};
+use super::remote::{Server, cannot_fetch};
 use super::repository::{Entry, Kind, Repository};
 use crate::base::diagnostic::Result;
 use crate::base::http::Deadline;
@@ -55,9 +55,9 @@ impl Snapshots<'_> {
         }
     }
 
-    fn connect(&self, url: &str) -> Result<Remote> {
+    fn connect(&self, url: &str) -> Result<Server> {
         (self.allow_network)()?;
-        Remote::new(url, self.deadline, self.supervisor)
+        Server::new(url, self.deadline, self.supervisor)
     }
 
     fn store(

@@ -1,6 +1,7 @@
 //! Pulls a chart from a repository, and keeps it in the user's cache folder if its version is exact.
 //!
-//! Helm itself reads a repository with an index. A login reaches it in a config file that is held in memory. The user's own list of repositories is not touched.
+//! Helm itself reads a repository with an index. A login reaches it in a config file that is held in memory, and the
+//! user's own list of repositories is not touched.
 
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};

@@ -10,6 +10,6 @@ mod texts;
 
 pub use list::ResourceList;
 pub use names::NameIndex;
-pub use resource::{Resource, resources_in, resources_in_mut};
+pub use resource::{Resource, resources_as_json, resources_in, resources_in_mut};
 pub use selector::{Selector, Target};
 pub use texts::ItemTexts;

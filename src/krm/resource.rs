@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use kube_core::{GroupVersion, GroupVersionKind};
 
 use super::annotation;
+use crate::base::diagnostic::Result;
 use crate::sops::{METADATA_KEY, mentions_token};
-use crate::yaml::Node;
+use crate::yaml::{self, Integers, Node, Options};
 
 /// What kustomize records as the namespace of a resource that cannot have one.
 pub(super) const CLUSTER_SCOPE: &str = "_non_namespaceable_";
@@ -175,4 +176,11 @@ pub fn resources_in(document: &Node) -> Vec<&Node> {
     } else {
         vec![document]
     }
+}
+
+/// The resources in `text`, with the types that they have once Kubernetes's libraries have read them.
+pub fn resources_as_json(text: &str) -> Result<Vec<Node>> {
+    let mut documents = yaml::parse_with(text, Options::AS_GO_READS)?;
+    documents.iter_mut().try_for_each(|document| yaml::through_json(document, Integers::Exact))?;
+    Ok(documents.iter().flat_map(resources_in).cloned().collect())
 }

@@ -3,10 +3,11 @@
 //! Each function returns `None` for arguments that it does not take. One that is not listed here is refused by name.
 
 use std::collections::HashSet;
+use std::slice;
 use std::sync::Arc;
 
 use gotmpl::{FuncMap, TemplateError, Value, ValueFunc};
-use regex::regex;
+use regex::{Captures, regex};
 use sha2::{Digest, Sha256};
 
 use super::MAX_TEXT_BYTES;
@@ -19,18 +20,20 @@ type Family = fn(&str, &[Value]) -> Option<Value>;
 const FAMILIES: [(Family, &str); 5] = [
     (
         of_strings,
-        "b64dec b64enc contains fromJson hasPrefix hasSuffix lower regexFind regexMatch regexReplaceAll replace
-         sha256sum slugify split splitList trim trimAll trimPrefix trimSuffix upper",
+        "adler32sum b64dec b64enc contains fromJson hasPrefix hasSuffix lower regexFind regexMatch regexReplaceAll
+         replace sha256sum slugify split splitList title trim trimAll trimPrefix trimSuffix upper",
     ),
     (of_sized_strings, "indent nindent repeat substr trunc"),
-    (of_numbers, "add add1 atoi div int int64 max min mod mul sub"),
-    (of_collections, "append compact concat dict dig first get has hasKey join keys last list sortAlpha uniq"),
+    (of_numbers, "add add1 atoi div int int64 max min mod mul sub until"),
+    (of_collections, "append compact concat dict dig first get has hasKey join keys last list sortAlpha toStrings uniq without"),
     (
         of_anything,
-        "cat coalesce default empty mustToJson mustToYaml quote squote ternary toJson toRawJson toString toYaml",
+        "cat coalesce default empty fail kindIs mustToJson mustToYaml quote squote ternary toJson toPrettyJson toRawJson toString toYaml",
     ),
 ];
 
+/// What an error has under `expected` if one of these functions does not take its arguments. Its name is under `got`.
+pub const REFUSED: &str = "other arguments";
 const MAX_SLUG_BYTES: usize = 63;
 
 pub fn all() -> FuncMap {
@@ -42,7 +45,7 @@ pub fn all() -> FuncMap {
             if size_bound(name, arguments) > MAX_TEXT_BYTES {
                 return Err(TemplateError::Write);
             }
-            family(name, arguments).ok_or_else(|| TemplateError::Exec(String::new()))
+            family(name, arguments).ok_or(TemplateError::TypeMismatch { expected: REFUSED, got: name })
         })
     };
     named.map(|(name, family)| (name.to_owned(), function(name, family))).collect()
@@ -58,6 +61,7 @@ fn size_bound(name: &str, arguments: &[Value]) -> usize {
         ("indent" | "nindent", [Value::Int(width), Value::String(text)]) => {
             text.split('\n').count().saturating_mul(width.unsigned_abs() as usize)
         }
+        ("until", [Value::Int(count)]) => (count.unsigned_abs() as usize).saturating_mul(size_of::<Value>()),
         ("replace", [Value::String(old), Value::String(new), Value::String(text)]) => {
             text.matches(&**old).count().saturating_mul(new.len())
         }
@@ -68,6 +72,7 @@ fn size_bound(name: &str, arguments: &[Value]) -> usize {
 fn of_strings(name: &str, arguments: &[Value]) -> Option<Value> {
     let texts: Vec<&str> = arguments.iter().map(Value::as_str).collect::<Option<_>>()?;
     Some(match (name, &texts[..]) {
+        ("adler32sum", [text]) => string(adler2::adler32_slice(text.as_bytes()).to_string()),
         ("b64dec", [text]) => string(str::from_utf8(decode_base64(text)?.expose()).ok()?),
         ("b64enc", [text]) => string(encode_base64(text.as_bytes()).expose()),
         ("contains", [part, text]) => Value::Bool(text.contains(part)),
@@ -92,6 +97,9 @@ fn of_strings(name: &str, arguments: &[Value]) -> Option<Value> {
         }
         ("splitList", [mark, text]) if !mark.is_empty() => {
             Value::List(text.split(mark).map(string).collect())
+        }
+        ("title", [text]) => {
+            string(regex!(r"\b\w").replace_all(text, |first: &Captures<'_>| first[0].to_uppercase()))
         }
         ("trim", [text]) => string(text.trim()),
         ("trimAll", [marks, text]) => string(text.trim_matches(|character| marks.contains(character))),
@@ -131,6 +139,9 @@ fn of_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
         other => other.as_int().unwrap_or(0),
     };
     let numbers: Vec<i64> = arguments.iter().map(integer).collect();
+    if let ("until", [Value::Int(count @ 0..)]) = (name, arguments) {
+        return Some(Value::List((0..*count).map(Value::Int).collect()));
+    }
     Some(Value::Int(match (name, &numbers[..]) {
         ("add", _) => numbers.iter().fold(0, |sum, number| sum.wrapping_add(*number)),
         ("add1", &[number]) => number.wrapping_add(1),
@@ -146,7 +157,9 @@ fn of_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
 }
 
 fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
-    let texts = |items: &[Value]| items.iter().map(Value::to_string).collect::<Vec<_>>();
+    let texts = |items: &[Value]| {
+        items.iter().filter(|item| !matches!(item, Value::Nil)).map(Value::to_string).collect::<Vec<_>>()
+    };
     Some(match (name, arguments) {
         ("append", [Value::List(items), item]) => Value::List(items.iter().chain([item]).cloned().collect()),
         ("compact", [Value::List(items)]) => {
@@ -169,8 +182,10 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
         ("first", [Value::List(items)]) => items.first().cloned().unwrap_or(Value::Nil),
         ("get", [Value::Map(entries), Value::String(key)]) => entries.get(key).cloned().unwrap_or(string("")),
         ("has", [item, Value::List(items)]) => Value::Bool(items.contains(item)),
+        ("has", [_, Value::Nil]) => Value::Bool(false),
         ("hasKey", [Value::Map(entries), Value::String(key)]) => Value::Bool(entries.contains_key(key)),
         ("join", [Value::String(mark), Value::List(items)]) => string(texts(items).join(mark)),
+        ("join", [Value::String(_), item]) => string(texts(slice::from_ref(item)).concat()),
         ("keys", [Value::Map(entries)]) => Value::List(entries.keys().cloned().map(Value::String).collect()),
         ("last", [Value::List(items)]) => items.last().cloned().unwrap_or(Value::Nil),
         ("list", items) => Value::List(items.into()),
@@ -178,6 +193,10 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
             let mut sorted = texts(items);
             sorted.sort();
             Value::List(sorted.into_iter().map(string).collect())
+        }
+        ("toStrings", [Value::List(items)]) => Value::List(texts(items).into_iter().map(string).collect()),
+        ("without", [Value::List(items), unwanted @ ..]) => {
+            Value::List(items.iter().filter(|item| !unwanted.contains(item)).cloned().collect())
         }
         ("uniq", [Value::List(items)]) => {
             let mut seen = HashSet::new();
@@ -199,22 +218,35 @@ fn of_anything(name: &str, arguments: &[Value]) -> Option<Value> {
             given.first().filter(|given| given.is_truthy()).unwrap_or(default).clone()
         }
         ("empty", [value]) => Value::Bool(!value.is_truthy()),
+        ("kindIs", [Value::String(kind), value]) => Value::Bool(**kind == *kind_of(value)),
         ("quote", _) => each(|text| serde_json::Value::from(text).to_string()),
         ("squote", _) => each(|text| format!("'{text}'")),
         ("ternary", [yes, no, Value::Bool(condition)]) => if *condition { yes } else { no }.clone(),
         ("toRawJson", [value]) => string(to_json(value).to_string()),
-        // Go escapes these three, so that JSON is safe inside HTML.
-        ("toJson" | "mustToJson", [value]) => string(
-            to_json(value)
-                .to_string()
-                .replace('<', r"\u003c")
-                .replace('>', r"\u003e")
-                .replace('&', r"\u0026"),
-        ),
+        ("toJson" | "mustToJson", [value]) => string(safe_in_html(&to_json(value).to_string())),
+        ("toPrettyJson", [value]) => string(safe_in_html(&format!("{:#}", to_json(value)))),
         ("toString", [value]) => string(value.to_string()),
         ("toYaml" | "mustToYaml", [value]) => string(yaml::emit(&to_node(value), Layout::Kustomize).expose()),
         _ => return None,
     })
+}
+
+/// Go escapes these three characters in JSON.
+fn safe_in_html(json: &str) -> String {
+    json.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026")
+}
+
+/// What Go calls the type of a value that has been read from JSON.
+fn kind_of(value: &Value) -> &'static str {
+    match value {
+        Value::Bool(_) => "bool",
+        Value::Int(_) | Value::Uint(_) => "int64",
+        Value::Float(_) => "float64",
+        Value::String(_) => "string",
+        Value::List(_) => "slice",
+        Value::Map(_) => "map",
+        _ => "invalid",
+    }
 }
 
 /// `text` as a label's value, which is cut at a dash if it is too long.

@@ -61,6 +61,13 @@ fn describe(error: TemplateError) -> Diagnostic {
             wording("the template reads {}, which has no value", [named(key)]),
             "set it, or read it with `get`",
         ),
+        TemplateError::TypeMismatch { expected: functions::REFUSED, got: "fail" } => {
+            ("the template calls `fail`".into(), "give it the inputs that it checks for")
+        }
+        TemplateError::TypeMismatch { expected: functions::REFUSED, got: name } => (
+            wording("the template gives `{}` arguments that it does not take here", [name.into()]),
+            "check their number and types; unsops also takes only ASCII in `slugify`",
+        ),
         TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit => {
             let cause = "the template passes the limit of 16 MiB, of 100,000 rounds, or of 200 nested calls";
             return Diagnostic::error(Code::Limit, cause).fix("split it");
@@ -96,6 +103,10 @@ mod tests {
             ("<< inputs.map | toYaml | nindent 2 >>", "\n  a: \"on\"\n  z: 1\n  "),
             ("<< inputs.map | toJson >>", r#"{"a":"on","z":1}"#),
             (r#"<< inputs.tags | uniq | sortAlpha | join "," >>"#, "a,b"),
+            (
+                r#"<< until 3 | toStrings | join "-" >> << "a b-c" | title >> << kindIs "map" inputs.map >>"#,
+                "0-1-2 A B-C true",
+            ),
             (r#"<< add inputs.count "4" | mul 2 >> << "12" | int | add1 >>"#, "14 13"),
             (r#"<< inputs.name | trunc -5 | lower | replace "o" "0" | b64enc >>"#, "ZnIwbnQ="),
             (r#"<< range $i, $part := splitList "." "a.b" >><< $i >><< $part >><< end >>"#, "0a1b"),
@@ -114,7 +125,7 @@ mod tests {
             ("<< inputs.absent >>", "reads `absent`"),
             ("<< now >>", "calls `now`"),
             ("a\n<< if >>", "line 2"),
-            ("<< inputs.name | b64dec | div 1 >>", "does not take"),
+            ("<< inputs.name | div 1 >>", "gives `div` arguments"),
             ("<< $a := inputs.name >><< range 64 >><< $a = cat $a $a >><< end >>", "limit"),
             ("<< repeat 999999999999 inputs.name >>", "limit"),
         ] {

@@ -37,6 +37,9 @@ fn cluster_folders(checkout: &Path, loader: &Loader) -> BTreeSet<PathBuf> {
     let [mut bootstrapped, mut conventional, mut applied, mut holders] = [(); 4].map(|()| BTreeSet::new());
     // This only improves a message, so a folder that cannot be listed is passed over.
     let _ = listing::list(checkout, IgnoreFiles::Git, loader, &mut |entry| {
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            return Folder::Skip;
+        }
         let paths = spec_paths(entry.path(), loader);
         let is_kustomization = !paths.is_empty() || FILE_NAMES.iter().any(|name| entry.file_name() == *name);
         let inside = entry.path().strip_prefix(checkout).unwrap_or(entry.path());

@@ -29,7 +29,7 @@ use self::places::Places;
 use self::reconcile::hierarchy::Hierarchy;
 use self::revision::{Revision, Shared};
 use self::sources::locator::Absence;
-use self::sources::logins::Trusted;
+use self::sources::trust::Trusted;
 use self::spec::kustomization::Kustomization;
 use super::{Cluster, FrontEnd, Message, Part, Run, Selection, Status, Unit};
 use crate::base::diagnostic::Result;

@@ -10,11 +10,15 @@ use super::reconcile::roots::Roots;
 use super::reconcile::supplied::Supplied;
 use super::reconcile::{Reconciler, State, waiting};
 use super::revision::Revision;
+use super::sources::location::Location;
 use super::units::{Gatherer, Relevant};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::warnings::Warnings;
 use crate::base::wording::{named, wording};
 use crate::cluster::{Cluster, Name, Reference, Selection};
+
+const OTHER_REF: &str = "A source names another ref of this repository, so this change does not reach its Kustomizations. \
+                         If the change is for that ref, add `--source NAMESPACE/NAME=.`.";
 
 /// Returns the units, and the cluster as it has settled.
 pub fn run(job: Job<'_>, revision: &Revision<'_>, selection: Selection) -> Result<(Cluster, Hierarchy)> {
@@ -39,10 +43,13 @@ pub fn run(job: Job<'_>, revision: &Revision<'_>, selection: Selection) -> Resul
     }
     let gatherer = Gatherer { job, revision, hierarchy: &hierarchy, reconciler: &reconciler, waits };
     let specs = hierarchy.members.iter().map(|member| Arc::new(member.kustomization.node.clone()));
+    let is_from_other_ref =
+        |member: &Member| matches!(member.location(), Some(Location::Folder(folder)) if folder.is_other_ref);
     let cluster = Cluster {
         units: gatherer.units(&relevant(&hierarchy, &reconciler, &revision.inventories)),
         warnings: warnings.report(),
         settings: specs.chain(hierarchy.objects.all().cloned()).collect(),
+        advice_on_edits: hierarchy.members.iter().any(is_from_other_ref).then_some(OTHER_REF),
         has_supplied_secrets: !revision.supplied.is_empty(),
     };
     Ok((cluster, hierarchy))

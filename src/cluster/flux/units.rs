@@ -74,6 +74,7 @@ impl Gatherer<'_> {
                 let built = reconciler.builds.get(name)?.output.as_ref().ok()?;
                 messages.add(built.incompatibilities.clone());
                 messages.add(incompatibilities::of_spec(kustomization, &built.encrypted_files));
+                messages.add(incompatibilities::of_source(kustomization, &self.hierarchy.objects));
                 titles.clone_from(&output.titles);
                 // These faults are judged last, since a root can patch its own spec so that they go away.
                 match messages.iter().any(|message| message.severity == Severity::Error) {

@@ -1,6 +1,6 @@
 //! Picks out and parses the files of a tree that are to be decrypted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::model::{Decryption, Tree};
@@ -8,7 +8,7 @@ use super::sources::{FileId, Role, SourceFile};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::parallel;
 use crate::krm::Resource;
-use crate::sops::{EncryptedFile, Syntax};
+use crate::sops::{Decrypted, EncryptedFile, Syntax};
 use crate::yaml::Node;
 
 type OptsOut<'a> = dyn Fn(&Node) -> bool + Sync + 'a;
@@ -54,6 +54,13 @@ impl EncryptedFiles {
             }
         }
         faults.or_ok(found)
+    }
+
+    /// Those of these files that are among `opened`.
+    pub fn only(mut self, opened: &[Arc<Decrypted>]) -> Self {
+        let names: HashSet<&String> = opened.iter().map(|source| &source.file().name).collect();
+        self.by_id.retain(|_, file| names.contains(&file.name));
+        self
     }
 
     pub fn get(&self, file: FileId) -> Option<&Arc<EncryptedFile>> {

@@ -17,7 +17,7 @@ const GIT_FILES: &str = ".git .gitignore .gitmodules .gitattributes";
 const DEFAULTS: &str =
     "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .github .circleci .sops.yaml .flux.yaml
     .gitlab-ci.yml .travis.yml .drone.yml .goreleaser.yml appveyor.yml cloudbuild.yaml codeship-services.yml
-    codeship-steps.yml wercker.yml";
+    codeship-steps.yml";
 
 /// Each item is one pattern.
 #[derive(Debug, Default)]
@@ -42,13 +42,13 @@ impl SourceIgnore {
 
     /// The patterns of the source at `root`: those of its ignore `files`, followed by the lines of its spec's `ignore`.
     pub fn of_source(root: &Path, files: &[PathBuf], ignore: &str, loader: &Loader) -> Result<Self> {
-        let mut own = read_all(files, loader)?;
-        own.extend(compile(root, ignore.lines()));
+        let mut written = read_all(files, loader)?;
+        written.extend(compile(root, ignore.lines()));
         // Any pattern of the user's turns all of the defaults off.
-        if own.is_empty() {
-            own = compile(root, DEFAULTS.split_whitespace());
+        if written.is_empty() {
+            written = compile(root, DEFAULTS.split_whitespace());
         }
-        Ok(Self([compile(root, GIT_FILES.split_whitespace()), own].concat()))
+        Ok(Self([compile(root, GIT_FILES.split_whitespace()), written].concat()))
     }
 
     /// The patterns for a `folder` that the user has named, of which no source is known. The defaults always count.

@@ -39,6 +39,10 @@ impl<'a> Edits<'a> {
             && new.files.iter().all(|(path, reading)| self.edit(path, *reading) == Edit::None)
     }
 
+    pub(super) fn exist(&self) -> bool {
+        !self.touched.is_empty()
+    }
+
     pub fn touch_a_chart(&self) -> bool {
         let is_chart = |folder: &Path| {
             self.loaders[1].in_export(&folder.join("Chart.yaml")).is_some_and(|file| file.exists())

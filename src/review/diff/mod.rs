@@ -41,6 +41,7 @@ impl Diff {
     pub fn add<F: FrontEnd>(&mut self, path: &str, [old, new]: [&Outcome; 2], mode: Mode, edits: &Edits<'_>) {
         self.warnings.add(new.warnings.clone());
         self.gaps.extend(gaps::list(old, new, path, edits));
+        self.advice = self.advice.or(new.cluster.advice_on_edits.filter(|_| edits.exist()));
         let mut objects = old.cluster.parts().chain(new.cluster.parts()).flat_map(Part::objects);
         self.advice = self.advice.or_else(|| objects.find_map(|object| F::advice_for(object)));
 

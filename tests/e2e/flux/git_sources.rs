@@ -102,7 +102,9 @@ fn each_kind_of_ref_is_fetched() {
         ("", "three"),
         ("branch: main", "four"),
         ("branch: main, tag: v1.0.0", "one"),
-        ("tag: v1.0.0, semver: '>=1.0.0'", "two"),
+        ("tag: v1.0.0, semver: '>=1.0.0'", "one"),
+        ("branch: main, semver: '>=1.0.0'", "two"),
+        ("name: 'refs/tags/v1.0.0^{}'", "one"),
         ("semver: '>=1.0.0-0'", "three"),
         ("semver: 1.x, name: refs/heads/main", "four"),
         (&format!("name: refs/heads/main, commit: '{}'", second.trim()), "two"),
@@ -135,6 +137,9 @@ fn another_ref_of_this_repository_comes_from_the_clone() {
         use_source(&sandbox, &url, &format!("ref: {{{reference}}}"));
         assert_eq!(version(&sandbox, "--no-remote-bases"), expected, "{reference}");
     }
+    sandbox.sh("git remote set-head origin --delete").ok();
+    use_source(&sandbox, &url, "");
+    assert_eq!(version(&sandbox, ""), "three");
     // Once the root's source is known, only its ref is the working tree.
     sandbox.write(
         "cluster/root.yaml",
@@ -145,6 +150,9 @@ fn another_ref_of_this_repository_comes_from_the_clone() {
         assert_eq!(version(&sandbox, ""), expected, "{reference}");
     }
     assert_eq!(server.requests().len(), requests);
+
+    use_source(&sandbox, &url, "ref: {branch: master}");
+    assert!(shown(&sandbox, "--flux cluster").contains("another ref of this repository"));
 
     sandbox.sh("git -C ../served/blog tag later v1.0.0").ok();
     use_source(&sandbox, &url, "ref: {tag: later}");

@@ -20,6 +20,8 @@ tests! {
     the_installed_version_decides_on_an_unset_variable: ["kustomize"],
     what_a_chart_makes_is_rendered_and_read: ["kustomize", "helm", "sops"],
     a_diff_renders_an_unchanged_release_only_for_what_it_makes: ["kustomize", "helm"],
+    a_reflected_config_map_is_copied: ["kustomize"],
+    a_multitenant_flux_refuses_a_foreign_source: ["kustomize"],
     an_operators_secret_gets_placeholders: ["kustomize", "helm"],
 }
 
@@ -98,6 +100,21 @@ fn a_set_takes_inputs_from_providers_in_git() {
         format!("b-west-{}", checksum("my_set=1/west_1=0")),
     ];
     assert_eq!(names(&rendered(&sandbox, "cluster"))[3..], expected);
+
+    for (spec, name, words) in [
+        ("inputsFrom: [{name: east}]", "a<< get inputs \"id\" >>", "only the cluster knows"),
+        ("inputsFrom: [{selector: {matchLabel: {a: b}}}]", "a", "selector.matchLabel`"),
+        (
+            "inputsFrom: [{selector: {matchExpressions: [{key: a, operator: in}]}}]",
+            "a",
+            "not a valid selector",
+        ),
+        ("steps: [{name: a, resources: []}]", "a", "both `steps`"),
+        ("", "''", "or a name"),
+    ] {
+        with_set(spec, name);
+        sandbox.sh("unsops flux cluster").refused(&[words]);
+    }
 
     sandbox.write("cluster/zones.yaml", provider("pulls", "type: GitHubPullRequest"));
     with_set("inputsFrom: [{name: pulls}]", "<< inputs.name >>");
@@ -228,8 +245,8 @@ fn the_installed_version_decides_on_an_unset_variable() {
         (labelled("v2.8.8"), false),
         (labelled("v2.10.0"), true),
         (instance("distribution: {version: 2.9.x}"), true),
-        (instance("distribution: {version: 2.x, artifact: 'oci://a/b:v0.20.0'}"), false),
-        (instance("distribution: {version: 2.x, artifact: 'oci://a/b:latest'}"), true),
+        (instance("distribution: {version: 2.x}"), false),
+        (instance("distribution: {version: '>=2.9.1'}"), true),
         (instance(&format!("distribution: {{version: 2.9.x}}\n{gate_off}")), false),
     ] {
         sandbox.write("cluster/flux.yaml", &installation);
@@ -332,6 +349,33 @@ fn an_operators_secret_gets_placeholders() {
         assert!(values(&objects, "web-c")["a"].as_str().unwrap().starts_with("redacted"), "{maker}");
         sandbox.sh("unsops flux root.yaml").refused(&["`Secret flux-system/vars`", "--supply"]);
     }
+    let optional = variables_from("Secret", "vars").replace("name: vars", "name: vars, optional: true");
+    sandbox.write("optional.yaml", kustomization("app", &optional) + &kustomization("operators", ""));
+    sandbox.sh("unsops flux optional.yaml").refused(&["which an operator makes", "--redact"]);
     sandbox.write("operators/a.yaml", original.replace("flux-.*", "flux"));
     sandbox.sh("unsops flux root.yaml --redact").refused(&["`Secret flux-system/vars`"]);
+}
+
+fn a_reflected_config_map_is_copied() {
+    let empty = config_map("vars", "{}")
+        .replace("{name:", "{annotations: {reflector.v1.k8s.emberstack.com/reflects: other/original}, name:");
+    let sandbox = checkout(&[
+        ("cluster/a.yaml", &(kustomization("app", &variables_from("ConfigMap", "vars")) + &empty)),
+        ("app/a.yaml", &config_map("a", "{a: '${A}'}")),
+    ]);
+    sandbox.sh("unsops flux cluster").refused(&["`ConfigMap flux-system/vars`"]);
+    sandbox.write("cluster/b.yaml", config_map("original", "{A: copied}").replace("flux-system", "other"));
+    assert_eq!(find(&rendered(&sandbox, "cluster"), "a")["data"]["a"], "copied");
+}
+
+fn a_multitenant_flux_refuses_a_foreign_source() {
+    let tenant =
+        kustomization("app", "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}");
+    let sandbox = checkout(&[
+        ("cluster/a.yaml", &tenant.replace("app, namespace: flux-system", "app, namespace: tenant")),
+        ("app/a.yaml", &config_map("a", "{}")),
+    ]);
+    assert_eq!(names(&rendered(&sandbox, "cluster")), ["app", "a"]);
+    sandbox.write("cluster/b.yaml", of_operator("FluxInstance", "flux", "cluster: {multitenant: true}"));
+    sandbox.sh("unsops flux cluster").refused(&["tenant/app", "another namespace"]);
 }

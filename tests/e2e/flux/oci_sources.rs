@@ -249,6 +249,13 @@ fn a_chart_is_found_by_any_tag_and_must_match_it() {
         let objects = rendered(&sandbox, "cluster --helm");
         assert_eq!(find(&objects, "web-c")["data"]["version"], format!("1.1.0+{}", &digests[0][7..19]));
     }
+    let gate = "kustomize: {patches: [{patch: '--feature-gates=DisableChartDigestTracking=true'}]}";
+    sandbox.write("cluster/flux.yaml", kustomization("flux", ""));
+    sandbox.write("flux/a.yaml", super::object("fluxcd.controlplane.io/v1", "FluxInstance", "flux", gate));
+    for flags in ["", "--name flux-system"] {
+        let objects = rendered(&sandbox, &format!("cluster --helm {flags}"));
+        assert_eq!(find(&objects, "web-c")["data"]["version"], "1.1.0+build");
+    }
     write_source(&sandbox, &server, "ref: {tag: 0.9.0}");
     sandbox.sh("unsops flux cluster --helm").refused(&["`0.9.0`", "`1.1.0+build`"]);
 }

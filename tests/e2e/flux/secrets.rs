@@ -13,6 +13,7 @@ use crate::support::{VALUES_ONLY, function_config};
 tests! {
     what_flux_decrypts_renders_without_a_warning: ["flux", "kustomize", "sops"],
     what_flux_would_not_decrypt_is_refused: ["kustomize", "sops"],
+    ciphertext_that_flux_never_applies_is_no_fault: ["kustomize", "sops"],
     an_embedded_file_is_printed_in_the_format_of_its_key: ["kustomize", "sops"],
     an_embedded_file_is_opened_only_under_a_secrets_data: ["kustomize", "sops"],
     supplied_objects_stand_for_those_outside_git: ["kustomize", "sops"],
@@ -76,12 +77,28 @@ fn what_flux_would_not_decrypt_is_refused() {
             "secretGenerator: [{name: a, envs: [variables.yaml]}]",
             ["app/variables.yaml", "as dotenv"],
         ),
+        (DECRYPTION, "secretGenerator: [{name: a, env: a.env}]", ["app/a.env", "under `envs`"]),
         (DECRYPTION, "secretGenerator: [{name: a, files: [large.txt]}]", ["app/large.txt", "5 MiB"]),
     ] {
         sandbox.write("root.yaml", kustomization("app", spec));
         sandbox.write("app/kustomization.yaml", top);
         let said = sandbox.sh("unsops flux root.yaml").refused(&words);
         assert_eq!(said.matches("error").count(), 1, "{said}");
+    }
+}
+
+fn ciphertext_that_flux_never_applies_is_no_fault() {
+    let sandbox = app("", &[("app/map.yaml", &config_map("map", "{}"))]);
+    sandbox.encrypt("app/db.yaml", secret("db", "{a: pw-a}"), VALUES_ONLY);
+    let opt_out = "{kustomize.toolkit.fluxcd.io/decrypt: disabled}";
+    for top in [
+        "resources: [map.yaml, db.yaml]\npatches: [{target: {kind: Secret}, patch: '{$patch: delete, kind: Secret, metadata: {name: db}}'}]".to_owned(),
+        format!("resources: [db.yaml]\ncommonAnnotations: {opt_out}"),
+        format!("configMapGenerator: [{{name: a, files: [db.yaml], options: {{annotations: {opt_out}}}}}]"),
+    ] {
+        sandbox.write("app/kustomization.yaml", &top);
+        let objects = rendered(&sandbox, "root.yaml");
+        assert!(objects.len() == 1 && !objects[0].to_string().contains("pw-"), "{top}");
     }
 }
 

@@ -5,16 +5,22 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::undecryptable;
 use crate::base::diagnostic::{Diagnostic, Report};
 use crate::base::secret::SecretString;
 use crate::base::wording::wording;
+use crate::cluster::Name;
 use crate::cluster::flux::fault;
+use crate::cluster::flux::spec::installation::Installation;
 use crate::cluster::flux::spec::kustomization::Kustomization;
+use crate::cluster::flux::spec::objects::Objects;
 use crate::kustomize::generate::Kind;
-use crate::kustomize::tree::{Decryption, EncryptedFiles, Layer, SourceFile, Tree};
-use crate::sops::{Opener, Syntax};
+use crate::kustomize::redact;
+use crate::kustomize::tree::{Decryption, EncryptedFiles, Layer, Role, SourceFile, Tree};
+use crate::sops::{Decrypted, Opener, Syntax};
+use crate::yaml;
 
 /// Flux refuses to look for ciphertext in a larger file.
 const MAX_DECRYPTED_BYTES: usize = 5 << 20;
@@ -35,6 +41,22 @@ pub fn of_tree(tree: &Tree, encrypted: &EncryptedFiles, output: &SecretString, o
     faults.without_repeats()
 }
 
+/// The names of those `opened` files that may have left a trace in `output`. A patch can delete all of a file's objects.
+pub fn files_in(output: &SecretString, opened: &[Arc<Decrypted>], tree: &Tree) -> Vec<String> {
+    let objects =
+        if opened.is_empty() { Vec::new() } else { yaml::parse(output.expose()).unwrap_or_default() };
+    let mut texts = HashSet::new();
+    objects.iter().for_each(|object| object.visit(&mut |_, node| texts.extend(node.text())));
+    let resources = tree.files.all().iter().filter(|file| file.roles == [Role::Resource].into());
+    let resources: HashSet<&String> = resources.map(|file| &file.name).collect();
+    let is_gone = |source: &Decrypted| {
+        resources.contains(&source.file().name)
+            && !redact::leaves_out_any(source.file())
+            && source.values().iter().all(|pair| !texts.contains(pair.value.text()))
+    };
+    opened.iter().filter(|source| !is_gone(source)).map(|source| source.file().name.clone()).collect()
+}
+
 /// The fault of a Kustomization that has read `encrypted_files`, if its spec has Flux decrypt nothing.
 pub fn of_spec(kustomization: &Kustomization, encrypted_files: &[String]) -> Report {
     // The real spec of a stand-in is not known.
@@ -52,6 +74,18 @@ pub fn of_spec(kustomization: &Kustomization, encrypted_files: &[String]) -> Rep
         [files],
     );
     fault::error(cause).file(first).fix("set `spec.decryption.provider: sops`").into()
+}
+
+/// The fault of a Kustomization whose source is in another namespace, if the Flux among `objects` forbids that.
+pub fn of_source(kustomization: &Kustomization, objects: &Objects) -> Report {
+    let Name { namespace, cluster, .. } = &kustomization.name;
+    let is_foreign = kustomization.source().is_some_and(|source| source.name.namespace != *namespace);
+    let fault = (is_foreign && Installation::of(cluster, objects).keeps_namespaces_apart()).then(|| {
+        fault::error("its source is in another namespace, and this cluster's Flux is set up to refuse that")
+            .field("spec.sourceRef")
+            .fix("give it a source in its own namespace")
+    });
+    fault.into_iter().collect()
 }
 
 /// The fault for an encrypted kustomization, or another file that configures the build.
@@ -89,6 +123,9 @@ impl Inputs<'_> {
             "under configMapGenerator",
             "use a `secretGenerator`",
         );
+        let old_envs =
+            self.layer.fields.secret_generator.iter().filter_map(|generator| generator.env.as_deref());
+        faults.add(self.stay_encrypted(old_envs, "under env", "list it under `envs`"));
         let old_patches = self.layer.fields.patches_strategic_merge.iter().map(SecretString::expose);
         faults.add(self.stay_encrypted(
             old_patches,
@@ -121,7 +158,7 @@ impl Inputs<'_> {
             }
         }
         let generators = self.layer.fields.secret_generator.iter();
-        let envs = generators.flat_map(|generator| generator.envs.iter().chain(&generator.env));
+        let envs = generators.flat_map(|generator| &generator.envs);
         // Flux would decrypt any other format, but kustomize cannot read variables from it.
         let is_dotenv = |path: &str, syntax| {
             syntax == Syntax::Dotenv

@@ -41,7 +41,7 @@ pub struct Build {
 pub struct Built {
     /// What kustomize printed. Flux substitutes in this very text.
     pub text: SecretString,
-    /// The names of the files that were decrypted.
+    /// The names of the files that Flux needs a `decryption.provider` for, if the spec has none.
     pub encrypted_files: Vec<String>,
     /// What Flux would fail on, or apply as ciphertext.
     pub incompatibilities: Report,
@@ -118,11 +118,14 @@ fn finish(Walked { artifact, tree }: &Walked, rendered: Rendered, opener: Opener
             .fix("check that `kustomize version` works")
     })?;
     let (text, embedded_files) = embedded::open_all(text, opener)?;
-    let encrypted = EncryptedFiles::find(tree)?;
+    // A file whose objects opt out has not been opened, and Flux leaves it encrypted too.
+    let encrypted = EncryptedFiles::find(tree)?.only(&rendered.opened);
     let incompatibilities = incompatibilities::of_tree(tree, &encrypted, &text, opener);
     let has_opened_a_file = !rendered.has_opened_nothing || !embedded_files.is_empty();
-    let encrypted_files =
-        encrypted.all().iter().map(|file| file.name.clone()).chain(embedded_files).collect();
+    let mut encrypted_files = embedded_files;
+    if tree.decryption == (Decryption::AsFlux { has_provider: false }) {
+        encrypted_files.extend(incompatibilities::files_in(&text, &rendered.opened, tree));
+    }
     Ok(Built { text, encrypted_files, incompatibilities, left_out: rendered.left_out, has_opened_a_file })
 }
 

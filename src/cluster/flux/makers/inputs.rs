@@ -17,15 +17,20 @@ use crate::yaml::{self, Node};
 const MAX_INPUTS: usize = 10_000;
 
 /// The providers that `set` names or selects, in the order of their names.
-pub fn providers(set: &Maker, objects: &Objects) -> Vec<Reference> {
+pub fn providers(set: &Maker, objects: &Objects) -> Result<Vec<Reference>> {
     let (holder, mut found) = (&set.reference.name, Vec::new());
     for entry in set.object.get("spec").iter().flat_map(|spec| spec.items_at("inputsFrom")) {
         found.extend(
             entry.text_at(&["name"]).map(|name| Reference::new(INPUT_PROVIDER, holder.sibling(name))),
         );
-        let written =
-            entry.get("selector").and_then(|node| yaml::deserialize_lenient::<LabelSelector>(node).ok());
-        if let Some(selector) = written.and_then(|written| Selector::try_from(written).ok()) {
+        if let Some(written) = entry.get("selector").filter(|selector| !selector.is_null()) {
+            let selector = yaml::deserialize_lenient::<LabelSelector>(written)
+                .ok()
+                .and_then(|read| Selector::try_from(read).ok());
+            let selector = selector.ok_or_else(|| {
+                let fix = "give it `matchLabels`, or `matchExpressions` with `In`, `NotIn`, `Exists` or `DoesNotExist`";
+                fault::error("this is not a valid selector").field("spec.inputsFrom.selector").fix(fix)
+            })?;
             let all = objects.beside(INPUT_PROVIDER, holder);
             let selected = all.filter(|(_, provider)| selector.matches(&provider.metadata_map("labels")));
             found.extend(selected.map(|(reference, _)| reference.clone()));
@@ -33,16 +38,21 @@ pub fn providers(set: &Maker, objects: &Objects) -> Vec<Reference> {
     }
     found.sort_by(|first, second| first.name.name.cmp(&second.name.name));
     found.dedup();
-    found
+    Ok(found)
 }
 
-/// What `inputs` stands for in each round of the templates.
-pub fn combined(set: &Maker, providers: &[Reference], objects: &Objects) -> Result<Vec<Node>> {
+/// What `inputs` stands for in each round of the templates. A `Static` provider gets `static_id` as its `id`.
+pub fn combined(
+    set: &Maker,
+    providers: &[Reference],
+    objects: &Objects,
+    static_id: &str,
+) -> Result<Vec<Node>> {
     let own = set.object.get("spec").map_or(&[][..], |spec| spec.items_at("inputs"));
     let mut lists = vec![(set.object.name(), with_provider(own, &set.object))];
     for reference in providers {
         let provider = objects.get(reference).ok_or_else(|| objects.missing(reference))?;
-        lists.push((provider.name(), with_provider(&exported(provider, reference)?, provider)));
+        lists.push((provider.name(), with_provider(&exported(provider, reference, static_id)?, provider)));
     }
     let strategy = |key| set.object.text_at(&["spec", "inputStrategy", key]);
     match strategy("name") {
@@ -60,7 +70,7 @@ pub fn combined(set: &Maker, providers: &[Reference], objects: &Objects) -> Resu
 }
 
 /// A provider from `--supply` has the inputs that it has found in the cluster.
-fn exported(provider: &Node, reference: &Reference) -> Result<Vec<Node>> {
+fn exported(provider: &Node, reference: &Reference, static_id: &str) -> Result<Vec<Node>> {
     if let Some(exported) = provider.at(&["status", "exportedInputs"]) {
         return Ok(exported.items().to_vec());
     }
@@ -73,8 +83,9 @@ fn exported(provider: &Node, reference: &Reference) -> Result<Vec<Node>> {
         .fix("give that provider with its status, as in `--supply <(kubectl get rsip NAME -o yaml)`")
         .refuse();
     }
-    // The operator adds an `id` that it makes from the provider's UID, which only the cluster knows.
-    Ok(vec![provider.at(&["spec", "defaultValues"]).cloned().unwrap_or_else(Node::empty_map)])
+    let mut input = provider.at(&["spec", "defaultValues"]).cloned().unwrap_or_else(Node::empty_map);
+    input.set("id", Node::string(static_id));
+    Ok(vec![input])
 }
 
 fn with_provider(inputs: &[Node], provider: &Node) -> Vec<Node> {

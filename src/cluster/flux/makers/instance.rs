@@ -8,8 +8,8 @@ use crate::cluster::flux::build::generator;
 use crate::cluster::flux::job::Job;
 use crate::cluster::flux::spec::kinds::{BUCKET, GIT_REPOSITORY, OCI_REPOSITORY};
 use crate::cluster::flux::spec::kustomization::{GROUP, KIND};
-use crate::krm::{Resource, Selector, Target};
-use crate::yaml::{self, Integers, Layout, Node, Options, Scalar};
+use crate::krm::{Resource, Selector, Target, resources_as_json};
+use crate::yaml::{self, Layout, Node, Scalar};
 
 pub fn root_and_source(instance: &Maker, job: Job<'_>) -> Result<Vec<Node>> {
     let Some(sync) = instance.object.at(&["spec", "sync"]).filter(|sync| sync.is_map()) else {
@@ -27,9 +27,7 @@ pub fn root_and_source(instance: &Maker, job: Job<'_>) -> Result<Vec<Node>> {
         job.run.renderer.transform(yaml::emit_stream(&objects, Layout::Kustomize).into_bytes(), settings);
     let patched =
         patched.map_err(|faults| faults.map(|fault: Diagnostic| fault.field("spec.kustomize.patches")))?;
-    let mut objects = yaml::parse_with(&String::from_utf8_lossy(patched.expose()), Options::AS_GO_READS)?;
-    objects.iter_mut().try_for_each(|object| yaml::through_json(object, Integers::Exact))?;
-    Ok(objects)
+    resources_as_json(&String::from_utf8_lossy(patched.expose()))
 }
 
 fn unpatched(sync: &Node, namespace: &str) -> [Node; 2] {

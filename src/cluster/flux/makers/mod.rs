@@ -6,6 +6,7 @@ mod resource_set;
 
 use std::sync::Arc;
 
+use super::fault;
 use super::job::Job;
 use super::spec::applied::Applied;
 use super::spec::fields;
@@ -35,8 +36,12 @@ pub fn run(maker: &Maker, earlier: Option<&Arc<Made>>, objects: &Objects, job: J
     }
     let (Reference { kind, name }, mut objects_read) = (&maker.reference, Vec::new());
     let made = fields::check_object(&maker.object).and_then(|()| match &**kind {
+        _ if name.namespace.is_empty() => {
+            let fix = "set its `metadata.namespace`, or the Kustomization's `targetNamespace`";
+            fault::error("this has no namespace, so Flux cannot apply it").fix(fix).refuse()
+        }
         FLUX_INSTANCE => instance::root_and_source(maker, job),
-        _ => resource_set::objects(maker, objects, job.run.mode, &mut objects_read),
+        _ => resource_set::make(maker, objects, job.run.mode, &mut objects_read),
     });
     let output = made.map(|made| Applied::new(made, &name.namespace, name.cluster.clone()));
     Arc::new(Made {
@@ -49,6 +54,6 @@ pub fn run(maker: &Maker, earlier: Option<&Arc<Made>>, objects: &Objects, job: J
 
 /// A selector may come to match a provider that was not there before, so the providers are looked for anew.
 fn digest(maker: &Maker, objects_read: &[Reference], objects: &Objects) -> Digest {
-    let read = [&inputs::providers(maker, objects), objects_read].concat();
+    let read = [&inputs::providers(maker, objects).unwrap_or_default(), objects_read].concat();
     Node::list([(*maker.object).clone(), objects.listed(&read)]).digest()
 }

@@ -11,6 +11,7 @@ use crate::cluster::flux::fault;
 use crate::cluster::flux::job::Strictness;
 use crate::cluster::flux::spec::kustomization::PostBuildSpec;
 use crate::cluster::flux::spec::objects;
+use crate::cluster::flux::spec::operators;
 use crate::sops::placeholders_in;
 use crate::yaml::{self, Digest, Integers, Node, Options, Scalar};
 
@@ -48,7 +49,7 @@ impl Variables {
         };
         let mut open_input = None;
         for input in inputs {
-            if objects::guess(input, "").is_some() {
+            if operators::guess(input, "").is_some() {
                 open_input = Some(Arc::clone(input));
             }
             objects::data(input)?.iter().for_each(|(name, value)| add(name, value.expose()));
@@ -75,7 +76,7 @@ impl Variables {
         if let Some(input) = self.open_input.as_ref().filter(|_| !unset.is_empty()) {
             let mut completed = self.clone();
             completed.values.extend(
-                unset.iter().filter_map(|name| Some(((*name).to_owned(), objects::guess(input, name)?))),
+                unset.iter().filter_map(|name| Some(((*name).to_owned(), operators::guess(input, name)?))),
             );
             return Self { open_input: None, ..completed }.substitute(text);
         }

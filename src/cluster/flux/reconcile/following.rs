@@ -41,13 +41,15 @@ impl Reconciler<'_> {
         };
         let mut missing = self.selection.missing(hierarchy, &self.outputs);
         let is_stuck = self.selection.lacks_a_name(hierarchy) || missing.iter().any(|need| !need.is_optional);
-        // Flux's own objects are looked for in any case.
+        // Only these kinds are searched for by their namespace. A chart that names any of Flux's own is always rendered.
         missing.retain(|need| matches!(&*need.reference.kind, "Secret" | "ConfigMap"));
-        // Only a render that would fail otherwise pulls the charts of all other Kustomizations.
+        // Under `--name`, it takes long to pull every other Kustomization's charts. So that is the last resort.
         let may_help = |member: &&Member| {
-            member.releases().any(|release| {
-                is_stuck || missing.iter().any(|need| releases::points_at(release, &need.reference))
-            })
+            let points_at_missing =
+                |release| missing.iter().any(|need| releases::points_at(release, &need.reference));
+            member
+                .releases()
+                .any(|release| is_stuck || points_at_missing(release) || releases::sets_gates(release))
         };
         let helpers = hierarchy.members.iter().filter(may_help).map(|member| member.name().clone());
         if self.selection.search(helpers.collect()) {

@@ -16,8 +16,8 @@ use crate::cluster::flux::spec::applied::Applied;
 use crate::cluster::flux::spec::kinds::HELM_RELEASE;
 use crate::cluster::flux::spec::kustomization::Kustomization;
 use crate::cluster::flux::spec::objects::Objects;
+use crate::cluster::flux::spec::operators;
 use crate::cluster::{Maker, Name, Reference};
-use crate::sops::Mode;
 use crate::yaml::MAX_DEPTH;
 
 const MAX_KUSTOMIZATIONS: usize = 10_000;
@@ -87,9 +87,7 @@ impl Hierarchy {
         let mut hierarchy = walk.hierarchy;
         let first_root = roots.all().next().map(|root| &root.name);
         roots.objects.values().for_each(|object| hierarchy.objects.add(object, "", first_root));
-        if job.run.mode == Mode::Redacted {
-            hierarchy.objects.add_foreseen_secrets();
-        }
+        operators::foresee(&mut hierarchy.objects, job.run.mode);
         let mut located = HashMap::new();
         for position in 0..hierarchy.members.len() {
             let Some(source) = hierarchy.members[position].kustomization.source() else { continue };

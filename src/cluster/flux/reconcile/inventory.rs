@@ -15,6 +15,7 @@ use crate::cluster::flux::build::generator::Generator;
 use crate::cluster::flux::post_build::envsubst::leading_name;
 use crate::cluster::flux::sources::Sources;
 use crate::cluster::flux::sources::location::Location;
+use crate::cluster::flux::spec::installation::GATES_FLAG;
 use crate::cluster::flux::spec::kinds::{self, HELM_RELEASE};
 use crate::cluster::flux::spec::kustomization::Kustomization;
 use crate::cluster::{Place, Run};
@@ -43,7 +44,7 @@ const PLAIN_FIELDS: [&str; 13] = [
 
 #[derive(Default)]
 pub struct Inventory {
-    /// Each object that a file or a generator defines, as `Kind/name`.
+    /// Each object that a file or a generator defines, as `Kind/name`. [`GATES_FLAG`] stands for a file that has it.
     objects: HashMap<String, Place>,
     /// The first `${NAME` of each variable: in each object, and under an empty title in any file.
     variables: HashMap<(String, String), Place>,
@@ -107,6 +108,9 @@ impl Inventory {
             Ok(Vec::new())
         };
         self.is_exact &= documents.is_ok();
+        if memchr::memmem::find(&file.bytes, GATES_FLAG.as_bytes()).is_some() {
+            self.objects.insert(GATES_FLAG.to_owned(), place(0));
+        }
         let mut starts = Vec::new();
         for object in documents.iter().flatten().flat_map(resources_in) {
             let title = object.title().unwrap_or_default();

@@ -27,7 +27,7 @@ use super::job::{Job, Strictness};
 use super::post_build::{Inputs, Output, PostBuild};
 use super::revision::Revision;
 use super::sources::locator::Absence;
-use super::spec::installation;
+use super::spec::installation::Installation;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::files;
 use crate::base::parallel;
@@ -116,7 +116,12 @@ impl<'a> Reconciler<'a> {
                 &self.revision.sources,
                 self.job,
             )?;
-            self.strict_clusters.extend(installation::strict_clusters(&hierarchy.objects));
+            let clusters: HashSet<&String> =
+                hierarchy.members.iter().map(|member| &member.name().cluster).collect();
+            let strict = clusters
+                .into_iter()
+                .filter(|cluster| Installation::of(cluster, &hierarchy.objects).is_strict());
+            self.strict_clusters.extend(strict.cloned());
             // Each step is tried only once those before it have nothing left to do.
             let has_changed = self.run_operator(&hierarchy)?
                 || self.run_round(&hierarchy)
@@ -254,7 +259,9 @@ impl<'a> Reconciler<'a> {
             inputs.push(object.cloned());
             if object.is_none()
                 && !self.waits_for_nothing
-                && !(entry.optional && self.given_up.contains(&reference))
+                && !(entry.optional
+                    && self.given_up.contains(&reference)
+                    && !hierarchy.objects.will_exist(&reference))
             {
                 awaited.push(reference);
             }

@@ -91,7 +91,9 @@ impl Roots {
         sources
     }
 
-    /// Takes over what is `applied` to a root, or to a root's source. If `may_name_root`, it can hold the real root.
+    /// Updates the roots and their sources with their namesakes in `applied`.
+    ///
+    /// If `may_name_root`, a Kustomization there that applies the user's folder takes the place of the stand-in.
     pub fn adopt(&mut self, applied: &Applied, may_name_root: bool) {
         if !applied.cluster.is_empty() {
             return;

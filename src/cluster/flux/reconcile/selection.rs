@@ -8,6 +8,7 @@ use super::outputs::Outputs;
 use crate::base::parallel;
 use crate::cluster::flux::releases;
 use crate::cluster::flux::sources::locator::Absence;
+use crate::cluster::flux::spec::installation::GATES_FLAG;
 use crate::cluster::flux::spec::kustomization::KIND;
 use crate::cluster::flux::spec::reference::Need;
 use crate::cluster::{Name, NamePattern, Reference, Selection};
@@ -56,7 +57,7 @@ impl Chosen {
         self.is_named(name) || self.searched.contains(name)
     }
 
-    /// Has the releases of `names` searched too. Returns whether any of those is new.
+    /// Adds `names` to the Kustomizations whose releases are searched, and returns whether any of them is new.
     pub fn search(&mut self, mut names: Vec<Name>) -> bool {
         names.retain(|name| !self.reads_releases_of(name));
         self.searched.extend(names.iter().cloned());
@@ -109,6 +110,8 @@ impl Chosen {
         wanted.extend(
             objects_read.filter(|object| hierarchy.objects.get(object).is_none()).map(Reference::title),
         );
+        // How a release is rendered depends on the settings of Flux itself.
+        wanted.extend(self.runs_helm.then(|| GATES_FLAG.to_owned()));
         // A name that has been found may still have a namesake in another namespace.
         let is_open = |pattern: &&NamePattern| {
             let cluster = pattern.cluster.as_deref().unwrap_or_default();

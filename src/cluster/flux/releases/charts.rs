@@ -48,7 +48,7 @@ pub struct Charts<'a> {
 
 /// What it takes to get a chart, apart from its recipe.
 #[derive(Clone, Copy)]
-pub struct Means<'a> {
+pub struct ChartAccess<'a> {
     pub helm: Helm<'a>,
     /// These hold the logins.
     pub objects: &'a Objects,
@@ -87,12 +87,12 @@ impl<'a> Charts<'a> {
         self.inputs.get_or_init(recipe.clone(), || self.find_inputs(recipe).map(Arc::new))
     }
 
-    pub fn get(&self, recipe: &Recipe, means: Means<'_>) -> Result<Arc<Chart>> {
-        self.made.get_or_init(recipe.clone(), || self.make(recipe, means).map(Arc::new))
+    pub fn get(&self, recipe: &Recipe, access: ChartAccess<'_>) -> Result<Arc<Chart>> {
+        self.made.get_or_init(recipe.clone(), || self.make(recipe, access).map(Arc::new))
     }
 
     /// Whether any file of the chart or of its dependencies holds one of `words`. This runs no Helm for a local chart.
-    pub fn mentions(&self, recipe: &Recipe, words: &[&str], means: Means<'_>) -> Result<bool> {
+    pub fn mentions(&self, recipe: &Recipe, words: &[&str], access: ChartAccess<'_>) -> Result<bool> {
         let holds_word =
             |bytes: &[u8]| words.iter().any(|word| memmem::find(bytes, word.as_bytes()).is_some());
         let search = |bytes: &[u8]| match chart::unpack("", bytes) {
@@ -104,10 +104,10 @@ impl<'a> Charts<'a> {
             || {
                 let inputs = self.inputs(recipe)?;
                 let (Some(ingredients), []) = (&inputs.ingredients, &recipe.values_files[..]) else {
-                    return Ok(search(&self.get(recipe, means)?.archive));
+                    return Ok(search(&self.get(recipe, access)?.archive));
                 };
                 let mut is_found = false;
-                self.assembler(means).for_each_file(ingredients, |_, bytes| {
+                self.assembler(access).for_each_file(ingredients, |_, bytes| {
                     is_found |= search(bytes);
                     Ok(())
                 })?;
@@ -116,7 +116,7 @@ impl<'a> Charts<'a> {
         )
     }
 
-    fn assembler<'m>(&'m self, Means { helm, repository_at, .. }: Means<'m>) -> Assembler<'m> {
+    fn assembler<'m>(&'m self, ChartAccess { helm, repository_at, .. }: ChartAccess<'m>) -> Assembler<'m> {
         Assembler { loader: self.run.loader, helm, puller: &self.puller, repository_at }
     }
 
@@ -153,14 +153,14 @@ impl<'a> Charts<'a> {
         Ok(inputs)
     }
 
-    fn make(&self, recipe: &Recipe, means: Means<'_>) -> Result<Chart> {
+    fn make(&self, recipe: &Recipe, access: ChartAccess<'_>) -> Result<Chart> {
         let loader = self.run.loader;
         let (name, archive) = match &recipe.origin {
             Origin::Local(location, path) => {
                 let artifact = &self.sources.artifact(location)?;
                 let name = loader.name(&artifact.join(path));
                 let archive = match &self.inputs(recipe)?.ingredients {
-                    Some(ingredients) => self.assembler(means).archive(ingredients, &name)?,
+                    Some(ingredients) => self.assembler(access).archive(ingredients, &name)?,
                     None => loader.read(&artifact.join(path))?,
                 };
                 let read = |path: &str, files: &[ChartFile]| {
@@ -171,29 +171,29 @@ impl<'a> Charts<'a> {
                     artifact.has_file(&path).then(|| loader.read(&path)).transpose()
                 };
                 let archive = with_values_files(archive, &name, recipe, read)?;
-                match recipe.is_versioned_by_commit.then(|| self.sources.revision(location)).flatten() {
-                    Some(commit) => (name.clone(), version::with_revision(&archive, &name, &commit, None)?),
+                match recipe.adds_revision.then(|| self.sources.revision(location)).flatten() {
+                    Some(commit) => {
+                        (name.clone(), version::with_revision(&archive, &name, Some(&commit), None)?)
+                    }
                     None => (name, archive),
                 }
             }
             Origin::Repository(remote) => {
-                let archive = self.puller.pull(remote, means.helm)?.to_vec();
+                let archive = self.puller.pull(remote, access.helm)?.to_vec();
                 let read = |path: &str, files: &[ChartFile]| Ok(read_in_chart(path, files));
                 (PULLED.to_owned(), with_values_files(archive, PULLED, recipe, read)?)
             }
             Origin::Layer(source, remote) => {
                 let fetched = self
                     .sources
-                    .fetch(remote, means.objects)
+                    .fetch(remote, access.objects)
                     .map_err(|faults| not_fetched(source, faults))?;
-                let archive = pull::read_layer(&fetched.folder)?;
-                (
-                    PULLED.to_owned(),
-                    version::with_revision(&archive, PULLED, &fetched.revision, fetched.tag.as_deref())?,
-                )
+                let (archive, digest) =
+                    (pull::read_layer(&fetched.folder)?, recipe.adds_revision.then_some(&*fetched.revision));
+                (PULLED.to_owned(), version::with_revision(&archive, PULLED, digest, fetched.tag.as_deref())?)
             }
         };
-        let folder = means.helm.supervisor.temp_folder()?;
+        let folder = access.helm.supervisor.temp_folder()?;
         folder.write(Path::new(ARCHIVE), &archive)?;
         let path = folder.path().join(ARCHIVE);
         let is_local = matches!(recipe.origin, Origin::Local(..));

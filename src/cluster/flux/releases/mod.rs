@@ -15,17 +15,18 @@ mod version;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
+use self::charts::ChartAccess;
 pub use self::charts::Charts;
-use self::charts::Means;
 use self::origin::{Lookup, Obstacle, Recipe};
-use self::release::Release;
 pub use self::release::cluster_of;
+use self::release::{PostRenderStrategy, Release};
 use self::values::Values;
 use super::fault;
 use super::job::{HelmOptions, Job};
 use super::makers::Made;
 use super::sources::locator::Locator;
 use super::spec::applied::Applied;
+use super::spec::installation::{GATES_FLAG, Installation};
 use super::spec::kinds::{self, API_VERSION_MARKS};
 use super::spec::objects::Objects;
 use super::spec::reference::Need;
@@ -79,6 +80,11 @@ pub fn points_at(release: &Maker, object: &Reference) -> bool {
     cluster_of(release) == object.name.cluster
         && (release.reference.name.namespace == *namespace
             || settings.into_iter().flatten().any(|node| holds_any(node, &[namespace])))
+}
+
+/// Whether `release` may install Flux with settings that change how other releases are rendered.
+pub fn sets_gates(release: &Maker) -> bool {
+    holds_any(&release.object, &[GATES_FLAG])
 }
 
 impl Releases<'_> {
@@ -167,10 +173,12 @@ impl Releases<'_> {
         // The warnings come again when the release is rendered.
         let (release, warnings) = (Release::read(release)?, &Warnings::default());
         plan.values_from = release.values_from();
+        let strategy = Node::string(format!("{:?}", self.post_render_strategy(&release)));
+        plan.inputs.settings.insert(MAKER_SPEC, Node::list([release.object.clone(), strategy]).digest());
         let values = Values::of(&release, self.locator.objects, warnings).map(|values| {
             plan.inputs.settings.insert("the values of a HelmRelease", values.digest());
         });
-        let recipe = self.recipe(&release, warnings)?;
+        let recipe = self.lookup(warnings).recipe(&release)?;
         plan.inputs.settings.insert("the chart that a HelmRelease names", recipe.digest());
         let chart = self.charts.inputs(&recipe).map(|chart| {
             plan.inputs.files.clone_from(&chart.files);
@@ -186,7 +194,7 @@ impl Releases<'_> {
         if [&values.merged].into_iter().chain(release.post_renderers()).any(|node| holds_any(node, words)) {
             return Ok(true);
         }
-        self.with_chart(&release, warnings, |recipe, means| self.charts.mentions(recipe, words, means))
+        self.with_chart(&release, warnings, |recipe, access| self.charts.mentions(recipe, words, access))
     }
 
     /// Returns the objects or the faults, and the warnings.
@@ -194,10 +202,10 @@ impl Releases<'_> {
         let warnings = Warnings::verbose();
         let objects = Release::read(maker).and_then(|release| {
             let chart =
-                self.with_chart(&release, &warnings, |recipe, means| self.charts.get(recipe, means))?;
+                self.with_chart(&release, &warnings, |recipe, access| self.charts.get(recipe, access))?;
             let values = Values::of(&release, self.locator.objects, &warnings)?;
             let text = template::run(&release, &chart, values, self, self.helm(), &warnings)?;
-            post_render::run(&release, &text, self.job)
+            post_render::run(&release, &text, self.post_render_strategy(&release), self.job)
         });
         let about_release = |report: Report| report.map(|message| message.resource(maker.object.title()));
         (objects.map_err(about_release), about_release(warnings.report()))
@@ -207,21 +215,26 @@ impl Releases<'_> {
         &self,
         release: &Release<'_>,
         warnings: &Warnings,
-        work: impl FnOnce(&Recipe, Means<'_>) -> Result<T>,
+        work: impl FnOnce(&Recipe, ChartAccess<'_>) -> Result<T>,
     ) -> Result<T> {
-        let recipe = self.recipe(release, warnings).map_err(Obstacle::into_faults)?;
-        let repository_at =
-            |address: &str| Lookup { locator: &self.locator, warnings }.repository_at(address, &release.name);
+        let recipe = self.lookup(warnings).recipe(release).map_err(Obstacle::into_faults)?;
+        let repository_at = |address: &str| self.lookup(warnings).repository_at(address, &release.name);
         work(
             &recipe,
-            Means { helm: self.helm(), objects: self.locator.objects, repository_at: &repository_at },
+            ChartAccess { helm: self.helm(), objects: self.locator.objects, repository_at: &repository_at },
         )
     }
 
-    fn recipe(&self, release: &Release<'_>, warnings: &Warnings) -> Result<Recipe, Obstacle> {
-        let mut recipe = Lookup { locator: &self.locator, warnings }.recipe(release)?;
-        recipe.is_versioned_by_commit &= self.options.versions_by_commit;
-        Ok(recipe)
+    fn lookup<'l>(&'l self, warnings: &'l Warnings) -> Lookup<'l> {
+        Lookup { locator: &self.locator, adds_commits: self.options.versions_by_commit, warnings }
+    }
+
+    fn post_render_strategy(&self, release: &Release<'_>) -> PostRenderStrategy {
+        let has_old_defaults =
+            Installation::of(&release.name.cluster, self.locator.objects).has_defaults_of_helm_3();
+        let default =
+            if has_old_defaults { PostRenderStrategy::NoHooks } else { PostRenderStrategy::Combined };
+        release.spec.post_render_strategy.unwrap_or(default)
     }
 
     fn helm(&self) -> Helm<'_> {

@@ -12,6 +12,7 @@ use crate::cluster::flux::sources::location::Location;
 use crate::cluster::flux::sources::locator::{Absence, Locator};
 use crate::cluster::flux::sources::remote::{self, address_in, login_in, login_secret};
 use crate::cluster::flux::spec::fields;
+use crate::cluster::flux::spec::installation::Installation;
 use crate::cluster::flux::spec::kinds::{
     EXTERNAL_ARTIFACT, GIT_REPOSITORY, HELM_CHART, HELM_REPOSITORY, OCI_REPOSITORY,
 };
@@ -34,8 +35,8 @@ pub struct Recipe {
     /// Whether their paths start at the chart's top, as in a repository of charts, and not at the source's.
     pub are_values_in_chart: bool,
     pub ignore_missing_values_files: bool,
-    /// Whether Flux adds the source's commit to the chart's version.
-    pub is_versioned_by_commit: bool,
+    /// Whether Flux adds the source's commit or digest to the chart's version.
+    pub adds_revision: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -45,7 +46,7 @@ pub enum Origin {
     /// A chart in a HelmRepository.
     Repository(Remote),
     /// The layer of this OCIRepository.
-    Layer(Reference, remote::Remote),
+    Layer(Reference, remote::RemoteSource),
 }
 
 /// Why there is no recipe.
@@ -71,23 +72,18 @@ impl Obstacle {
 impl Recipe {
     /// Stands for all that the recipe says. It leaves out where the user's own folders are, since the chart's files tell that.
     pub fn digest(&self) -> Digest {
-        let Self {
-            origin,
-            values_files,
-            are_values_in_chart,
-            ignore_missing_values_files,
-            is_versioned_by_commit,
-        } = self;
+        let Self { origin, values_files, are_values_in_chart, ignore_missing_values_files, adds_revision } =
+            self;
         let origin = match origin {
             Origin::Local(location, path) => format!("{:?} {path}", location.digest()),
             Origin::Repository(Remote { repository, chart, version }) => {
                 format!("{} {chart} {version}", repository.address)
             }
-            Origin::Layer(_, remote::Remote::Oci { artifact, .. }) => format!("{artifact:?}"),
+            Origin::Layer(_, remote::RemoteSource::Oci { artifact, .. }) => format!("{artifact:?}"),
             Origin::Layer(_, other) => format!("{other:?}"),
         };
         let settings =
-            (origin, values_files, are_values_in_chart, ignore_missing_values_files, is_versioned_by_commit);
+            (origin, values_files, are_values_in_chart, ignore_missing_values_files, adds_revision);
         Node::string(format!("{settings:?}")).digest()
     }
 }
@@ -110,11 +106,13 @@ pub fn needs(release: &Release<'_>, objects: &Objects) -> Vec<Need> {
 #[derive(Clone, Copy)]
 pub struct Lookup<'a> {
     pub locator: &'a Locator<'a>,
+    /// Whether `reconcileStrategy: Revision` counts.
+    pub adds_commits: bool,
     pub warnings: &'a Warnings,
 }
 
 impl Lookup<'_> {
-    /// This fetches the source of a chart that lies in one as files.
+    /// If the chart is a folder of a remote source, this fetches that source.
     pub fn recipe(&self, release: &Release<'_>) -> Result<Recipe, Obstacle> {
         let (source, spec) = source_of(release, self.locator.objects)?;
         let is_repository = is_pulled_from(&source);
@@ -137,13 +135,18 @@ impl Lookup<'_> {
         if matches!(&values_files[..], [only] if files::clean(Path::new(only)) == Path::new(DEFAULT_VALUES)) {
             values_files.clear();
         }
-        let is_versioned_by_commit = reconcile_strategy == "Revision" && source.kind == GIT_REPOSITORY;
+        let adds_revision = match origin {
+            Origin::Layer(..) => {
+                Installation::of(&release.name.cluster, self.locator.objects).tracks_chart_digests()
+            }
+            _ => self.adds_commits && reconcile_strategy == "Revision" && source.kind == GIT_REPOSITORY,
+        };
         Ok(Recipe {
             origin,
             values_files,
             are_values_in_chart: is_repository,
             ignore_missing_values_files,
-            is_versioned_by_commit,
+            adds_revision,
         })
     }
 
@@ -195,6 +198,15 @@ impl Lookup<'_> {
         let object = objects.get(source).ok_or_else(|| objects.missing(source))?;
         fields::check_object(object)?;
         if source.kind == OCI_REPOSITORY {
+            let is_copied = object.text_at(&["spec", "layerSelector", "operation"]) == Some("copy");
+            if !is_copied && object.text_at(&["spec", "ignore"]).is_some() {
+                return fault::error(wording(
+                    "{} has `ignore`, which unsops does not apply to a chart",
+                    [named(source)],
+                ))
+                .fix("name a copy of the chart, without those files, with `--source NAMESPACE/NAME=DIR`")
+                .refuse();
+            }
             self.may_log_in(source, object);
             return Ok(Origin::Layer(
                 source.clone(),

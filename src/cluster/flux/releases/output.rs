@@ -1,9 +1,9 @@
-//! Sorts the output of `helm template` by how Helm installs each part of it.
+//! Splits the output of `helm template` by how Helm installs each part of it.
 
 use crate::base::diagnostic::Result;
 use crate::cluster::flux::fault;
-use crate::krm::{Resource, resources_in, scope};
-use crate::yaml::{self, Integers, Node, Options};
+use crate::krm::{Resource, resources_as_json, scope};
+use crate::yaml::{self, Node};
 
 const HOOK: &str = "helm.sh/hook";
 /// The events of a hook that only `helm test` runs.
@@ -24,7 +24,7 @@ pub struct Document<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn sort(text: &'a str) -> Result<Self> {
+    pub fn split(text: &'a str) -> Result<Self> {
         let (mut output, mut is_in_crds) = (Self::default(), false);
         for text in yaml::split_documents(text) {
             // Helm names a file under `crds` only before the first of its documents.
@@ -51,12 +51,8 @@ fn are_all_tests(events: &str) -> bool {
 
 /// Reads `text` as the API server does. The parser's own message is dropped, since it may quote a value.
 pub fn objects_in(text: &str) -> Result<Vec<Node>> {
-    let parse = || {
-        let mut documents = yaml::parse_with(text, Options::AS_GO_READS).ok()?;
-        documents.iter_mut().try_for_each(|document| yaml::through_json(document, Integers::Exact)).ok()?;
-        let objects: Vec<Node> = documents.iter().flat_map(resources_in).cloned().collect();
-        objects.iter().all(|object| !object.kind().is_empty()).then_some(objects)
-    };
+    let objects =
+        resources_as_json(text).ok().filter(|objects| objects.iter().all(|object| !object.kind().is_empty()));
     let fault = fault::error("the chart gives a document that is not a Kubernetes object");
-    parse().ok_or_else(|| fault.fix("give each document an `apiVersion` and a `kind`").into())
+    objects.ok_or_else(|| fault.fix("give each document an `apiVersion` and a `kind`").into())
 }

@@ -15,12 +15,17 @@ use crate::yaml::{Node, decode_base64};
 const FIX_FOR_THE_CHART: &str = "Flux passes a chart's output through kustomize too, so correct the chart or its values; \
                                  if a hook is the cause, set `postRenderStrategy: nohooks`";
 
-pub fn run(release: &Release<'_>, text: &SecretString, job: Job<'_>) -> Result<Vec<Node>> {
-    let Output { crds: mut objects, mut manifests, hooks } = Output::sort(text.expose())?;
+pub fn run(
+    release: &Release<'_>,
+    text: &SecretString,
+    strategy: PostRenderStrategy,
+    job: Job<'_>,
+) -> Result<Vec<Node>> {
+    let Output { crds: mut objects, mut manifests, hooks } = Output::split(text.expose())?;
     for crd in &mut objects {
         metadata::add_owner(crd, GROUP, &release.name);
     }
-    match release.spec.post_render_strategy {
+    match strategy {
         PostRenderStrategy::Combined => {
             manifests.extend(hooks);
             objects.extend(post_rendered(manifests, release, job)?);

@@ -9,7 +9,7 @@ use crate::cluster::flux::spec::fields;
 use crate::cluster::flux::spec::kustomization::{CommonMetadata, DataKind};
 use crate::cluster::flux::spec::reference::{WrittenReference, target_cluster};
 use crate::cluster::{Maker, Name, Reference};
-use crate::yaml::{self, Node};
+use crate::yaml::Node;
 
 pub const GROUP: &str = "helm.toolkit.fluxcd.io";
 
@@ -32,14 +32,13 @@ pub struct Spec {
     pub values_from: Vec<ValuesFrom>,
     pub install: Install,
     pub common_metadata: CommonMetadata,
-    pub post_render_strategy: PostRenderStrategy,
+    pub post_render_strategy: Option<PostRenderStrategy>,
 }
 
 /// How hooks reach the post-renderers: with the other objects, in a run of their own, or not at all.
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PostRenderStrategy {
-    #[default]
     Combined,
     Separate,
     NoHooks,
@@ -83,8 +82,6 @@ pub struct ValuesFrom {
 #[serde(default, rename_all = "camelCase")]
 pub struct Install {
     crds: String,
-    #[serde(rename = "skipCRDs")]
-    skip_crds: bool,
     disable_hooks: bool,
     disable_schema_validation: bool,
 }
@@ -95,11 +92,7 @@ impl<'a> Release<'a> {
             let fix = "set its `metadata.namespace`, or the Kustomization's `targetNamespace`";
             return fault::error("this has no namespace, so Flux cannot apply it").fix(fix).refuse();
         }
-        fields::check_object(object)?;
-        let spec = object.get("spec").map(yaml::deserialize_lenient).transpose();
-        // The object has been rendered, so its lines are those of no file.
-        let spec = spec.map_err(|faults| faults.map(|fault| fault.line(0)))?.unwrap_or_default();
-        Ok(Self { name: reference.name.clone(), object, spec })
+        Ok(Self { name: reference.name.clone(), object, spec: fields::read_spec(object)? })
     }
 
     pub fn values_from(&self) -> Vec<Reference> {
@@ -147,7 +140,7 @@ impl Install {
     /// The flags of `helm template` that stand for these settings.
     pub fn flags(&self) -> impl Iterator<Item = &'static str> {
         let flags = [
-            ("--include-crds", self.crds != "Skip" && !self.skip_crds),
+            ("--include-crds", self.crds != "Skip"),
             ("--no-hooks", self.disable_hooks),
             ("--skip-schema-validation", self.disable_schema_validation),
         ];

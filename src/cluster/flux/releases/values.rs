@@ -9,6 +9,7 @@ use crate::base::wording::{Wording, named, wording};
 use crate::cluster::Reference;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::objects::{self, Objects};
+use crate::cluster::flux::spec::operators;
 use crate::helm::values::integers::IntegerAssignments;
 use crate::helm::values::set::{self, Assignment, Step, Typing};
 use crate::helm::values::{self, merge};
@@ -65,10 +66,10 @@ impl Values {
         }
         if is_placeholder(text.trim_end()) {
             let cause = wording(
-                "it is rendered without the values of {}, which are encrypted as one text",
+                "it is rendered without the values of {}, which are secret as one text",
                 [source.clone()],
             );
-            let fix = "to keep their keys readable, encrypt them as a YAML file under a `secretGenerator`";
+            let fix = "to keep their keys readable, put them in git as an encrypted YAML file under a `secretGenerator`";
             warnings.add(Diagnostic::worded(Code::Redacted, cause).severity(Severity::Warning).fix(fix));
             return Ok(());
         }
@@ -117,9 +118,13 @@ pub fn parse_values(text: &str, source: &Wording) -> Result<Node> {
 
 fn find(entry: &ValuesFrom, reference: &Reference, objects: &Objects) -> Result<Option<SecretBytes>> {
     let Some(object) = objects.get(reference) else {
-        return if entry.optional { Ok(None) } else { objects.missing(reference).refuse() };
+        return if entry.optional && !objects.will_exist(reference) {
+            Ok(None)
+        } else {
+            objects.missing(reference).refuse()
+        };
     };
-    match objects::data(object)?.remove(entry.key()).or_else(|| objects::guess(object, entry.key())) {
+    match objects::data(object)?.remove(entry.key()).or_else(|| operators::guess(object, entry.key())) {
         None if !entry.optional => {
             fault::error(wording("{} has no key {}", [named(reference), named(entry.key())]))
                 .fix("correct the entry's `valuesKey`, or set `optional: true`")

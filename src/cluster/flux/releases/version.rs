@@ -13,7 +13,12 @@ use crate::yaml::{self, Layout, Node, Options};
 const REVISION_DIGITS: usize = 12;
 
 /// The `archive` of the chart `name`, with `revision` as its version's metadata. `tag` is what it was pulled by.
-pub fn with_revision(archive: &[u8], name: &str, revision: &str, tag: Option<&str>) -> Result<Vec<u8>> {
+pub fn with_revision(
+    archive: &[u8],
+    name: &str,
+    revision: Option<&str>,
+    tag: Option<&str>,
+) -> Result<Vec<u8>> {
     let mut files = chart::unpack(name, archive)?;
     // Helm names the fault of a chart that lacks this file.
     if let Some(file) = files.iter_mut().find(|file| file.path == Path::new("Chart.yaml")) {
@@ -25,6 +30,7 @@ pub fn with_revision(archive: &[u8], name: &str, revision: &str, tag: Option<&st
             .unwrap_or_else(Node::null);
         let version = metadata.text_at(&["version"]).unwrap_or_default();
         check_tag(tag.unwrap_or_default(), version)?;
+        let Some(revision) = revision else { return Ok(archive.to_vec()) };
         let without_metadata = version.split('+').next().unwrap_or_default();
         let version = format!("{without_metadata}+{revision:.REVISION_DIGITS$}");
         metadata.set("version", Node::string(version));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use regex::regex;
 
-use super::location::Folder as SourceFolder;
+use super::location::SourceFolder;
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::listing::{self, Folder, IgnoreFiles};
@@ -76,8 +76,7 @@ impl Artifact {
 
     /// The place that `path` names in the artifact. A `..` stops at the top.
     pub fn join(&self, path: &str) -> PathBuf {
-        let inside = files::clean(&Path::new("/").join(path));
-        self.root.components().chain(inside.components().skip(1)).collect()
+        self.root.components().chain(inside(Path::new(path)).components()).collect()
     }
 
     /// Whether the artifact lacks `path`, which lies below the root.
@@ -169,4 +168,9 @@ impl Artifact {
         let is_empty = |path: &Path| path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
         Ok(paths.filter(|path| path.join(".git").exists() || is_empty(path)).collect())
     }
+}
+
+/// `path` from an artifact's top, at which a `..` stops.
+pub(super) fn inside(path: &Path) -> PathBuf {
+    files::clean(&Path::new("/").join(path)).components().skip(1).collect()
 }

@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::artifact::Artifact;
+use super::artifact::{Artifact, inside};
 use super::location::Include;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
-use crate::base::files;
 use crate::base::loader::Loader;
 use crate::base::mounts::{Mount, Origin};
 use crate::base::wording::{named, wording};
@@ -43,6 +42,13 @@ impl Composition {
     /// Adds what `include` takes from the `included` artifact.
     pub fn include(&mut self, include: &Include, included: &Artifact, loader: &Loader) -> Result<()> {
         let (from, to) = (included.join(&include.from_path), Path::new(&include.to_path));
+        if self.has_folder(to) {
+            let cause = wording(
+                "the source includes another at {}, and Flux fails if that folder exists",
+                [named(&include.to_path)],
+            );
+            return fault::error(cause).fix("name a new folder under `toPath`").refuse();
+        }
         if included.has_file(&from) {
             return self.put(to, Content::CopyOf(from));
         }
@@ -106,9 +112,4 @@ impl Composition {
         loader.mounts.add(folder.path().to_owned(), Mount::Composed(origins));
         Ok(Artifact::of_composed(folder))
     }
-}
-
-/// `path` from the artifact's top, at which a `..` stops.
-fn inside(path: &Path) -> PathBuf {
-    files::clean(&Path::new("/").join(path)).components().skip(1).collect()
 }

@@ -6,12 +6,11 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::artifact::Artifact;
 use super::composition::{Composition, Content};
+use super::generator::{refusal, split_alias};
 use super::location::{CopyOperation, Strategy};
-use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::Result;
 use crate::base::loader::Loader;
-use crate::base::wording::{Wording, named, wording};
 use crate::base::{files, tarball};
-use crate::cluster::flux::fault;
 use crate::helm::values;
 use crate::yaml::{self, Layout, Node};
 
@@ -25,12 +24,6 @@ pub struct Copier<'a> {
     pattern: &'a str,
     destination: &'a Path,
     exclusions: Vec<GlobMatcher>,
-}
-
-/// The alias in `@ALIAS/PATTERN`, and the pattern.
-pub fn split_alias(text: &str) -> Result<(&str, &str)> {
-    let parts = text.strip_prefix('@').and_then(|rest| rest.split_once('/'));
-    parts.ok_or_else(|| refusal("{} does not start with `@ALIAS/`", text).into())
 }
 
 impl<'a> Copier<'a> {
@@ -49,12 +42,12 @@ impl<'a> Copier<'a> {
         }
         let real = self.source.join(self.pattern);
         let path = real.strip_prefix(&self.source.root).unwrap_or(&real);
-        let under_own_name = self.destination.join(path.file_name().unwrap_or_default());
+        let in_destination = self.destination.join(path.file_name().unwrap_or_default());
         match (self.source.has_file(&real), self.operation.strategy) {
             (true, _) if self.is_excluded(path, Path::new("")) => Ok(()),
             (true, Strategy::Extract) => self.extract(&real, composition),
             (true, _) if self.operation.to.ends_with('/') || composition.has_folder(self.destination) => {
-                self.copy_file(real, &under_own_name, composition)
+                self.copy_file(real, &in_destination, composition)
             }
             (true, _) => self.copy_file(real, self.destination, composition),
             (false, strategy)
@@ -69,7 +62,7 @@ impl<'a> Copier<'a> {
                         .take_while(|step| *step != path)
                         .any(|step| self.is_excluded(step, path))
                     {
-                        let target = under_own_name.join(file.strip_prefix(path).unwrap_or(&file));
+                        let target = in_destination.join(file.strip_prefix(path).unwrap_or(&file));
                         composition.put(&target, Content::CopyOf(self.source.root.join(&file)))?;
                     }
                 }
@@ -194,10 +187,4 @@ fn is_tarball(path: &Path) -> bool {
 fn glob(pattern: &str) -> Result<GlobMatcher> {
     let glob = GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build();
     Ok(glob.map_err(|_| refusal("{} is not a valid pattern", pattern))?.compile_matcher())
-}
-
-/// A fault of an ArtifactGenerator. `cause` has one place for `text`.
-pub fn refusal(cause: &'static str, text: &str) -> Diagnostic {
-    let cause: Wording = wording(cause, [named(text)]);
-    fault::error(wording("in the ArtifactGenerator of its source, {}", [cause])).fix("correct that entry")
 }

@@ -7,18 +7,18 @@ use regex::{Regex, regex};
 use serde::Deserialize;
 
 use super::artifact::Artifact;
-use super::copying::{refusal, split_alias};
 use super::location::CopyOperation;
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::loader::Loader;
-use crate::cluster::flux::spec::fields;
+use crate::base::wording::{named, wording};
+use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::reference::WrittenReference;
 use crate::cluster::{Name, Reference};
-use crate::yaml::{self, Node};
+use crate::yaml::Node;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Generator {
+pub struct ArtifactGenerator {
     sources: Vec<AliasedSource>,
     artifacts: Vec<PlannedArtifact>,
     /// `@ALIAS/PATH`, where each `{NAME}` in the path stands for any folder. Each match gives all the artifacts once.
@@ -44,14 +44,7 @@ struct PlannedArtifact {
 /// What each artifact copies, by the artifact's name.
 pub type Plans = HashMap<String, Vec<CopyOperation>>;
 
-impl Generator {
-    pub fn read(object: &Node) -> Result<Self> {
-        fields::check_object(object)?;
-        let spec = object.get("spec").map(yaml::deserialize_lenient).transpose();
-        // The object has been rendered, so its lines are those of no file.
-        Ok(spec.map_err(|faults| faults.map(|fault| fault.line(0)))?.unwrap_or_default())
-    }
-
+impl ArtifactGenerator {
     /// Whether the generator `object`, which need not be valid, can make an artifact called `name`.
     pub fn may_make(object: &Node, name: &str) -> bool {
         let artifacts =
@@ -122,4 +115,16 @@ fn matcher(text: &str) -> Result<Regex> {
     let pattern = regex!(r"\\\{(\w+)\\\}").replace_all(&escaped, "(?P<$1>[^/]+)");
     Regex::new(&format!("^{pattern}$"))
         .map_err(|_| refusal("{} has a repeated or malformed `{NAME}`", text).into())
+}
+
+/// The alias in `@ALIAS/PATTERN`, and the pattern.
+pub fn split_alias(text: &str) -> Result<(&str, &str)> {
+    let parts = text.strip_prefix('@').and_then(|rest| rest.split_once('/'));
+    parts.ok_or_else(|| refusal("{} does not start with `@ALIAS/`", text).into())
+}
+
+/// A fault of an ArtifactGenerator. `cause` has one place for `text`.
+pub fn refusal(cause: &'static str, text: &str) -> Diagnostic {
+    let cause = wording("in the ArtifactGenerator of its source, {}", [wording(cause, [named(text)])]);
+    fault::error(cause).fix("correct that entry")
 }

@@ -9,7 +9,7 @@ use crate::yaml::{Digest, Node};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
-    Folder(Folder),
+    Folder(SourceFolder),
     /// What an ArtifactGenerator copies together. The `sources` go by their aliases.
     Generated {
         sources: BTreeMap<String, Location>,
@@ -18,10 +18,12 @@ pub enum Location {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Folder {
+pub struct SourceFolder {
     pub root: PathBuf,
     /// The commit or digest of what has been fetched. The user's own folders have none.
     pub revision: Option<String>,
+    /// Whether it is a commit of the user's own repository, in place of the working tree.
+    pub is_other_ref: bool,
     /// The source's `spec.ignore`. If this is `None`, not even the default patterns leave anything out.
     pub ignore: Option<String>,
     /// The source's `spec.sparseCheckout`.
@@ -58,14 +60,14 @@ pub enum Strategy {
 }
 
 impl Location {
-    /// Stands for what the user's own files do not tell: the revisions that were fetched, and where files are copied to.
+    /// A digest of the fetched revisions, and of where files are copied to. A diff compares the user's own files by itself.
     pub fn digest(&self) -> Digest {
         self.outline().digest()
     }
 
     fn outline(&self) -> Node {
         match self {
-            Self::Folder(Folder { revision, includes, .. }) => {
+            Self::Folder(SourceFolder { revision, includes, .. }) => {
                 let included = includes.iter().flat_map(|Include { source, from_path, to_path }| {
                     [source.outline(), Node::string(&**from_path), Node::string(&**to_path)]
                 });

@@ -1,12 +1,11 @@
 //! Follows a reference to a source, through all that the source includes or copies, to folders on this machine.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use super::Sources;
-use super::generator::Generator;
-use super::location::{Folder, Include, Location};
-use super::remote::{Remote, address_in, git_source, login_secret, oci_artifact};
+use super::generator::ArtifactGenerator;
+use super::location::{Include, Location, SourceFolder};
+use super::remote::{RemoteSource, address_in, git_source, login_secret, oci_artifact};
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::base::wording::{named, wording};
 use crate::cluster::Reference;
@@ -37,7 +36,7 @@ pub struct Located {
 pub enum Absence {
     /// Nothing that has been rendered describes this source.
     Unknown(Reference),
-    Unfetched(Box<Remote>),
+    Unfetched(Box<RemoteSource>),
     Refused(Report),
 }
 
@@ -55,11 +54,11 @@ impl Locator<'_> {
     }
 
     /// What there is to pull for the OCIRepository `source`, which is `object`.
-    pub fn remote_artifact(&self, source: &Reference, object: &Node, form: Form) -> Remote {
+    pub fn remote_artifact(&self, source: &Reference, object: &Node, form: Form) -> RemoteSource {
         let spec = object.get("spec").unwrap_or(object);
         let login = login_secret(&source.name, spec)
             .filter(|secret| self.objects.get(secret).is_some() && self.sources.allows_login_of(object));
-        Remote::Oci { artifact: oci_artifact(spec, form), login }
+        RemoteSource::Oci { artifact: oci_artifact(spec, form), login }
     }
 
     fn follow(&self, source: &Reference, read: &mut Vec<Reference>) -> Result<Location, Absence> {
@@ -74,18 +73,23 @@ impl Locator<'_> {
             return self.generated(source, read);
         }
         read.push(source.clone());
-        let own_folder = mapped.or(self.of_roots.contains(source).then_some(&self.sources.checkout)).cloned();
+        let local_folder =
+            mapped.or(self.of_roots.contains(source).then_some(&self.sources.checkout)).cloned();
         let Some(object) = self.objects.get(source) else {
-            let root = own_folder.ok_or_else(|| Absence::Unknown(source.clone()))?;
-            return Ok(Location::Folder(Folder { root, ignore: Some(String::new()), ..Folder::default() }));
+            let root = local_folder.ok_or_else(|| Absence::Unknown(source.clone()))?;
+            return Ok(Location::Folder(SourceFolder {
+                root,
+                ignore: Some(String::new()),
+                ..SourceFolder::default()
+            }));
         };
         if mapped.is_none() {
             fields::check_object(object)?;
         }
         let spec = object.get("spec").unwrap_or(object);
-        let (root, revision) = match own_folder {
-            Some(root) => (root, None),
-            None => self.elsewhere(source, object, read)?,
+        let folder = match local_folder {
+            Some(root) => SourceFolder { root, ..SourceFolder::default() },
+            None => self.locate_non_root(source, object, read)?,
         };
         let mut includes = Vec::new();
         for entry in spec.items_at("include") {
@@ -102,10 +106,8 @@ impl Locator<'_> {
         }
         // A layer that is copied is served as it is.
         let has_patterns =
-            revision.is_none() || spec.text_at(&["layerSelector", "operation"]) != Some("copy");
-        Ok(Location::Folder(Folder {
-            root,
-            revision,
+            folder.revision.is_none() || spec.text_at(&["layerSelector", "operation"]) != Some("copy");
+        Ok(Location::Folder(SourceFolder {
             ignore: has_patterns.then(|| spec.text_at(&["ignore"]).unwrap_or_default().to_owned()),
             sparse: spec
                 .items_at("sparseCheckout")
@@ -115,18 +117,19 @@ impl Locator<'_> {
                 .collect(),
             lacks_submodules: source.kind == GIT_REPOSITORY && !git_source(spec).has_submodules,
             includes,
+            ..folder
         }))
     }
 
     /// The folder and revision of a source that is neither a root's nor named by `--source`.
-    fn elsewhere(
+    fn locate_non_root(
         &self,
         source: &Reference,
         object: &Node,
         read: &mut Vec<Reference>,
-    ) -> Result<(PathBuf, Option<String>), Absence> {
-        let (spec, working_tree) =
-            (object.get("spec").unwrap_or(object), (self.sources.checkout.clone(), None));
+    ) -> Result<SourceFolder, Absence> {
+        let spec = object.get("spec").unwrap_or(object);
+        let working_tree = SourceFolder { root: self.sources.checkout.clone(), ..SourceFolder::default() };
         let remote = match &*source.kind {
             GIT_REPOSITORY => {
                 let wanted = git_source(spec);
@@ -142,7 +145,7 @@ impl Locator<'_> {
                     return Ok(working_tree);
                 }
                 let is_this_repository = !revisions_of_roots.is_empty() || clone().is_some();
-                Remote::Git {
+                RemoteSource::Git {
                     source: wanted.clone(),
                     clone: is_this_repository.then(|| self.sources.top_of_clone()),
                 }
@@ -161,9 +164,11 @@ impl Locator<'_> {
                 return Err(fault::error(cause).fix(WAYS_OUT).into());
             }
         };
+        let is_other_ref = matches!(remote, RemoteSource::Git { clone: Some(_), .. });
         let fetched = self.sources.remotes.outcome(&remote).ok_or(Absence::Unfetched(Box::new(remote)))?;
         let fetched = fetched.map_err(|faults| not_fetched(source, faults))?;
-        Ok((fetched.folder.path().to_owned(), Some(fetched.revision)))
+        let (root, revision) = (fetched.folder.path().to_owned(), Some(fetched.revision));
+        Ok(SourceFolder { root, revision, is_other_ref, ..SourceFolder::default() })
     }
 
     /// The spec of each source that the checkout stands for, and that has the kind of `source` and the address in `spec`.
@@ -180,10 +185,10 @@ impl Locator<'_> {
     fn generated(&self, artifact: &Reference, read: &mut Vec<Reference>) -> Result<Location, Absence> {
         let generators = self.objects.beside(ARTIFACT_GENERATOR, &artifact.name);
         for (holder, object) in
-            generators.filter(|(_, object)| Generator::may_make(object, &artifact.name.name))
+            generators.filter(|(_, object)| ArtifactGenerator::may_make(object, &artifact.name.name))
         {
             read.push(holder.clone());
-            let generator = Generator::read(object)?;
+            let generator: ArtifactGenerator = fields::read_spec(object)?;
             let searched = match generator.path_pattern() {
                 Some(pattern) => Some(self.follow(&generator.source_in(pattern, &holder.name)?.1, read)?),
                 None => None,
@@ -215,8 +220,7 @@ impl Absence {
                 [named(source)],
             ),
             Self::Unfetched(_) => {
-                "its source is new in this change, and a redacted render does not fetch it too, \
-                                   so its address may hold a secret"
+                "the address of its source is new in this change and may hold a secret, so it is not asked"
                     .into()
             }
             Self::Refused(faults) => return faults.clone(),

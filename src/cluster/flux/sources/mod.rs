@@ -6,8 +6,8 @@
 pub mod artifact;
 pub mod location;
 pub mod locator;
-pub mod logins;
 pub mod remote;
+pub mod trust;
 
 mod composition;
 mod copying;
@@ -18,11 +18,11 @@ use std::sync::{Arc, OnceLock};
 
 use self::artifact::Artifact;
 use self::composition::Composition;
-use self::copying::{Copier, split_alias};
-use self::generator::{Generator, Plans};
+use self::copying::Copier;
+use self::generator::{ArtifactGenerator, Plans, split_alias};
 use self::location::Location;
-use self::logins::Trusted;
-use self::remote::{Fetched, Remote, Remotes};
+use self::remote::{Fetched, RemoteSource, Remotes};
+use self::trust::Trusted;
 use super::spec::objects::Objects;
 use super::spec::reference::flux_system;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
@@ -79,12 +79,12 @@ impl<'a> Sources<'a> {
         Ok(Self { run, checkout, trusted, mapped, remotes, is_offline, clone, plans, artifacts })
     }
 
-    pub fn fetch(&self, remote: &Remote, objects: &Objects) -> Result<Fetched> {
+    pub fn fetch(&self, remote: &RemoteSource, objects: &Objects) -> Result<Fetched> {
         self.remotes.fetch(remote, objects, self.is_offline, self.run)
     }
 
     /// Whether a change under review could send a secret away by putting it into the address of `remote`.
-    pub fn may_leak_through(&self, remote: &Remote) -> bool {
+    pub fn may_leak_through(&self, remote: &RemoteSource) -> bool {
         self.run.mode == Mode::Plaintext
             && self.trusted.get().is_some_and(|trusted| !trusted.has_address(remote.address()))
     }
@@ -112,11 +112,11 @@ impl<'a> Sources<'a> {
                 if folder.revision.is_some() {
                     loader.mounts.add(folder.root.clone(), Mount::Fetched);
                 }
-                let own = Artifact::of_folder(folder, loader)?;
+                let base = Artifact::of_folder(folder, loader)?;
                 if folder.includes.is_empty() {
-                    return Ok(own);
+                    return Ok(base);
                 }
-                let mut composition = Composition::of(&own, loader)?;
+                let mut composition = Composition::of(&base, loader)?;
                 for include in &folder.includes {
                     composition.include(include, &*self.artifact(&include.source)?, loader)?;
                 }
@@ -134,7 +134,12 @@ impl<'a> Sources<'a> {
     }
 
     /// The artifacts of the `generator` that was read from `object`. `searched` is where its path pattern points.
-    fn plans(&self, object: &Node, generator: &Generator, searched: Option<Location>) -> Result<Arc<Plans>> {
+    fn plans(
+        &self,
+        object: &Node,
+        generator: &ArtifactGenerator,
+        searched: Option<Location>,
+    ) -> Result<Arc<Plans>> {
         self.plans.get_or_init((object.digest(), searched.clone()), || {
             let artifact = searched.map(|location| self.artifact(&location)).transpose()?;
             generator.plans(artifact.as_deref(), self.run.loader).map(Arc::new)

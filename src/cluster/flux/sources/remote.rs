@@ -17,7 +17,7 @@ use crate::sops::placeholders_in;
 use crate::yaml::Node;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Remote {
+pub enum RemoteSource {
     /// `clone` is the top of the user's clone, if that is one of the same repository.
     Git { source: Source, clone: Option<PathBuf> },
     /// `login` is the Secret that holds the login, if that has been rendered and may be sent.
@@ -34,9 +34,9 @@ pub struct Fetched {
 }
 
 #[derive(Default)]
-pub struct Remotes(OnceMap<Remote, Result<Fetched>>);
+pub struct Remotes(OnceMap<RemoteSource, Result<Fetched>>);
 
-impl Remote {
+impl RemoteSource {
     pub fn address(&self) -> &str {
         match self {
             Self::Git { source, .. } => &source.url,
@@ -49,9 +49,10 @@ impl Remote {
 pub fn git_source(spec: &Node) -> Source {
     let field = |name| spec.text_at(&["ref", name]).filter(|text| !text.is_empty()).map(str::to_owned);
     let revision = (field("commit").map(Revision::Commit))
-        .or(field("name").map(Revision::Ref))
-        .or(field("semver").map(Revision::Range))
+        .or(field("name").map(|name| Revision::Ref(name.trim_end_matches("^{}").to_owned())))
+        // Flux's API reference has a range outrank a tag, but its code does not.
         .or(field("tag").map(|tag| Revision::Ref(format!("{TAGS}{tag}"))))
+        .or(field("semver").map(Revision::Range))
         .unwrap_or_else(|| {
             Revision::Ref(format!("{BRANCHES}{}", field("branch").as_deref().unwrap_or("master")))
         });
@@ -94,14 +95,14 @@ pub fn login_in(secret: Option<&Reference>, objects: &Objects) -> Login {
 
 impl Remotes {
     /// How fetching `remote` has ended, if that has been tried.
-    pub fn outcome(&self, remote: &Remote) -> Option<Result<Fetched>> {
+    pub fn outcome(&self, remote: &RemoteSource) -> Option<Result<Fetched>> {
         self.0.get(remote)
     }
 
     /// `objects` may hold the login. If `is_offline`, only the user's clone is asked.
     pub fn fetch(
         &self,
-        remote: &Remote,
+        remote: &RemoteSource,
         objects: &Objects,
         is_offline: bool,
         run: Run<'_>,
@@ -115,10 +116,10 @@ impl Remotes {
     }
 }
 
-fn fetch(remote: &Remote, objects: &Objects, is_offline: bool, run: Run<'_>) -> Result<Fetched> {
+fn fetch(remote: &RemoteSource, objects: &Objects, is_offline: bool, run: Run<'_>) -> Result<Fetched> {
     let allow_network = || {
         if is_offline {
-            let cause = "it is remote, and `--no-remote-bases` is set";
+            let cause = "that ref has to be fetched, and `--no-remote-bases` is set";
             return Diagnostic::worded(Code::Unsupported, cause).fix("leave out that flag").refuse();
         }
         // A placeholder would name a host that somebody else may own.
@@ -129,14 +130,14 @@ fn fetch(remote: &Remote, objects: &Objects, is_offline: bool, run: Run<'_>) -> 
         Ok(())
     };
     match remote {
-        Remote::Git { source, clone } => {
+        RemoteSource::Git { source, clone } => {
             let (supervisor, deadline) = (run.supervisor, Deadline::from_now(run.environment)?);
             let clone = clone.as_ref().map(|top| LocalClone::at(top, supervisor));
             let snapshots = Snapshots { supervisor, deadline, allow_network: &allow_network };
             let (revision, folder) = snapshots.take(source, clone.as_ref())?;
             Ok(Fetched { folder, revision, tag: None })
         }
-        Remote::Oci { artifact, login } => {
+        RemoteSource::Oci { artifact, login } => {
             allow_network()?;
             let pulled =
                 artifact.pull(&login_in(login.as_ref(), objects), run.environment, run.supervisor)?;

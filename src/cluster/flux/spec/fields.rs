@@ -2,11 +2,13 @@
 //!
 //! An entry stands for a field and for all that lies below it. The items of a list have the path of the list.
 
+use serde::de::DeserializeOwned;
+
 use crate::base::diagnostic::{Report, Result};
 use crate::base::wording::{named, wording};
 use crate::cluster::flux::fault;
 use crate::krm::Resource;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 /// Each list holds paths, with white space between them.
 struct Fields {
@@ -36,7 +38,7 @@ const KINDS: [Fields; 12] = [
         applied: "chart.spec.chart chart.spec.ignoreMissingValuesFiles chart.spec.reconcileStrategy
             chart.spec.sourceRef.kind chart.spec.sourceRef.name chart.spec.sourceRef.namespace chart.spec.valuesFiles
             chart.spec.version chartRef.kind chartRef.name chartRef.namespace commonMetadata.annotations
-            commonMetadata.labels install.crds install.disableHooks install.disableSchemaValidation install.skipCRDs
+            commonMetadata.labels install.crds install.disableHooks install.disableSchemaValidation
             kubeConfig.configMapRef.name kubeConfig.secretRef.key kubeConfig.secretRef.name postRenderStrategy
             postRenderers.kustomize.images.digest postRenderers.kustomize.images.name
             postRenderers.kustomize.images.newName postRenderers.kustomize.images.newTag
@@ -49,7 +51,7 @@ const KINDS: [Fields; 12] = [
         without_effect: "chart.metadata chart.spec.interval chart.spec.sourceRef.apiVersion chart.spec.verify
             chartRef.apiVersion dependsOn driftDetection healthCheckExprs install.createNamespace
             install.disableOpenAPIValidation install.disableTakeOwnership install.disableWait install.disableWaitForJobs
-            install.remediation install.replace install.serverSideApply install.strategy install.timeout interval
+            install.remediation install.replace install.serverSideApply install.skipCRDs install.strategy install.timeout interval
             maxHistory persistentClient rollback serviceAccountName storageNamespace suspend test timeout uninstall
             upgrade waitStrategy",
     },
@@ -74,8 +76,8 @@ const KINDS: [Fields; 12] = [
     },
     Fields {
         kind: "HelmRepository",
-        applied: "insecure passCredentials secretRef.name type url",
-        without_effect: "accessFrom certSecretRef interval provider suspend timeout",
+        applied: "insecure passCredentials secretRef.name url",
+        without_effect: "accessFrom certSecretRef interval provider suspend timeout type",
     },
     Fields {
         kind: "HelmChart",
@@ -91,17 +93,21 @@ const KINDS: [Fields; 12] = [
     },
     Fields {
         kind: "FluxInstance",
-        applied: "distribution.artifact distribution.version kustomize.patches sync.interval sync.kind sync.name
+        applied: "cluster.multitenant distribution.version kustomize.patches sync.interval sync.kind sync.name
             sync.path sync.provider sync.pullSecret sync.ref sync.url",
-        without_effect: "cluster commonMetadata components distribution.artifactPullSecret distribution.imagePullSecret
+        without_effect: "cluster.domain cluster.multitenantWorkloadIdentity cluster.networkPolicy
+            cluster.objectLevelWorkloadIdentity cluster.size cluster.tenantDefaultDecryptionServiceAccount
+            cluster.tenantDefaultKubeConfigServiceAccount cluster.tenantDefaultServiceAccount cluster.type
+            commonMetadata components distribution.artifact distribution.artifactPullSecret distribution.imagePullSecret
             distribution.registry distribution.variant migrateResources sharding storage wait",
     },
     Fields {
         kind: "ResourceSet",
         applied: "commonMetadata.annotations commonMetadata.labels inputStrategy.includeEmptyProviders
-            inputStrategy.name inputs inputsFrom.kind inputsFrom.name inputsFrom.selector resources resourcesTemplate
+            inputStrategy.name inputs inputsFrom.name inputsFrom.selector.matchExpressions
+            inputsFrom.selector.matchLabels resources resourcesTemplate
             steps.resources steps.resourcesTemplate",
-        without_effect: "dependsOn inputsFrom.apiVersion serviceAccountName steps.name steps.timeout wait",
+        without_effect: "dependsOn inputsFrom.apiVersion inputsFrom.kind serviceAccountName steps.name steps.timeout wait",
     },
     Fields {
         kind: "ResourceSetInputProvider",
@@ -109,6 +115,14 @@ const KINDS: [Fields; 12] = [
         without_effect: "certSecretRef filter insecure schedule secretRef selectors serviceAccountName skip url",
     },
 ];
+
+/// The spec of a rendered `object`, unless it has a field that unsops does not know.
+pub fn read_spec<T: DeserializeOwned + Default>(object: &Node) -> Result<T> {
+    check_object(object)?;
+    let spec = object.get("spec").map(yaml::deserialize_lenient).transpose();
+    // The object has been rendered, so its lines are those of no file.
+    Ok(spec.map_err(|faults| faults.map(|fault| fault.line(0)))?.unwrap_or_default())
+}
 
 /// Refuses each field in the spec of `object` that unsops does not know.
 pub fn check_object(object: &Node) -> Result<()> {

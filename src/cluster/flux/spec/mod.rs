@@ -7,6 +7,5 @@ pub mod kinds;
 pub mod kustomization;
 pub mod metadata;
 pub mod objects;
+pub mod operators;
 pub mod reference;
-
-mod foreseen;

@@ -1,28 +1,37 @@
 //! Holds the objects that others read, such as Secrets, ConfigMaps and sources.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::foreseen::{self, HAS_ANY_KEY, Namespaces};
+use regex::Regex;
+
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::secret::SecretBytes;
 use crate::base::wording::{all_named, named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::{Name, Reference, cluster_suffix};
 use crate::krm::Resource;
-use crate::sops::{is_placeholder, placeholder_word};
+use crate::sops::is_placeholder;
 use crate::yaml::{Node, decode_base64};
-
-const SECRET: &str = "Secret";
 
 #[derive(Clone, Default)]
 pub struct Objects {
     by_reference: HashMap<Reference, Owned>,
     /// The keys of `by_reference` for each kind, in the order in which they were added.
     by_kind: HashMap<String, Vec<Reference>>,
-    /// The made-up Secrets that operators copy to many namespaces, by their names without a namespace.
-    spread: HashMap<Name, Vec<(Namespaces, Owned)>>,
+    hidden: HashSet<Reference>,
+    /// By their names without a namespace. Each has its one namespace, or else the patterns for those that it is in.
+    foreseen: HashMap<Reference, Vec<(String, Vec<Regex>, Foreseen)>>,
+}
+
+/// An object that an operator will make.
+#[derive(Clone)]
+pub struct Foreseen {
+    pub object: Arc<Node>,
+    pub owner: Option<Name>,
+    /// Whether this render may read it. Only a redacted one may read made-up values.
+    pub is_readable: bool,
 }
 
 #[derive(Clone)]
@@ -35,47 +44,31 @@ struct Owned {
 impl Objects {
     /// Of two objects with one name, the first stays.
     pub fn add(&mut self, object: &Arc<Node>, cluster: &str, owner: Option<&Name>) {
-        self.insert(
-            Reference::to(object, cluster),
-            Owned { object: Arc::clone(object), owner: owner.cloned() },
-        );
+        if let Entry::Vacant(vacant) = self.by_reference.entry(Reference::to(object, cluster)) {
+            self.by_kind.entry(vacant.key().kind.clone()).or_default().push(vacant.key().clone());
+            vacant.insert(Owned { object: Arc::clone(object), owner: owner.cloned() });
+        }
     }
 
-    /// Adds the Secrets that operators will make, with placeholders. One that is in git stays as it is.
-    pub fn add_foreseen_secrets(&mut self) {
-        for kind in ["ExternalSecret", "SealedSecret", "ClusterExternalSecret"] {
-            for (Reference { name, .. }, Owned { object, owner }) in self.all_owned(kind) {
-                let Some(secret) = foreseen::secret_of(&object) else { continue };
-                let (name, secret) = (name.sibling(secret.name()), Owned { object: Arc::new(secret), owner });
-                if kind == "ClusterExternalSecret" {
-                    self.spread
-                        .entry(anywhere(&name))
-                        .or_default()
-                        .push((foreseen::namespaces_of(&object), secret));
-                } else {
-                    self.insert(Reference::new(SECRET, name), secret);
-                }
-            }
-        }
-        for (reference, Owned { object, owner }) in self.all_owned(SECRET) {
-            let copy_of =
-                |original| Owned { object: Arc::new(foreseen::copy_of(object.name(), original)), owner };
-            if let Some(namespaces) = foreseen::reflected_to(&object) {
-                self.spread
-                    .entry(anywhere(&reference.name))
-                    .or_default()
-                    .push((namespaces, copy_of(Some(&object))));
-            } else if let Some((namespace, name)) = foreseen::reflected_from(&object) {
-                let original =
-                    self.get(&Reference::new(SECRET, Name::new(namespace, name, &reference.name.cluster)));
-                let filled = copy_of(original.map(|original| &**original));
-                self.by_reference.insert(reference, filled);
-            }
-        }
+    /// Adds an object that an operator will make in the cluster, in the namespaces that match all of `namespaces`.
+    /// It outranks none that is in git.
+    pub fn add_foreseen(&mut self, name: &Name, namespaces: Vec<Regex>, foreseen: Foreseen) {
+        let key = Reference::new(foreseen.object.kind(), Name::new("", &name.name, &name.cluster));
+        self.foreseen.entry(key).or_default().push((name.namespace.clone(), namespaces, foreseen));
+    }
+
+    /// Hides an object that is in git only as an empty one, for an operator to fill.
+    pub fn hide(&mut self, reference: &Reference) {
+        self.hidden.insert(reference.clone());
+    }
+
+    /// Whether an operator will make this object, even if a render cannot know its values.
+    pub fn will_exist(&self, reference: &Reference) -> bool {
+        self.find_foreseen(reference).is_some()
     }
 
     pub fn get(&self, reference: &Reference) -> Option<&Arc<Node>> {
-        self.find(reference).map(|owned| &owned.object)
+        self.find(reference).map(|(object, _)| object)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Arc<Node>> {
@@ -108,11 +101,15 @@ impl Objects {
     }
 
     pub fn owner(&self, reference: &Reference) -> Option<&Name> {
-        self.find(reference)?.owner.as_ref()
+        self.find(reference)?.1
     }
 
     /// The fault for an object that is needed and not there.
     pub fn missing(&self, reference: &Reference) -> Diagnostic {
+        if self.will_exist(reference) {
+            return fault::error(wording("it needs {}, which an operator makes in the cluster", [named(reference)]))
+                .fix("give it with `--supply FILE`, or render with `--redact`, which has placeholders for a Secret");
+        }
         let namesakes =
             self.of_kind(&reference.kind).filter(|(other, _)| other.name.name == reference.name.name);
         let place =
@@ -131,66 +128,38 @@ impl Objects {
             )
     }
 
-    fn insert(&mut self, reference: Reference, owned: Owned) {
-        if let Entry::Vacant(vacant) = self.by_reference.entry(reference) {
-            self.by_kind.entry(vacant.key().kind.clone()).or_default().push(vacant.key().clone());
-            vacant.insert(owned);
-        }
-    }
-
-    fn all_owned(&self, kind: &str) -> Vec<(Reference, Owned)> {
-        self.of_kind(kind)
-            .map(|(reference, _)| (reference.clone(), self.by_reference[reference].clone()))
-            .collect()
-    }
-
-    /// A supplied object is found in every cluster, and in every namespace if it has none.
-    fn find(&self, reference: &Reference) -> Option<&Owned> {
+    /// The object, with its owner. A supplied object is found in every cluster, and in every namespace if it has none.
+    fn find(&self, reference: &Reference) -> Option<(&Arc<Node>, Option<&Name>)> {
         let Reference { kind, name } = reference;
         let supplied_in = |namespace: &str| {
             let found = self.by_reference.get(&Reference::new(kind, Name::new(namespace, &name.name, "")));
             found.filter(|owned| owned.owner.is_none())
         };
-        let spread = || {
-            let mut candidates = self.spread.get(&anywhere(name)).filter(|_| kind == SECRET)?.iter();
-            let reaches =
-                |namespaces: &Namespaces| namespaces.iter().all(|pattern| pattern.is_match(&name.namespace));
-            candidates.find(|(namespaces, _)| reaches(namespaces)).map(|(_, secret)| secret)
-        };
-        supplied_in(&name.namespace)
-            .or_else(|| supplied_in(""))
-            .or_else(|| self.by_reference.get(reference))
-            .or_else(spread)
+        let rendered = || self.by_reference.get(reference).filter(|_| !self.hidden.contains(reference));
+        match supplied_in(&name.namespace).or_else(|| supplied_in("")).or_else(rendered) {
+            Some(Owned { object, owner }) => Some((object, owner.as_ref())),
+            None => {
+                let foreseen = self.find_foreseen(reference).filter(|foreseen| foreseen.is_readable)?;
+                Some((&foreseen.object, foreseen.owner.as_ref()))
+            }
+        }
     }
-}
 
-fn anywhere(name: &Name) -> Name {
-    Name::new("", &name.name, &name.cluster)
-}
-
-/// A made-up copy of the Secret called `name`, which nothing in git describes.
-pub fn unknown_secret(name: &str) -> Node {
-    foreseen::copy_of(name, None)
-}
-
-/// The placeholder for `key`, if `object` is a made-up Secret whose keys only the cluster knows.
-pub fn guess(object: &Node, key: &str) -> Option<SecretBytes> {
-    object
-        .annotation(HAS_ANY_KEY)
-        .map(|_| placeholder_word(&format!("{} {key}", object.name())).into_bytes().into())
-}
-
-/// Has the made-up `copy` answer for any key, if its `original` does.
-pub fn copy_guesses(original: &Node, copy: &mut Node) {
-    if original.annotation(HAS_ANY_KEY).is_some() {
-        copy.annotate(HAS_ANY_KEY, "true");
+    fn find_foreseen(&self, Reference { kind, name }: &Reference) -> Option<&Foreseen> {
+        let mut candidates =
+            self.foreseen.get(&Reference::new(kind, Name::new("", &name.name, &name.cluster)))?.iter();
+        let found = candidates.find(|(namespace, patterns, _)| match &**namespace {
+            "" => patterns.iter().all(|pattern| pattern.is_match(&name.namespace)),
+            one => one == name.namespace,
+        });
+        found.map(|(.., foreseen)| foreseen)
     }
 }
 
 /// The values of a ConfigMap or Secret, as the API server gives them out.
 pub fn data(object: &Node) -> Result<BTreeMap<&str, SecretBytes>> {
     let entries = |field| object.get(field).map(Node::entries).unwrap_or_default();
-    let is_secret = object.kind() == SECRET;
+    let is_secret = object.kind() == "Secret";
     let mut data = BTreeMap::new();
     for entry in entries("data") {
         let (key, text) = (entry.key.text(), entry.node.text().unwrap_or_default());

@@ -16,12 +16,13 @@ const FIELDS: [&[&str]; 4] = [&["url"], &["secretRef", "name"], &["passCredentia
 /// What the base revision's sources have.
 #[derive(Default)]
 pub struct Trusted {
-    logins: HashSet<Login>,
+    logins: HashSet<LoginUse>,
     addresses: HashSet<String>,
 }
 
+/// Which login is sent to which address.
 #[derive(PartialEq, Eq, Hash)]
-struct Login {
+struct LoginUse {
     namespace: String,
     fields: [String; 4],
 }
@@ -31,14 +32,14 @@ impl Trusted {
         let addresses =
             objects.all().filter_map(|object| object.get("spec")).map(|spec| address_in(spec).to_owned());
         Self {
-            logins: objects.all().filter_map(|object| Login::of(object)).collect(),
+            logins: objects.all().filter_map(|object| LoginUse::of(object)).collect(),
             addresses: addresses.collect(),
         }
     }
 
     /// Whether `source` has one of these logins, or none at all.
     pub fn allows_login_of(&self, source: &Node) -> bool {
-        Login::of(source).is_none_or(|login| self.logins.contains(&login))
+        LoginUse::of(source).is_none_or(|login| self.logins.contains(&login))
     }
 
     pub fn has_address(&self, address: &str) -> bool {
@@ -46,7 +47,7 @@ impl Trusted {
     }
 }
 
-impl Login {
+impl LoginUse {
     /// A variable can put a password into the address, and that is a login too.
     fn of(source: &Node) -> Option<Self> {
         let spec = source.get("spec")?;
