@@ -13,8 +13,8 @@ use super::streams::write_stdout;
 use crate::base::diagnostic;
 use crate::base::files::{MAX_FILE_BYTES, read_capped};
 use crate::base::loader::Loader;
-use crate::cluster::NamePattern;
-use crate::cluster::flux::{Flux, HelmOptions, Settings, Strictness, SuppliedFile};
+use crate::cluster::flux::{Flux, HelmOptions, Settings, Strictness};
+use crate::cluster::{NamePattern, SuppliedFile};
 use crate::commands::cluster::{self, View};
 use crate::commands::{Context, Request};
 

@@ -3,8 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
+
 use super::comments::{Reading, meaning};
+use crate::base::diagnostic::Result;
 use crate::base::loader::Loader;
+use crate::helm::chart;
 use crate::kustomize::tree::{Role, SourceFile, Tree};
 use crate::render::config::ListedConfigs;
 use crate::yaml::{Digest, Node, Scalar};
@@ -90,4 +94,23 @@ pub fn files_of_build(loader: &Loader, tree: Option<&Tree>) -> Files {
     }
     let reading_of = |path: &PathBuf| readings.get(path).copied().unwrap_or(Reading::Verbatim);
     loader.recorded().iter().map(|path| (path.clone(), reading_of(path))).collect()
+}
+
+/// The inputs that the real `files` of a chart stand for, and whether any of them may be encrypted.
+pub fn files_of_chart(files: Vec<(PathBuf, Reading)>, loader: &Loader) -> Result<(Files, bool)> {
+    let (mut inputs, mut has_encrypted_files) = (Files::new(), false);
+    let mut reads_any_file = false;
+    for (file, reading) in files {
+        let bytes = loader.read(&file)?;
+        // A subchart's archive is not searched, and its templates can read only its own files.
+        reads_any_file |= reading == Reading::Template && memmem::find(&bytes, b"Files").is_some();
+        has_encrypted_files |= chart::may_hold_encrypted(&bytes);
+        inputs.extend(loader.ingredients(&file).into_iter().map(|file| (file, reading)));
+    }
+    for (file, reading) in inputs.iter_mut().filter(|_| !reads_any_file) {
+        if *reading == Reading::Verbatim && file.extension().is_some_and(|extension| extension == "md") {
+            *reading = Reading::NotAtAll;
+        }
+    }
+    Ok((inputs, has_encrypted_files))
 }

@@ -7,7 +7,10 @@
 pub mod argocd;
 pub mod flux;
 
+mod checkout;
 mod comments;
+mod data;
+mod fields;
 mod front_end;
 mod gap;
 mod inputs;
@@ -15,11 +18,14 @@ mod messages;
 mod name;
 mod outcome;
 mod plain;
+mod remotes;
 mod render;
+mod supplied;
 mod twin;
 mod unit;
 
 pub use comments::{Reading, meaning};
+use data::data_of;
 pub use front_end::{FrontEnd, Run, Selection};
 pub use gap::Gap;
 pub use inputs::{Files, Inputs, MAKER_SPEC};
@@ -27,5 +33,6 @@ pub use name::{Name, NamePattern, Reference, cluster_suffix, unmatched_names};
 pub use outcome::Outcome;
 pub use plain::PlainBuild;
 pub use render::Render;
+pub use supplied::SuppliedFile;
 pub use twin::TwinExtent;
 pub use unit::{Cluster, Maker, Message, Part, PartId, Place, Pruning, Status, Unit};

@@ -1,7 +1,7 @@
 //! Runs Helm, and gives it charts and values in plaintext.
 //!
-//! [`program`] is the one place that runs Helm. [`chart`] decrypts a chart, [`pull`] and [`dependencies`] get one, and
-//! [`values`] merges its values. [`command_line`] and [`address`] read what a user has told Helm, and [`errors`] reads
+//! [`program`] is the one place that runs Helm. [`chart`] decrypts a chart, [`pull`] and [`dependencies`] get one,
+//! [`values`] merges its values, and [`template`] renders it. [`command_line`] and [`address`] read what a user has told Helm, and [`errors`] reads
 //! what Helm has said.
 
 pub mod address;
@@ -11,4 +11,5 @@ pub mod dependencies;
 pub mod errors;
 pub mod program;
 pub mod pull;
+pub mod template;
 pub mod values;

@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::base::secret::SecretBytes;
-use crate::cluster::{NamePattern, Run};
+use crate::cluster::{NamePattern, Run, SuppliedFile};
 use crate::kustomize::tree::LoadRestrictor;
 use crate::render::{Flags, Options};
 
@@ -17,13 +16,6 @@ pub struct Settings {
     /// Without these, HelmReleases are left as they are.
     pub helm: Option<HelmOptions>,
     pub no_remote_bases: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct SuppliedFile {
-    /// What messages call the file.
-    pub name: String,
-    pub bytes: SecretBytes,
 }
 
 /// What an unset variable is.

@@ -22,7 +22,7 @@ mod sources;
 mod spec;
 mod units;
 
-pub use job::{HelmOptions, Settings, Strictness, SuppliedFile};
+pub use job::{HelmOptions, Settings, Strictness};
 
 use self::job::Job;
 use self::places::Places;

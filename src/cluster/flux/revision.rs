@@ -1,16 +1,15 @@
 //! Holds what all renders of one revision share.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use super::job::{Job, Settings, SuppliedFile};
+use super::job::{Job, Settings};
 use super::reconcile::hierarchy::Hierarchy;
 use super::reconcile::inventory::Inventories;
 use super::releases::{Charts, Followed, Releases};
 use super::sources::Sources;
-use super::sources::remote::Remotes;
 use crate::base::diagnostic::Result;
-use crate::cluster::Run;
+use crate::cluster::remotes::Remotes;
+use crate::cluster::{Run, SuppliedFile};
 
 pub struct Revision<'a> {
     pub supplied: Vec<SuppliedFile>,
@@ -30,22 +29,8 @@ pub struct Shared {
 impl<'a> Revision<'a> {
     pub fn new(flux: &Settings, shared: &'a Shared, run: Run<'a>) -> Result<Self> {
         let sources = Arc::new(Sources::new(&flux.sources, &shared.remotes, flux.no_remote_bases, run)?);
-        let mut supplied = Vec::new();
-        for file in &flux.supplied {
-            match run.loader.if_tracked(Path::new(&file.name)) {
-                None => supplied.push(file.clone()),
-                Some(path) if path.exists() => {
-                    supplied.push(SuppliedFile {
-                        name: file.name.clone(),
-                        bytes: run.loader.read(&path)?.into(),
-                    });
-                }
-                // The file is new, so the base revision lacks its objects.
-                Some(_) => {}
-            }
-        }
         Ok(Self {
-            supplied,
+            supplied: SuppliedFile::in_revision(&flux.supplied, run.loader)?,
             inventories: Inventories::new(Arc::clone(&sources), run),
             charts: Charts::new(Arc::clone(&sources), run),
             sources,

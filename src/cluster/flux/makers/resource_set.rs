@@ -10,9 +10,9 @@ use crate::base::wording::{named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::kustomization::CommonMetadata;
 use crate::cluster::flux::spec::metadata;
-use crate::cluster::flux::spec::objects::{self, Objects};
+use crate::cluster::flux::spec::objects::Objects;
 use crate::cluster::flux::spec::operators;
-use crate::cluster::{Maker, Name, Reference};
+use crate::cluster::{Maker, Name, Reference, data_of};
 use crate::krm::{Resource, annotation, resources_as_json};
 use crate::secrecy::pieces::placeholders_below;
 use crate::sops::Mode;
@@ -161,8 +161,7 @@ fn copy_data(
     let made_up = (is_secret && mode == Mode::Redacted).then(|| operators::secret_like(name, None));
     let found = objects.get(&reference).map(|original| &**original);
     let original = found.or(made_up.as_ref()).ok_or_else(|| objects.missing(&reference))?;
-    let data =
-        objects::data(original)?.into_iter().map(|(key, bytes)| (key, Scalar::from_bytes(bytes).into()));
+    let data = data_of(original)?.into_iter().map(|(key, bytes)| (key, Scalar::from_bytes(bytes).into()));
     copy.set(if is_secret { "stringData" } else { "data" }, Node::map(data));
     operators::copy_guesses(original, copy);
     if is_secret && copy.get("type").is_none() {

@@ -7,10 +7,10 @@ use super::envsubst::{self, Fault, Use};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
 use crate::base::secret::SecretBytes;
 use crate::base::wording::{all_named, named, wording};
+use crate::cluster::data_of;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::job::Strictness;
 use crate::cluster::flux::spec::kustomization::PostBuildSpec;
-use crate::cluster::flux::spec::objects;
 use crate::cluster::flux::spec::operators;
 use crate::sops::placeholders_in;
 use crate::yaml::{self, Digest, Integers, Node, Options, Scalar};
@@ -52,7 +52,7 @@ impl Variables {
             if operators::guess(input, "").is_some() {
                 open_input = Some(Arc::clone(input));
             }
-            objects::data(input)?.iter().for_each(|(name, value)| add(name, value.expose()));
+            data_of(input)?.iter().for_each(|(name, value)| add(name, value.expose()));
         }
         post_build.substitute.iter().for_each(|(name, value)| add(name, value.expose().as_bytes()));
 

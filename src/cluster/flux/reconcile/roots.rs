@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::supplied::Manifests;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::files;
 use crate::base::warnings::Warnings;
@@ -13,6 +12,7 @@ use crate::cluster::flux::spec::applied::Applied;
 use crate::cluster::flux::spec::kinds::{self, BUCKET, GIT_REPOSITORY, OCI_REPOSITORY};
 use crate::cluster::flux::spec::kustomization::Kustomization;
 use crate::cluster::flux::spec::reference::flux_system;
+use crate::cluster::supplied::Manifests;
 use crate::cluster::{Name, Reference};
 use crate::kustomize::tree::FILE_NAMES;
 use crate::yaml::Node;

@@ -18,19 +18,19 @@ use crate::cluster::flux::sources::Sources;
 use crate::cluster::flux::sources::artifact::Artifact;
 use crate::cluster::flux::sources::locator::not_fetched;
 use crate::cluster::flux::spec::objects::Objects;
+use crate::cluster::inputs::files_of_chart;
 use crate::cluster::{Files, Reading, Run};
 use crate::helm::chart::{self, ChartFile};
 use crate::helm::dependencies::{Assembler, Finder, Ingredients, Source};
 use crate::helm::program::Helm;
 use crate::helm::pull::{self, Fixes, Puller, Repository};
+use crate::helm::template::Chart;
 use crate::helm::values;
-use crate::process::TempFolder;
 use crate::sops::EncryptedFile;
 use crate::yaml::{self, Layout, Node};
 
 /// What messages call a chart that has been pulled.
 const PULLED: &str = "chart";
-const ARCHIVE: &str = "chart.tgz";
 const PULL_FIXES: Fixes = Fixes {
     when_pull_fails: "check the address, the version and the `secretRef`, which `--supply FILE` can give; \
                       to render without the network, name a copy with `--source NAMESPACE/NAME=DIR`",
@@ -63,17 +63,6 @@ pub struct ChartInputs {
     pub has_encrypted_files: bool,
     /// `None` unless the chart is a folder.
     ingredients: Option<Ingredients>,
-}
-
-pub struct Chart {
-    /// What messages call the chart.
-    pub name: String,
-    pub archive: Vec<u8>,
-    /// Where Helm can read the archive.
-    pub path: PathBuf,
-    /// Whether it is from the user's own files, of which some may be encrypted.
-    pub is_local: bool,
-    _folder: TempFolder,
 }
 
 impl<'a> Charts<'a> {
@@ -137,19 +126,7 @@ impl<'a> Charts<'a> {
         let in_source = recipe.values_files.iter().filter(|_| !recipe.are_values_in_chart);
         let values_files = in_source.map(|path| artifact.join(path));
         files.extend(values_files.filter(|path| artifact.has_file(path)).map(|path| (path, Reading::Yaml)));
-        let mut reads_any_file = false;
-        for (file, reading) in files {
-            let bytes = loader.read(&file)?;
-            // A subchart's archive is not searched, and its templates can read only its own files.
-            reads_any_file |= reading == Reading::Template && memmem::find(&bytes, b"Files").is_some();
-            inputs.has_encrypted_files |= chart::may_hold_encrypted(&bytes);
-            inputs.files.extend(loader.ingredients(&file).into_iter().map(|file| (file, reading)));
-        }
-        for (file, reading) in inputs.files.iter_mut().filter(|_| !reads_any_file) {
-            if *reading == Reading::Verbatim && file.extension().is_some_and(|extension| extension == "md") {
-                *reading = Reading::NotAtAll;
-            }
-        }
+        (inputs.files, inputs.has_encrypted_files) = files_of_chart(files, loader)?;
         Ok(inputs)
     }
 
@@ -193,11 +170,9 @@ impl<'a> Charts<'a> {
                 (PULLED.to_owned(), version::with_revision(&archive, PULLED, digest, fetched.tag.as_deref())?)
             }
         };
-        let folder = access.helm.supervisor.temp_folder()?;
-        folder.write(Path::new(ARCHIVE), &archive)?;
-        let path = folder.path().join(ARCHIVE);
-        let is_local = matches!(recipe.origin, Origin::Local(..));
-        Ok(Chart { name, archive, path, is_local, _folder: folder })
+        let may_be_encrypted =
+            matches!(recipe.origin, Origin::Local(..)) && chart::may_hold_encrypted(&archive);
+        Chart::new(name, archive, may_be_encrypted, access.helm.supervisor)
     }
 }
 

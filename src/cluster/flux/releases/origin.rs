@@ -10,7 +10,7 @@ use crate::base::wording::{named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::flux::sources::location::Location;
 use crate::cluster::flux::sources::locator::{Absence, Locator};
-use crate::cluster::flux::sources::remote::{self, address_in, login_in, login_secret};
+use crate::cluster::flux::sources::remote::{address_in, login_in, login_secret};
 use crate::cluster::flux::spec::fields;
 use crate::cluster::flux::spec::installation::Installation;
 use crate::cluster::flux::spec::kinds::{
@@ -18,6 +18,7 @@ use crate::cluster::flux::spec::kinds::{
 };
 use crate::cluster::flux::spec::objects::Objects;
 use crate::cluster::flux::spec::reference::Need;
+use crate::cluster::remotes::RemoteSource;
 use crate::cluster::{Name, Reference};
 use crate::helm::pull::{Remote, Repository};
 use crate::kustomize::tree::without_credentials;
@@ -46,7 +47,7 @@ pub enum Origin {
     /// A chart in a HelmRepository.
     Repository(Remote),
     /// The layer of this OCIRepository.
-    Layer(Reference, remote::RemoteSource),
+    Layer(Reference, RemoteSource),
 }
 
 /// Why there is no recipe.
@@ -79,7 +80,7 @@ impl Recipe {
             Origin::Repository(Remote { repository, chart, version }) => {
                 format!("{} {chart} {version}", repository.address)
             }
-            Origin::Layer(_, remote::RemoteSource::Oci { artifact, .. }) => format!("{artifact:?}"),
+            Origin::Layer(_, RemoteSource::Oci { artifact, .. }) => format!("{artifact:?}"),
             Origin::Layer(_, other) => format!("{other:?}"),
         };
         let settings =

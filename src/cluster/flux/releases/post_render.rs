@@ -9,8 +9,9 @@ use crate::cluster::flux::job::Job;
 use crate::cluster::flux::spec::metadata;
 use crate::krm::scope::ClusterWideKinds;
 use crate::krm::{Resource, annotation};
-use crate::sops::{Mode, placeholders_in};
-use crate::yaml::{Node, decode_base64};
+use crate::secrecy::pieces::holds_placeholder;
+use crate::sops::Mode;
+use crate::yaml::Node;
 
 const FIX_FOR_THE_CHART: &str = "Flux passes a chart's output through kustomize too, so correct the chart or its values; \
                                  if a hook is the cause, set `postRenderStrategy: nohooks`";
@@ -46,7 +47,9 @@ pub fn run(
         if !has_namespace && !cluster_wide.include(object) {
             object.slot("metadata").set("namespace", Node::string(release.target_namespace()));
         }
-        if job.run.mode != Mode::Plaintext && object.any_scalar(&mut |scalar| is_redacted(scalar.text())) {
+        if job.run.mode != Mode::Plaintext
+            && object.any_scalar(&mut |scalar| holds_placeholder(scalar.text()))
+        {
             object.annotate(annotation::REDACTED, "true");
         }
         object.sort_keys();
@@ -92,11 +95,4 @@ fn kustomize(resources: SecretBytes, settings: &Node, job: Job<'_>) -> Result<Se
 
 fn is_local(object: &Node) -> bool {
     object.annotation(annotation::LOCAL_CONFIG).is_some_and(|value| value != "false")
-}
-
-/// A chart puts most secrets through `b64enc`.
-fn is_redacted(text: &str) -> bool {
-    let has_placeholder = |text: &str| placeholders_in(text).next().is_some();
-    has_placeholder(text)
-        || decode_base64(text).is_some_and(|bytes| has_placeholder(&String::from_utf8_lossy(bytes.expose())))
 }

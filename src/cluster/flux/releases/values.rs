@@ -6,10 +6,10 @@ use crate::base::files;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::base::wording::{Wording, named, wording};
-use crate::cluster::Reference;
 use crate::cluster::flux::fault;
-use crate::cluster::flux::spec::objects::{self, Objects};
+use crate::cluster::flux::spec::objects::Objects;
 use crate::cluster::flux::spec::operators;
+use crate::cluster::{Reference, data_of};
 use crate::helm::values::integers::IntegerAssignments;
 use crate::helm::values::set::{self, Assignment, Step, Typing};
 use crate::helm::values::{self, merge};
@@ -124,7 +124,7 @@ fn find(entry: &ValuesFrom, reference: &Reference, objects: &Objects) -> Result<
             objects.missing(reference).refuse()
         };
     };
-    match objects::data(object)?.remove(entry.key()).or_else(|| operators::guess(object, entry.key())) {
+    match data_of(object)?.remove(entry.key()).or_else(|| operators::guess(object, entry.key())) {
         None if !entry.optional => {
             fault::error(wording("{} has no key {}", [named(reference), named(entry.key())]))
                 .fix("correct the entry's `valuesKey`, or set `optional: true`")

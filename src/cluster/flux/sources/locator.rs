@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Sources;
 use super::generator::ArtifactGenerator;
 use super::location::{Include, Location, SourceFolder};
-use super::remote::{RemoteSource, address_in, git_source, login_secret, oci_artifact};
+use super::remote::{address_in, git_source, login_secret, oci_artifact};
 use crate::base::diagnostic::{Code, Diagnostic, Report};
 use crate::base::wording::{named, wording};
 use crate::cluster::Reference;
@@ -15,6 +15,7 @@ use crate::cluster::flux::spec::kinds::{
     ARTIFACT_GENERATOR, EXTERNAL_ARTIFACT, GIT_REPOSITORY, OCI_REPOSITORY,
 };
 use crate::cluster::flux::spec::objects::Objects;
+use crate::cluster::remotes::RemoteSource;
 use crate::git::address::repository_address;
 use crate::oci::Form;
 use crate::yaml::Node;

@@ -13,7 +13,7 @@ mod composition;
 mod copying;
 mod generator;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use self::artifact::Artifact;
@@ -21,13 +21,15 @@ use self::composition::Composition;
 use self::copying::Copier;
 use self::generator::{ArtifactGenerator, Plans, split_alias};
 use self::location::Location;
-use self::remote::{Fetched, RemoteSource, Remotes};
+use self::remote::login_in;
 use self::trust::Trusted;
 use super::spec::objects::Objects;
 use super::spec::reference::flux_system;
-use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::diagnostic::Result;
 use crate::base::mounts::Mount;
 use crate::base::parallel::OnceMap;
+use crate::cluster::checkout;
+use crate::cluster::remotes::{Fetched, RemoteSource, Remotes};
 use crate::cluster::{Name, NamePattern, Run};
 use crate::git::clone::LocalClone;
 use crate::sops::Mode;
@@ -56,31 +58,15 @@ impl<'a> Sources<'a> {
         is_offline: bool,
         run: Run<'a>,
     ) -> Result<Self> {
-        let mut mapped = Vec::new();
-        for (name, folder) in mapped_folders {
-            let found = match run.loader.if_tracked(folder) {
-                // The folder is new, so the base revision has no copy of this source.
-                Some(in_export) if !in_export.exists() && run.loader.working_dir().join(folder).exists() => {
-                    continue;
-                }
-                in_export => in_export.unwrap_or_else(|| run.loader.working_dir().join(folder)),
-            };
-            if !found.is_dir() {
-                return Diagnostic::error(Code::Unreadable, "`--source` names this, and it is not a folder")
-                    .file(run.loader.name(folder))
-                    .fix(format!("name the folder that holds a copy of {name}"))
-                    .refuse();
-            }
-            mapped.push((name.clone(), run.loader.resolve(&found)?));
-        }
+        let mapped = checkout::mapped_folders(mapped_folders, run.loader)?;
         let path = run.loader.resolve(run.path)?;
-        let checkout = find_checkout(&path, last_match(&mapped, &flux_system()), run.loader.working_dir());
+        let checkout = checkout::find(&path, last_match(&mapped, &flux_system()), run.loader.working_dir());
         let (trusted, clone, plans, artifacts) = Default::default();
         Ok(Self { run, checkout, trusted, mapped, remotes, is_offline, clone, plans, artifacts })
     }
 
     pub fn fetch(&self, remote: &RemoteSource, objects: &Objects) -> Result<Fetched> {
-        self.remotes.fetch(remote, objects, self.is_offline, self.run)
+        self.remotes.fetch(remote, &|secret| login_in(secret, objects), self.is_offline, self.run)
     }
 
     /// Whether a change under review could send a secret away by putting it into the address of `remote`.
@@ -161,12 +147,4 @@ impl<'a> Sources<'a> {
 
 fn last_match<'a>(mapped: &'a [(NamePattern, PathBuf)], name: &Name) -> Option<&'a PathBuf> {
     mapped.iter().rfind(|(pattern, _)| pattern.matches(name)).map(|(_, folder)| folder)
-}
-
-/// The first of these that holds `path`: the folder mapped to Flux's own source, git's top folder, the working folder.
-fn find_checkout(path: &Path, mapped: Option<&PathBuf>, working_dir: &Path) -> PathBuf {
-    let top_of_git = path.ancestors().find(|folder| folder.join(".git").exists());
-    let own_folder = path.ancestors().find(|folder| folder.is_dir());
-    let candidates = [mapped.map(PathBuf::as_path), top_of_git, Some(working_dir), own_folder];
-    candidates.into_iter().flatten().find(|folder| path.starts_with(folder)).unwrap_or(path).to_owned()
 }

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::base::diagnostic::{Report, Result};
 use crate::base::wording::{named, wording};
+use crate::cluster::fields::unknown_fields;
 use crate::cluster::flux::fault;
 use crate::krm::Resource;
 use crate::yaml::{self, Node};
@@ -131,10 +132,7 @@ pub fn check_object(object: &Node) -> Result<()> {
 
 pub fn check(kind: &str, spec: &Node) -> Result<()> {
     let Some(fields) = KINDS.iter().find(|fields| fields.kind == kind) else { return Ok(()) };
-    let known: Vec<&str> =
-        [fields.applied, fields.without_effect].into_iter().flat_map(str::split_whitespace).collect();
-    let mut unknown = Vec::new();
-    find_unknown(spec, "", &known, &mut unknown);
+    let unknown = unknown_fields(spec, &[fields.applied, fields.without_effect]);
     let faults = unknown.iter().map(|path| {
         let fix = match path.rsplit('.').next() {
             Some("patchesStrategicMerge" | "patchesJson6902") => {
@@ -150,24 +148,4 @@ pub fn check(kind: &str, spec: &Node) -> Result<()> {
         .fix(fix)
     });
     faults.collect::<Report>().without_repeats().or_ok(())
-}
-
-/// `known` are the paths from `node` on, and `prefix` is the path that leads to it.
-fn find_unknown(node: &Node, prefix: &str, known: &[&str], unknown: &mut Vec<String>) {
-    for item in node.items() {
-        find_unknown(item, prefix, known, unknown);
-    }
-    for entry in node.entries().iter().filter(|entry| !entry.node.is_null()) {
-        let key = entry.key.text();
-        if known.contains(&key) {
-            continue;
-        }
-        let below: Vec<&str> =
-            known.iter().filter_map(|path| path.strip_prefix(key)?.strip_prefix('.')).collect();
-        if below.is_empty() {
-            unknown.push(format!("{prefix}{key}"));
-        } else {
-            find_unknown(&entry.node, &format!("{prefix}{key}."), &below, unknown);
-        }
-    }
 }

@@ -1,19 +1,17 @@
 //! Holds the objects that others read, such as Secrets, ConfigMaps and sources.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use regex::Regex;
 
-use crate::base::diagnostic::{Diagnostic, Result};
-use crate::base::secret::SecretBytes;
+use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{all_named, named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::{Name, Reference, cluster_suffix};
 use crate::krm::Resource;
-use crate::sops::is_placeholder;
-use crate::yaml::{Node, decode_base64};
+use crate::yaml::Node;
 
 #[derive(Clone, Default)]
 pub struct Objects {
@@ -154,29 +152,4 @@ impl Objects {
         });
         found.map(|(.., foreseen)| foreseen)
     }
-}
-
-/// The values of a ConfigMap or Secret, as the API server gives them out.
-pub fn data(object: &Node) -> Result<BTreeMap<&str, SecretBytes>> {
-    let entries = |field| object.get(field).map(Node::entries).unwrap_or_default();
-    let is_secret = object.kind() == "Secret";
-    let mut data = BTreeMap::new();
-    for entry in entries("data") {
-        let (key, text) = (entry.key.text(), entry.node.text().unwrap_or_default());
-        // A placeholder is valid base64, but only as it stands can it be recognised again.
-        if !is_secret || is_placeholder(text) {
-            data.insert(key, text.as_bytes().into());
-        } else if let Some(bytes) = decode_base64(text) {
-            data.insert(key, bytes);
-        } else {
-            let cause = wording("{} in {} is not base64", [named(key), named(Reference::to(object, ""))]);
-            return fault::error(cause).fix("encode the value, or move it under `stringData`").refuse();
-        }
-    }
-    if is_secret {
-        for entry in entries("stringData") {
-            data.insert(entry.key.text(), entry.node.text().unwrap_or_default().as_bytes().into());
-        }
-    }
-    Ok(data)
 }
