@@ -1,7 +1,8 @@
 //! `cargo bench`: unsops beside sops, kustomize and Flux, as ratios within one run.
 //!
-//! It prints a Markdown table. `cargo bench -- builds`, `function`, `clusters`, `growth` or `services` runs one part.
+//! It prints a Markdown table. `cargo bench -- builds`, `function`, `clusters`, `argocd`, `growth` or `services` runs one part.
 
+mod applications;
 mod cluster;
 mod measure;
 #[allow(dead_code, unused_imports, unused_macros, reason = "the tests use the rest")]
@@ -24,6 +25,7 @@ fn main() {
         ("builds", builds as fn()),
         ("function", function),
         ("clusters", clusters),
+        ("argocd", argocd),
         ("growth", growth),
         ("services", services),
     ] {
@@ -152,6 +154,31 @@ fn clusters() {
             compare(&format!("`{name}`, {large_name}"), small_name, 3, jobs.each_ref());
         }
     }
+}
+
+fn argocd() {
+    const ARGOCD: &str = "unsops argocd encrypted/set.yaml";
+    const EACH: &str = "bash -ec 'ls -d plain/apps/* | xargs -P 2 -n 1 kustomize build'";
+    let [small, without_namespaces] =
+        [true, false].map(|sets_namespaces| applications::write(100, sets_namespaces));
+    for (what, sandbox) in
+        [("100 Applications", &small), ("100 whose kustomizations set no namespace", &without_namespaces)]
+    {
+        for line in [ARGOCD, EACH] {
+            assert_eq!(sandbox.sh(line).ok().matches("key0: pw-base").count(), 100);
+        }
+        let times = medians(11, [ARGOCD, EACH].map(|line| Job::new(sandbox, line)).each_ref());
+        row(
+            &format!("`unsops argocd`, {what}"),
+            "`kustomize build` on each one's plaintext, two at once",
+            times,
+            MS,
+            0.6,
+        );
+    }
+    let large = applications::write(1000, true);
+    let jobs = [&large, &small].map(|sandbox| Job::new(sandbox, ARGOCD));
+    compare("`argocd`, 1,000 Applications", "100", 3, jobs.each_ref());
 }
 
 /// The first job has ten times the input of the second.

@@ -75,6 +75,8 @@ pub enum Code {
     Unsupported,
     /// Flux would refuse or mishandle this.
     Flux,
+    /// Argo CD would refuse this.
+    ArgoCd,
     /// Redaction left something out, or is the cause of a failure.
     Redacted,
     /// kustomize, Helm or git failed, or had something to say.

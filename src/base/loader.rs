@@ -139,7 +139,12 @@ impl Loader {
         Self { record: Some(Arc::default()), ..self.clone() }
     }
 
-    /// That list, with each file by its absolute path in the working tree.
+    /// A loader for a search. What it reads does not count as an input of the render.
+    pub fn unrecorded(&self) -> Self {
+        Self { reads: Arc::default(), record: None, ..self.clone() }
+    }
+
+    /// The list of a [`Self::recording`] loader, with each file by its absolute path in the working tree.
     pub fn recorded(&self) -> BTreeSet<PathBuf> {
         self.record.as_ref().map(|record| lock(record).clone()).unwrap_or_default()
     }

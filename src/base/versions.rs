@@ -22,6 +22,11 @@ pub fn parse(text: &str) -> Option<Version> {
 }
 
 impl Range {
+    /// Whether `text` is a range, where it could also be a tag. One version, even a short one such as `1.2`, is a tag.
+    pub fn is_written_as_one(text: &str) -> bool {
+        !regex!(r"^v?\d+(\.\d+){0,2}([-+][\w.+-]+)?$").is_match(text) && Self::parse(text).is_some()
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         let text = regex!(r"(\S+)\s+-\s+(\S+)").replace_all(text, ">=$1 <=$2");
         let text = regex!(r"([<>=~^])\s+").replace_all(&text, "$1");

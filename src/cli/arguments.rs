@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+use super::argocd::ArgoCdArguments;
 use super::check::CheckArguments;
 use super::diff::DiffArguments;
 use super::flux::FluxArguments;
@@ -35,6 +36,7 @@ Examples:
   kubectl kustomize . | unsops
   unsops build overlays/prod
   unsops flux clusters/prod
+  unsops argocd applications
   unsops diff overlays/prod --base main
   unsops exec -- helm template app ./chart -f secrets.yaml
   unsops check
@@ -75,6 +77,12 @@ Examples:
   unsops flux clusters/prod --list
   unsops flux clusters/prod --name shop --helm")]
     Flux(Box<FluxArguments>),
+    /// Render every Application as Argo CD would
+    #[command(after_help = "\
+Examples:
+  unsops argocd applications --list
+  unsops argocd applications --name shop")]
+    Argocd(Box<ArgoCdArguments>),
     /// Show what a change does to the rendered resources, with secrets hidden
     #[command(after_help = "\
 Examples:

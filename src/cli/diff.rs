@@ -5,29 +5,38 @@ use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
 
-use super::flux::ClusterFlags;
+use super::cluster::ClusterFlags;
+use super::flux::FluxFlags;
 use super::kustomize_flags::KustomizeFlags;
 use super::progress::show_rendering;
 use super::render_flags::RenderFlags;
 use super::streams::write_stdout;
-use super::{DIFFERENT, DONE, REFUSED};
+use super::{DIFFERENT, DONE, REFUSED, argocd};
+use crate::cluster::FrontEnd;
 use crate::commands::{Context, Request, diff};
-use crate::review::diff::print;
+use crate::review::diff::{Diff, print};
 
 #[derive(Debug, Args)]
-#[command(mut_group("ClusterFlags", |group| group.requires("flux")))]
+#[command(
+    group(ArgGroup::new("front_end").args(["flux", "argocd"]).conflicts_with("KustomizeFlags")),
+    mut_group("ClusterFlags", |group| group.requires("front_end")),
+    mut_group("FluxFlags", |group| group.requires("flux").conflicts_with("argocd"))
+)]
 pub struct DiffArguments {
-    /// What `unsops build` takes, or with --flux what `unsops flux` takes; several give one report
+    /// What `unsops build` takes, or else what `unsops flux` or `unsops argocd` takes; several give one report
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Compare with the newest commit that this revision and HEAD have in common
     #[arg(long, value_name = "REV", default_value = "HEAD")]
     base: String,
     /// Render as Flux would
-    #[arg(long, conflicts_with = "KustomizeFlags")]
+    #[arg(long)]
     flux: bool,
+    /// Render as Argo CD would
+    #[arg(long)]
+    argocd: bool,
     /// How to print the difference
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -38,8 +47,10 @@ pub struct DiffArguments {
     render: RenderFlags,
     #[command(flatten)]
     kustomize: KustomizeFlags,
-    #[command(flatten, next_help_heading = "With --flux")]
+    #[command(flatten, next_help_heading = "With --flux or --argocd")]
     cluster: ClusterFlags,
+    #[command(flatten, next_help_heading = "With --flux")]
+    flux_flags: FluxFlags,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -55,11 +66,11 @@ enum Format {
 impl DiffArguments {
     pub fn run(self, context: &Context) -> Result<u8> {
         let diff = if self.flux {
-            let request = self.cluster.to_request(&self.render, false, context)?;
-            show_rendering(&context.progress, || diff::run(&request, &self.paths, &self.base, context))?
+            self.compare(&self.flux_flags.to_request(&self.cluster, &self.render, false, context)?, context)?
+        } else if self.argocd {
+            self.compare(&argocd::request(&self.cluster, &self.render, None, context)?, context)?
         } else {
-            let request = Request::plain(self.render.to_options(&self.kustomize, context));
-            show_rendering(&context.progress, || diff::run(&request, &self.paths, &self.base, context))?
+            self.compare(&Request::plain(self.render.to_options(&self.kustomize, context)), context)?
         };
         let output = match self.format {
             Format::Text => print::text(&diff, AutoStream::choice(&io::stdout()) != ColorChoice::Never),
@@ -82,5 +93,9 @@ impl DiffArguments {
         }
         context.warnings.add(diff.warnings);
         Ok(faults.or_ok(status)?)
+    }
+
+    fn compare(&self, request: &Request<impl FrontEnd>, context: &Context) -> Result<Diff> {
+        Ok(show_rendering(&context.progress, || diff::run(request, &self.paths, &self.base, context))?)
     }
 }

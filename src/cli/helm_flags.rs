@@ -19,6 +19,10 @@ pub struct HelmFlags {
 }
 
 impl HelmFlags {
+    pub fn program(&self) -> OsString {
+        self.helm_command.clone().unwrap_or_else(|| "helm".into())
+    }
+
     /// The flags that describe the cluster, each with its value. For kustomize, `prefix` is `--helm-`.
     pub fn capabilities(&self, prefix: &str) -> Vec<OsString> {
         let api_versions = self.helm_api_versions.iter().map(|version| ("api-versions", version));

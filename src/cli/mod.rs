@@ -1,8 +1,10 @@
 //! The edge of the program: arguments, variables, streams and exit status.
 
+mod argocd;
 mod argocd_plugin;
 mod arguments;
 mod check;
+mod cluster;
 mod diff;
 mod findings;
 mod flux;
@@ -37,7 +39,7 @@ use crate::base::diagnostic::Report;
 use crate::base::loader::Loader;
 use crate::base::warnings::Warnings;
 use crate::commands::install::Install;
-use crate::commands::{Context, Request, build, cluster, exec};
+use crate::commands::{self, Context, Request, build, exec};
 use crate::process;
 use crate::render::config;
 use crate::sops::Mode;
@@ -133,9 +135,8 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
             with_context(invocation, global_flags, |context| {
                 let options = render.to_options(&flags, context);
                 match output.folder(context.mode)? {
-                    Some(out) => {
-                        Ok(cluster::write(&Request::plain(options), &dir, out, context).map(|()| DONE)?)
-                    }
+                    Some(out) => Ok(commands::cluster::write(&Request::plain(options), &dir, out, context)
+                        .map(|()| DONE)?),
                     None => print(build::run(&dir, &options, context)?.expose()),
                 }
             })
@@ -144,6 +145,9 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
             with_context(invocation, global_flags, |context| arguments.run(context))
         }
         Some(Command::Flux(arguments)) => {
+            with_context(invocation, global_flags, |context| arguments.run(context).map(|()| DONE))
+        }
+        Some(Command::Argocd(arguments)) => {
             with_context(invocation, global_flags, |context| arguments.run(context).map(|()| DONE))
         }
         Some(Command::Exec { program, arguments }) => {

@@ -1,4 +1,4 @@
-//! Defines the flags by which `build` and `flux` write a folder.
+//! Defines the flags by which `build`, `flux` and `argocd` write a folder.
 
 use std::path::PathBuf;
 

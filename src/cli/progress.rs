@@ -25,7 +25,7 @@ pub fn show_decryption<T>(files: &Progress, job: impl FnOnce() -> T) -> T {
     show(line, job)
 }
 
-/// Runs `job` with a bar. The total grows as further Kustomizations are found.
+/// Runs `job` with a bar. The total grows as further units are found.
 pub fn show_rendering<T>(renders: &Progress, job: impl FnOnce() -> T) -> T {
     let line = || {
         let (done, total) = (renders.done(), renders.total());

@@ -1,4 +1,4 @@
-//! Defines the flags that `build`, `flux` and `diff` have in common.
+//! Defines the flags that `build`, `flux`, `argocd` and `diff` have in common.
 
 use clap::Args;
 
@@ -9,7 +9,7 @@ use crate::render::Options;
 
 #[derive(Debug, Args)]
 pub struct RenderFlags {
-    /// Refuse a remote base, file or Flux source, rather than fetch it
+    /// Refuse a remote base, file or source, rather than fetch it
     #[arg(long)]
     pub no_remote_bases: bool,
     /// Print error messages whole, though they may hold secrets

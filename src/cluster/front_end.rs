@@ -125,7 +125,7 @@ impl Selection {
     pub fn includes(&self, name: &Name) -> bool {
         match self {
             Self::Matching(patterns) => {
-                patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(name))
+                patterns.is_empty() || patterns.iter().any(|pattern| pattern.selects(name))
             }
             Self::Only(names) => names.contains(name),
         }

@@ -12,6 +12,8 @@ pub struct Gap {
     pub part: Option<PartId>,
     /// `None` if the gap is the whole cluster.
     pub unit: Option<String>,
+    /// The unit's kind, if it is a set.
+    pub set_kind: Option<&'static str>,
     /// For the part of a maker, its kind and name.
     pub maker: Option<String>,
     /// Why it did not render.
@@ -27,7 +29,7 @@ impl Gap {
             .into_iter()
             .map(|message| PublicMessage { message, owner: None })
             .collect();
-        Self { part: None, unit: None, maker: None, faults, is_accepted: false }
+        Self { part: None, unit: None, set_kind: None, maker: None, faults, is_accepted: false }
     }
 
     /// The faults of all `gaps`, each cause once. `kind` is what the front end calls a unit.
@@ -67,7 +69,7 @@ impl Gap {
     pub fn title(&self, kind: &str, path: &str) -> String {
         match (&self.unit, &self.maker) {
             (Some(unit), Some(maker)) => format!("{maker} ({kind} {unit})"),
-            (Some(unit), None) => format!("{kind} {unit}"),
+            (Some(unit), None) => format!("{} {unit}", self.set_kind.unwrap_or(kind)),
             (None, _) => path.to_owned(),
         }
     }

@@ -35,7 +35,8 @@ impl<'a> Censor<'a> {
 
     /// The messages of `part`, which belongs to the `unit` at `position`.
     pub fn messages(&self, position: usize, unit: &Unit, part: &Part) -> Vec<PublicMessage> {
-        let owner = self.unit_name(unit).map(|name| format!("{} {name}", self.kind));
+        let owner =
+            self.unit_name(unit).map(|name| format!("{} {name}", unit.set_kind().unwrap_or(self.kind)));
         let owned = |message| PublicMessage { message, owner: owner.clone() };
         let Some((twin, names)) = self.twin.as_ref().filter(|_| !part.messages.is_empty()) else {
             return part.messages.iter().cloned().map(owned).collect();
@@ -76,7 +77,7 @@ impl<'a> Censor<'a> {
         part.maker_name().map(|Reference { kind, name }| format!("{kind} {}", self.public_name(name)))
     }
 
-    fn public_name(&self, Name { namespace, name, cluster }: &Name) -> String {
+    fn public_name(&self, Name { namespace, name, cluster, .. }: &Name) -> String {
         Name::new(self.public(namespace), self.public(name), self.public(cluster)).to_string()
     }
 

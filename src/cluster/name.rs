@@ -14,11 +14,18 @@ pub struct Name {
     pub name: String,
     /// The cluster that the object is in. It is empty for the one that the user has named.
     pub cluster: String,
+    /// The kind of a unit that only makes other units, as an ApplicationSet does. It may share its name with one of them.
+    pub set_kind: Option<&'static str>,
 }
 
 impl Name {
     pub fn new(namespace: &str, name: &str, cluster: &str) -> Self {
-        Self { namespace: namespace.to_owned(), name: name.to_owned(), cluster: cluster.to_owned() }
+        Self {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+            cluster: cluster.to_owned(),
+            set_kind: None,
+        }
     }
 
     pub fn of(object: &Node, cluster: &str) -> Self {
@@ -79,6 +86,11 @@ pub struct NamePattern {
 }
 
 impl NamePattern {
+    /// Whether `--name` asks for the unit called `name`. A set has no objects of its own to ask for.
+    pub fn selects(&self, name: &Name) -> bool {
+        name.set_kind.is_none() && self.matches(name)
+    }
+
     pub fn matches(&self, name: &Name) -> bool {
         self.name == name.name
             && self.namespace.as_ref().is_none_or(|namespace| *namespace == name.namespace)
@@ -87,7 +99,7 @@ impl NamePattern {
 }
 
 impl From<&Name> for NamePattern {
-    fn from(Name { namespace, name, cluster }: &Name) -> Self {
+    fn from(Name { namespace, name, cluster, .. }: &Name) -> Self {
         Self { namespace: Some(namespace.clone()), name: name.clone(), cluster: Some(cluster.clone()) }
     }
 }
@@ -118,10 +130,10 @@ impl fmt::Display for NamePattern {
 
 /// A fault for each `--name` that matches none of `names`. `kind` is what the front end calls a unit.
 pub fn unmatched_names(patterns: &[NamePattern], names: &[&Name], kind: &str) -> Report {
-    let unmatched = patterns.iter().filter(|pattern| !names.iter().any(|name| pattern.matches(name)));
+    let unmatched = patterns.iter().filter(|pattern| !names.iter().any(|name| pattern.selects(name)));
     let fault = |pattern| {
         let cause =
-            format!("`--name` asks for `{pattern}`, and nothing that rendered holds a {kind} of that name");
+            format!("`--name` asks for `{pattern}`, and nothing that rendered holds any {kind} of that name");
         Diagnostic::error(Code::Config, cause).fix("`--list` without `--name` shows the names")
     };
     unmatched.map(fault).collect()

@@ -63,11 +63,11 @@ impl<F: FrontEnd> Render<'_, '_, F> {
                     messages.partition(|public| public.message.diagnostic.severity == Severity::Error);
                 warnings.extend(others);
                 if part.is_gap() {
-                    let (unit, maker) = (censor.unit_name(unit), censor.maker_title(part));
                     gaps.push(Gap {
                         part: Some(PartId { unit: position, part: index }),
-                        unit,
-                        maker,
+                        unit: censor.unit_name(unit),
+                        set_kind: unit.set_kind(),
+                        maker: censor.maker_title(part),
                         faults,
                         is_accepted,
                     });

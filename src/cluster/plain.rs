@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::flux;
 use super::front_end::{FrontEnd, Run, Selection};
 use super::inputs::{Inputs, files_of_build};
 use super::unit::{Cluster, Message, Part, Status, Unit};
+use super::{argocd, flux};
 use crate::base::diagnostic::{Report, Result};
 use crate::base::files;
 use crate::base::progress::Progress;
@@ -58,8 +58,11 @@ impl FrontEnd for PlainBuild {
     }
 
     fn advice_for(object: &Node) -> Option<&'static str> {
-        flux::is_unit(object)
-            .then_some("There are Flux Kustomizations here. `--flux` compares what they apply, too.")
+        if flux::is_unit(object) {
+            return Some("There are Flux Kustomizations here. `--flux` compares what they apply, too.");
+        }
+        argocd::is_unit(object)
+            .then_some("There are Argo CD Applications here. `--argocd` compares what they apply, too.")
     }
 }
 

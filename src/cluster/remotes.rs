@@ -1,12 +1,14 @@
 //! Fetches a source that is not in the working tree, once for all revisions and their twins.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use super::front_end::Run;
 use super::name::Reference;
-use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::http::Deadline;
 use crate::base::parallel::OnceMap;
+use crate::base::wording::{named, wording};
 use crate::git::clone::LocalClone;
 use crate::git::snapshot::{Snapshots, Source};
 use crate::oci::{self, Login};
@@ -67,18 +69,36 @@ impl Remotes {
     }
 }
 
+/// A placeholder in an `address` would name a host that somebody else may own.
+pub fn refuse_placeholders(address: &str) -> Result<()> {
+    match placeholders_in(address).next() {
+        Some(_) => {
+            Diagnostic::worded(Code::Redacted, "its address holds a secret").fix("render with keys").refuse()
+        }
+        None => Ok(()),
+    }
+}
+
+/// The `faults` of a fetch, each with the name of the `source` and with the user's other `ways_out`.
+pub fn not_at_hand(source: &dyn Display, ways_out: &str, faults: Report) -> Report {
+    faults.map(|fault| {
+        let fix = fault.fix.map_or(ways_out.to_owned(), |fix| format!("{fix}; or {ways_out}"));
+        let with_source = |reason| wording("its source, {}, is not at hand: {}", [named(source), reason]);
+        match fault.wording {
+            Some(reason) => Diagnostic::worded(fault.code, with_source(reason)),
+            None => Diagnostic::error(fault.code, format!("{}{}", with_source("".into()), fault.cause)),
+        }
+        .fix(fix)
+    })
+}
+
 fn fetch(remote: &RemoteSource, login_in: LoginIn<'_>, is_offline: bool, run: Run<'_>) -> Result<Fetched> {
     let allow_network = || {
         if is_offline {
             let cause = "that ref has to be fetched, and `--no-remote-bases` is set";
             return Diagnostic::worded(Code::Unsupported, cause).fix("leave out that flag").refuse();
         }
-        // A placeholder would name a host that somebody else may own.
-        if placeholders_in(remote.address()).next().is_some() {
-            let cause = "its address holds a secret";
-            return Diagnostic::worded(Code::Redacted, cause).fix("render with keys").refuse();
-        }
-        Ok(())
+        refuse_placeholders(remote.address())
     };
     match remote {
         RemoteSource::Git { source, clone } => {

@@ -1,6 +1,7 @@
 //! Reads the manifests that the user names: a file of units, and the files of `--supply`.
 
 use std::path::Path;
+use std::slice;
 use std::sync::Arc;
 
 use super::name::Reference;
@@ -67,8 +68,12 @@ impl Manifests {
             None => plaintext::parse_manifests(bytes)?,
         };
         documents.iter_mut().try_for_each(|document| yaml::through_json(document, Integers::Exact))?;
+        // `argocd appset generate` prints several objects as a bare list.
+        let items = documents.iter().flat_map(|document| {
+            if document.is_list() { document.items() } else { slice::from_ref(document) }
+        });
         Ok(Self {
-            objects: documents.iter().flat_map(resources_in).cloned().collect(),
+            objects: items.flat_map(resources_in).cloned().collect(),
             is_incomplete: opener.mode != Mode::Plaintext
                 && encrypted.is_some_and(|file| redact::leaves_out_any(&file)),
         })

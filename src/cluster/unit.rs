@@ -186,6 +186,10 @@ impl Unit {
         [&mut self.own].into_iter().chain(&mut self.made)
     }
 
+    pub fn set_kind(&self) -> Option<&'static str> {
+        self.name.as_ref()?.set_kind
+    }
+
     pub fn has_gap(&self) -> bool {
         self.parts().any(Part::is_gap)
     }

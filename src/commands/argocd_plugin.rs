@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::context::Context;
-use crate::base::diagnostic::{Code, Diagnostic, Result};
+use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::loader::Loader;
 use crate::base::secret::SecretBytes;
-use crate::cluster::argocd::{SourceType, directory};
+use crate::cluster::argocd::{Checkout, SourceType, directory};
 use crate::render::Options;
 use crate::yaml::{self, Layout};
 
@@ -17,24 +17,14 @@ const REQUESTS_FOLDER: &str = "_cmp_server";
 pub fn run(options: &Options, context: &Context) -> Result<SecretBytes> {
     let folder = context.loader.working_dir();
     let source_path = context.environment.path("ARGOCD_APP_SOURCE_PATH").unwrap_or_default();
-    let loader = Loader::new(folder.to_owned(), Some(&root(folder, &source_path)))?;
-    match SourceType::of(folder, &loader)? {
-        SourceType::Kustomize => context.renderer().build(folder, &loader, options, &context.warnings),
-        SourceType::Directory => {
-            let manifests = directory::manifests(folder, &loader, context.opener(None))?;
-            Ok(yaml::emit_stream(&manifests, Layout::Kustomize).into_bytes())
-        }
-        SourceType::Helm(metadata) => Diagnostic::error(
-            Code::Unsupported,
-            "this is a Helm chart, and no kustomization says how to render it",
-        )
-        .file(loader.name(&metadata))
-        .fix(
-            "use a Helm Application, with unsops linked as `helm`, \
-                     or list the chart under a kustomization's `helmCharts`",
-        )
-        .refuse(),
+    let checkout = Checkout::at(root(folder, &source_path));
+    let loader = Loader::new(folder.to_owned(), Some(&checkout.root))?;
+    if SourceType::for_plugin(&checkout, folder, &loader)? == SourceType::Kustomize {
+        return context.renderer().build(folder, &loader, options, &context.warnings);
     }
+    let paths = directory::files(&checkout, folder, &Default::default(), &loader)?;
+    let manifests = directory::manifests(&checkout, &paths, &loader, context.opener(None))?;
+    Ok(yaml::emit_stream(&manifests.documents, Layout::Kustomize).into_bytes())
 }
 
 /// The top of the files that Argo CD sent. No read may leave it, because other requests' files lie beside it.

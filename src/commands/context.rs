@@ -20,7 +20,7 @@ pub struct Context {
     /// From `--mac` or `UNSOPS_MAC`.
     pub mac: Option<Mac>,
     pub cache: DecryptCache,
-    /// Counts the Kustomizations and HelmReleases of a cluster.
+    /// Counts the builds, releases and fetches of a cluster.
     pub progress: Progress,
     pub warnings: Warnings,
 }

@@ -1,8 +1,14 @@
 //! Asks the user's clone what it knows of the repositories that it was cloned from.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use regex::regex;
 
 use super::address::repository_address;
+use super::program::{Reply, records};
 use super::refs::{BRANCHES, Refs, Revision};
 use super::repository::Repository;
 use crate::process::Supervisor;
@@ -53,8 +59,29 @@ impl LocalClone {
         self.remotes_for(url).next().is_some()
     }
 
+    pub fn has_any_remote(&self) -> bool {
+        !self.remotes.is_empty()
+    }
+
+    /// The files and folders that git ignores and does not track, each by its absolute path.
+    pub fn ignored(&self) -> HashSet<PathBuf> {
+        let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let listing =
+            self.repository.git.run(&arguments, b"").ok().and_then(Reply::output).unwrap_or_default();
+        records(&listing).map(|path| self.repository.top.join(OsStr::from_bytes(path))).collect()
+    }
+
     pub fn is_on(&self, revision: &Revision) -> bool {
-        matches!(revision, Revision::Ref(name) if self.branches.contains(name))
+        match revision {
+            Revision::Ref(name) => self.branches.contains(name),
+            Revision::Any(name) => {
+                name == "HEAD"
+                    || [name.clone(), format!("{BRANCHES}{name}")]
+                        .iter()
+                        .any(|name| self.branches.contains(name))
+            }
+            Revision::Commit(_) | Revision::Range(_) => false,
+        }
     }
 
     pub fn head(&self) -> Option<String> {
@@ -65,9 +92,7 @@ impl LocalClone {
     pub(super) fn commit(&self, url: &str, revision: &Revision) -> Option<String> {
         let ask = |arguments: &[&str]| self.repository.line(arguments).ok().flatten();
         // A shallow clone has only some of the tags, so its highest need not be the repository's.
-        if matches!(revision, Revision::Range(_))
-            && ask(&["rev-parse", "--is-shallow-repository"])? != "false"
-        {
+        if revision.range().is_some() && ask(&["rev-parse", "--is-shallow-repository"])? != "false" {
             return None;
         }
         let mut refs = Refs::parse(&ask(&["show-ref", "--dereference"]).unwrap_or_default());
@@ -79,7 +104,11 @@ impl LocalClone {
                 pushed.map(|(branch, id)| (format!("{BRANCHES}{branch}"), id.clone())).collect();
             refs.0.extend(pushed);
         }
-        let (_, id) = refs.find(revision)?;
+        let id = match (refs.find(revision), revision) {
+            (Some((_, id)), _) => id,
+            (None, Revision::Any(short_id)) if regex!("^[0-9a-f]{7,}$").is_match(short_id) => short_id,
+            (None, _) => return None,
+        };
         ask(&["rev-parse", "--verify", "--quiet", &format!("{id}^{{commit}}")])
     }
 

@@ -15,6 +15,8 @@ pub enum Revision {
     Ref(String),
     /// The tag with the highest version in this range.
     Range(String),
+    /// `HEAD`, a branch, a tag, a range or a commit, whichever this turns out to be.
+    Any(String),
 }
 
 /// The commit of each ref.
@@ -35,16 +37,35 @@ impl Refs {
         match revision {
             Revision::Commit(id) => is_id(id).then_some((id, id)),
             Revision::Ref(name) => self.0.get_key_value(name),
-            Revision::Range(range) => {
-                Range::parse(range)?.highest(&self.0, |(name, _)| versions::parse(name.strip_prefix(TAGS)?))
-            }
+            Revision::Range(range) => self.highest(range),
+            Revision::Any(id) if is_id(id) => Some((id, id)),
+            Revision::Any(name) => revision.range().and_then(|range| self.highest(range)).or_else(|| {
+                ["", BRANCHES, TAGS]
+                    .iter()
+                    .find_map(|prefix| self.0.get_key_value(&format!("{prefix}{name}")))
+            }),
+        }
+    }
+
+    fn highest(&self, range: &str) -> Option<(&String, &String)> {
+        Range::parse(range)?.highest(&self.0, |(name, _)| versions::parse(name.strip_prefix(TAGS)?))
+    }
+}
+
+impl Revision {
+    /// The range of versions that this names, if it does.
+    pub fn range(&self) -> Option<&str> {
+        match self {
+            Self::Range(range) => Some(range),
+            Self::Any(text) if Range::is_written_as_one(text) => Some(text),
+            _ => None,
         }
     }
 }
 
 impl fmt::Display for Revision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Commit(text) | Self::Ref(text) | Self::Range(text)) = self;
+        let (Self::Commit(text) | Self::Ref(text) | Self::Range(text) | Self::Any(text)) = self;
         f.write_str(text)
     }
 }

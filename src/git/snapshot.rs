@@ -1,9 +1,12 @@
 //! Writes one commit of a repository into the cache: from the user's clone if that has it, and else from the server.
 //!
-//! A snapshot holds each file as git stores it, and no symbolic link.
+//! A snapshot holds each file as git stores it.
 
-use std::fs::File;
-use std::path::Path;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 
 use super::address::submodule_url;
 use super::clone::LocalClone;
@@ -22,6 +25,8 @@ pub struct Source {
     pub url: String,
     pub revision: Revision,
     pub has_submodules: bool,
+    /// Whether symbolic links are kept. One may lead anywhere, so whoever reads such a snapshot must confine each path.
+    pub has_links: bool,
 }
 
 pub struct Snapshots<'a> {
@@ -67,9 +72,9 @@ impl Snapshots<'_> {
         commit: String,
     ) -> Result<(String, CachedFolder)> {
         let folder = self.supervisor.cached(&folder_name(source, &commit), |folder| {
-            let mut writer =
-                Writer { snapshots: self, folder, has_submodules: source.has_submodules, size: 0 };
-            writer.write(repository, &source.url, &commit, Path::new(""), 0)
+            let mut writer = Writer { snapshots: self, folder, source, size: 0, links: Vec::new() };
+            writer.write(repository, &source.url, &commit, Path::new(""), 0)?;
+            writer.write_links()
         })?;
         Ok((commit, folder))
     }
@@ -78,8 +83,10 @@ impl Snapshots<'_> {
 struct Writer<'a> {
     snapshots: &'a Snapshots<'a>,
     folder: &'a TempFolder,
-    has_submodules: bool,
+    source: &'a Source,
     size: u64,
+    /// Each with its target. They are written last, so that no file is written through one.
+    links: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Writer<'_> {
@@ -109,7 +116,13 @@ impl Writer<'_> {
             let path = self.folder.path().join(place).join(path);
             self.folder.change(|| File::create(path)?.set_len(size.unwrap_or(0)))?;
         }
-        let has_submodules = self.has_submodules;
+        let is_link =
+            |entry: &&Entry| self.source.has_links && entry.kind == Kind::Link && !entry.is_too_large();
+        repository.read(&entries.iter().filter(is_link).collect::<Vec<_>>(), |entry, target| {
+            self.links.push((place.join(&entry.path), OsStr::from_bytes(target).into()));
+            Ok(())
+        })?;
+        let has_submodules = self.source.has_submodules;
         for submodule in entries.iter().filter(|entry| has_submodules && entry.kind == Kind::Submodule) {
             let Some(written) = repository.url_of(&submodule.path, &entries)? else { continue };
             let (url, place) = (submodule_url(&written, url), place.join(&submodule.path));
@@ -123,6 +136,18 @@ impl Writer<'_> {
         }
         Ok(())
     }
+
+    fn write_links(&self) -> Result<()> {
+        let top = self.folder.path();
+        self.folder.change(|| {
+            // With all folders made first, a link cannot take the place of a folder that another link lies in.
+            self.links
+                .iter()
+                .filter_map(|(link, _)| link.parent())
+                .try_for_each(|folder| fs::create_dir_all(top.join(folder)))?;
+            self.links.iter().try_for_each(|(link, target)| symlink(target, top.join(link)))
+        })
+    }
 }
 
 /// A partial clone may have a commit and lack its files.
@@ -132,5 +157,6 @@ fn is_whole(repository: &Repository, commit: &str) -> bool {
 }
 
 fn folder_name(source: &Source, commit: &str) -> String {
-    format!("{commit}{}", if source.has_submodules { "-with-submodules" } else { "" })
+    let submodules = if source.has_submodules { "-with-submodules" } else { "" };
+    format!("{commit}{submodules}{}", if source.has_links { "-with-links" } else { "" })
 }

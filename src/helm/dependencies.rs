@@ -24,7 +24,8 @@ const DEPENDENCY_FILES: [&str; 4] = ["Chart.lock", "requirements.lock", "require
 /// The files that a chart may be made from. A source may leave out some of those that are on the disk.
 pub trait Source {
     fn has_file(&self, path: &Path) -> bool;
-    fn files_below(&self, folder: &Path, loader: &Loader) -> Result<Vec<PathBuf>>;
+    /// The real path of each file below `folder`, and its path from there.
+    fn files_below(&self, folder: &Path, loader: &Loader) -> Result<Vec<(PathBuf, PathBuf)>>;
 }
 
 /// Finds what a chart is made from, without running anything.
@@ -130,7 +131,7 @@ impl Finder<'_> {
             return self.loader.not_in_git(folder).unwrap_or(missing).refuse();
         }
         let files = self.source.files_below(folder, self.loader)?.into_iter();
-        Ok(files.map(|file| (file.clone(), place.join(file.strip_prefix(folder).unwrap_or(&file)))).collect())
+        Ok(files.map(|(file, inside)| (file, place.join(inside))).collect())
     }
 
     fn check_version(&self, file: &Path, dependency: &Dependency) -> Result<()> {
@@ -143,7 +144,7 @@ impl Finder<'_> {
             "this has the version {}, and the chart that depends on it asks for {}",
             [named(&version), named(&dependency.version)],
         );
-        Diagnostic::worded(Code::Flux, cause)
+        Diagnostic::worded(Code::Config, cause)
             .file(self.loader.name(file))
             .fix("correct the `version` under `dependencies`, and in Chart.lock")
             .refuse()

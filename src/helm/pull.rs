@@ -66,12 +66,15 @@ pub struct Fixes {
     pub when_redacted: &'static str,
 }
 
+/// A pull that has failed without a login is tried again once the render has found one.
+type HasLogin = bool;
+
 pub struct Puller<'a> {
     environment: &'a Environment,
     fixes: Fixes,
     /// For each repository, the folder in which Helm keeps its index.
-    indexes: OnceMap<Repository, Result<TempFolder>>,
-    pulled: OnceMap<Remote, Result<Arc<[u8]>>>,
+    indexes: OnceMap<(Repository, HasLogin), Result<TempFolder>>,
+    pulled: OnceMap<(Remote, HasLogin), Result<Arc<[u8]>>>,
 }
 
 impl<'a> Puller<'a> {
@@ -80,7 +83,11 @@ impl<'a> Puller<'a> {
     }
 
     pub fn pull(&self, remote: &Remote, helm: Helm<'_>) -> Result<Arc<[u8]>> {
-        self.pulled.get_or_init(remote.clone(), || {
+        let has_login = remote.repository.login.exists();
+        if let Some(Ok(archive)) = self.pulled.get(&(remote.clone(), !has_login)) {
+            return Ok(archive);
+        }
+        self.pulled.get_or_init((remote.clone(), has_login), || {
             check(remote, &self.fixes)?;
             let cached = self.place_in_cache(remote);
             let is_whole =
@@ -134,7 +141,9 @@ impl<'a> Puller<'a> {
         let (config, destination) = (&served.paths()[0], helm.supervisor.temp_folder()?);
         let task = format!("pull from {}", repository.address);
         let failure = FailureWording { task: &task, fix: self.fixes.when_pull_fails, temporary: None };
-        let cache = self.indexes.get_or_init(repository.clone(), || index(config, failure, helm))?;
+        let cache = self
+            .indexes
+            .get_or_init((repository.clone(), repository.login.exists()), || index(config, failure, helm))?;
 
         let mut command = helm.command()?;
         use_cache(&mut command, &cache).env("HELM_REPOSITORY_CONFIG", config);

@@ -10,6 +10,7 @@ use super::program::{FailureWording, Helm, SKIP_SCHEMA};
 use super::values::integers::IntegerAssignments;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::secret::{SecretBytes, SecretString};
+use crate::krm::{Resource, resources_as_json};
 use crate::process::{HAS_MEMORY_FILES, ServedFiles, Supervisor, TempFolder};
 use crate::sops::Mode;
 use crate::yaml::{self, Layout, Node};
@@ -110,6 +111,15 @@ impl Template<'_> {
         }
         integers.map(|_| chart::pack(&chart.name, &files)).transpose()
     }
+}
+
+/// Reads a chart's output as the API server does. The parser's own message is dropped, since it may quote a value.
+pub fn objects_in(text: &str) -> Result<Vec<Node>> {
+    let objects =
+        resources_as_json(text).ok().filter(|objects| objects.iter().all(|object| !object.kind().is_empty()));
+    let fault =
+        Diagnostic::worded(Code::Syntax, "the chart gives a document that is not a Kubernetes object");
+    objects.ok_or_else(|| fault.fix("give each document an `apiVersion` and a `kind`").into())
 }
 
 /// The twin is not validated, so it never gives a schema's error. This adds the wording that can be shown without it.

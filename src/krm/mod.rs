@@ -11,5 +11,5 @@ mod texts;
 pub use list::ResourceList;
 pub use names::NameIndex;
 pub use resource::{Resource, resources_as_json, resources_in, resources_in_mut};
-pub use selector::{Selector, Target};
+pub use selector::{Selector, Target, label_selector};
 pub use texts::ItemTexts;

@@ -49,11 +49,11 @@ pub struct ClusterWideKinds(HashSet<(String, String)>);
 
 impl ClusterWideKinds {
     /// Those of Kubernetes, and those that the CRDs among `resources` define.
-    pub fn with_those_defined_in(resources: &[Node]) -> Self {
+    pub fn with_those_defined_in<'a>(resources: impl IntoIterator<Item = &'a Node>) -> Self {
         let groups = KNOWN_TO_KUSTOMIZE.into_iter().map(|(group, _, kinds)| (group, kinds)).chain(NEWER);
         let built_in = groups.flat_map(|(group, kinds)| kinds.iter().map(move |kind| (group, *kind)));
         let defined = resources
-            .iter()
+            .into_iter()
             .filter(|resource| is_crd(resource) && resource.text_at(&["spec", "scope"]) == Some("Cluster"))
             .filter_map(|crd| crd.text_at(&["spec", "group"]).zip(crd.text_at(&["spec", "names", "kind"])));
         let owned = |(group, kind): (&str, &str)| (group.to_owned(), kind.to_owned());

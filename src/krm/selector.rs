@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube_core::{Expression, SelectorExt};
 use regex::Regex;
 use schemars::JsonSchema;
@@ -10,7 +11,7 @@ use serde::Deserialize;
 use super::Resource;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::go_regex;
-use crate::yaml::Node;
+use crate::yaml::{self, Node};
 
 /// The resources that a patch applies to. The first five fields are regular expressions over the whole value.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -109,6 +110,15 @@ impl Selector {
 }
 
 /// Whether the `labels` or `annotations` of `resource`, as `field` says, satisfy every expression.
+/// Reads the `matchLabels` and `matchExpressions` that an object has in `field`.
+pub fn label_selector(written: &Node, field: &str) -> Result<kube_core::Selector> {
+    let read = yaml::deserialize_lenient::<LabelSelector>(written).ok().and_then(|read| read.try_into().ok());
+    let fix = "give it `matchLabels`, or `matchExpressions` with `In`, `NotIn`, `Exists` or `DoesNotExist`";
+    read.ok_or_else(|| {
+        Diagnostic::worded(Code::Syntax, "this is not a valid selector").field(field).fix(fix).into()
+    })
+}
+
 fn matches_metadata(expressions: &[Expression], resource: &Node, field: &str) -> bool {
     if expressions.is_empty() {
         return true;

@@ -1,5 +1,6 @@
 //! What kustomize does, as data: the files that a tree reaches, patches and generators.
 
+pub mod edit;
 pub mod generate;
 pub mod patch;
 pub mod plaintext;

@@ -18,6 +18,10 @@ pub struct Login {
 }
 
 impl Login {
+    pub fn exists(&self) -> bool {
+        self.username_and_password.is_some() || self.docker_config.is_some()
+    }
+
     /// Reads the `data` of a Secret. A value that is redacted counts as missing.
     pub fn in_secret(data: &BTreeMap<&str, SecretBytes>) -> Self {
         let value = |key: &str| {

@@ -176,6 +176,11 @@ impl<'a> Renderer<'a> {
         in_memory::transform(resources, settings, self.environment, self.supervisor)
     }
 
+    /// A file from the web, which is fetched once for all renders.
+    pub fn download(&self, address: &str, options: &Options) -> Result<Vec<u8>> {
+        self.pass(options, &Warnings::default()).download(address)
+    }
+
     fn pass<'p>(&'p self, options: &'p Options, warnings: &'p Warnings) -> Pass<'p> {
         Pass { renderer: self, options, warnings, folders: &[] }
     }

@@ -1,4 +1,4 @@
-//! Gives templates the common functions of Go's Sprig library, with `toYaml` and `slugify`.
+//! Gives templates the common functions of Go's Sprig library, and those that each controller adds.
 //!
 //! Each function returns `None` for arguments that it does not take. One that is not listed here is refused by name.
 
@@ -10,10 +10,11 @@ use gotmpl::{FuncMap, TemplateError, Value, ValueFunc};
 use regex::{Captures, regex};
 use sha2::{Digest, Sha256};
 
-use super::MAX_TEXT_BYTES;
-use super::values::{from_node, to_json, to_node};
+use super::printing::print;
+use super::values::{from_node, to_json, to_node, with_floats};
+use super::{Dialect, MAX_TEXT_BYTES};
 use crate::base::go_regex;
-use crate::yaml::{self, Layout, decode_base64, encode_base64};
+use crate::yaml::{self, Integers, Layout, Node, Options, decode_base64, encode_base64};
 
 type Family = fn(&str, &[Value]) -> Option<Value>;
 
@@ -32,13 +33,19 @@ const FAMILIES: [(Family, &str); 5] = [
     ),
 ];
 
+/// These replace their namesakes above.
+const OF_ARGO_CD: (Family, &str) = (of_argo_cd, "fromYaml fromYamlArray normalize slugify toYaml");
+
 /// What an error has under `expected` if one of these functions does not take its arguments. Its name is under `got`.
 pub const REFUSED: &str = "other arguments";
-const MAX_SLUG_BYTES: usize = 63;
+const SLUG_BYTES_IN_FLUX: usize = 63;
+const SLUG_BYTES_IN_ARGO_CD: i64 = 50;
+const MAX_DNS_NAME_BYTES: usize = 253;
 
-pub fn all() -> FuncMap {
+pub fn all(dialect: Dialect) -> FuncMap {
     let named = FAMILIES
         .into_iter()
+        .chain((dialect != Dialect::FluxOperator).then_some(OF_ARGO_CD))
         .flat_map(|(family, names)| names.split_whitespace().map(move |name| (name, family)));
     let function = |name: &'static str, family: Family| -> ValueFunc {
         Arc::new(move |arguments| {
@@ -76,7 +83,7 @@ fn of_strings(name: &str, arguments: &[Value]) -> Option<Value> {
         ("b64dec", [text]) => string(str::from_utf8(decode_base64(text)?.expose()).ok()?),
         ("b64enc", [text]) => string(encode_base64(text.as_bytes()).expose()),
         ("contains", [part, text]) => Value::Bool(text.contains(part)),
-        ("fromJson", [text]) => from_node(yaml::parse(text).ok()?.first()?),
+        ("fromJson", [text]) => with_floats(&from_node(yaml::parse(text).ok()?.first()?)),
         ("hasPrefix", [part, text]) => Value::Bool(text.starts_with(part)),
         ("hasSuffix", [part, text]) => Value::Bool(text.ends_with(part)),
         ("lower", [text]) => string(text.to_lowercase()),
@@ -89,7 +96,7 @@ fn of_strings(name: &str, arguments: &[Value]) -> Option<Value> {
         }
         ("replace", [old, new, text]) => string(text.replace(old, new)),
         ("sha256sum", [text]) => string(base16ct::lower::encode_string(&Sha256::digest(text))),
-        ("slugify", [text]) if text.is_ascii() => string(slug(text)),
+        ("slugify", [text]) if text.is_ascii() => string(slug(text, SLUG_BYTES_IN_FLUX)),
         ("split", [mark, text]) if !mark.is_empty() => {
             let parts =
                 text.split(mark).enumerate().map(|(index, part)| (format!("_{index}").into(), string(part)));
@@ -158,7 +165,7 @@ fn of_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
 
 fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
     let texts = |items: &[Value]| {
-        items.iter().filter(|item| !matches!(item, Value::Nil)).map(Value::to_string).collect::<Vec<_>>()
+        items.iter().filter(|item| !matches!(item, Value::Nil)).map(print).collect::<Vec<_>>()
     };
     Some(match (name, arguments) {
         ("append", [Value::List(items), item]) => Value::List(items.iter().chain([item]).cloned().collect()),
@@ -207,9 +214,9 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
 }
 
 fn of_anything(name: &str, arguments: &[Value]) -> Option<Value> {
-    let each = |print: fn(String) -> String| {
+    let each = |wrap: fn(String) -> String| {
         let values = arguments.iter().filter(|value| !matches!(value, Value::Nil));
-        string(values.map(|value| print(value.to_string())).collect::<Vec<_>>().join(" "))
+        string(values.map(|value| wrap(print(value))).collect::<Vec<_>>().join(" "))
     };
     Some(match (name, arguments) {
         ("cat", _) => each(|text| text),
@@ -225,10 +232,47 @@ fn of_anything(name: &str, arguments: &[Value]) -> Option<Value> {
         ("toRawJson", [value]) => string(to_json(value).to_string()),
         ("toJson" | "mustToJson", [value]) => string(safe_in_html(&to_json(value).to_string())),
         ("toPrettyJson", [value]) => string(safe_in_html(&format!("{:#}", to_json(value)))),
-        ("toString", [value]) => string(value.to_string()),
+        ("toString", [value]) => string(print(value)),
         ("toYaml" | "mustToYaml", [value]) => string(yaml::emit(&to_node(value), Layout::Kustomize).expose()),
         _ => return None,
     })
+}
+
+fn of_argo_cd(name: &str, arguments: &[Value]) -> Option<Value> {
+    let parse = |text: &str, empty: Node| {
+        let mut node = yaml::parse_with(text, Options::AS_GO_READS)
+            .ok()?
+            .into_iter()
+            .next()
+            .filter(|node| !node.is_null());
+        let node = node.get_or_insert(empty.clone());
+        yaml::through_json(node, Integers::AsFloats).ok()?;
+        (node.is_map() == empty.is_map() && node.is_list() == empty.is_list())
+            .then(|| with_floats(&from_node(node)))
+    };
+    let short_name = |text: &str, length: i64, cuts_at_dash: bool| {
+        let (name, length) = (dns_name(text), usize::try_from(length).ok().filter(|length| *length > 0)?);
+        Some(string(slug(if cuts_at_dash { &name } else { &name[..length.min(name.len())] }, length)))
+    };
+    match (name, arguments) {
+        ("fromYaml", [Value::String(text)]) => parse(text, Node::empty_map()),
+        ("fromYamlArray", [Value::String(text)]) => parse(text, Node::list([])),
+        ("normalize", [Value::String(text)]) => Some(string(dns_name(text))),
+        ("slugify", [Value::String(text)]) => short_name(text, SLUG_BYTES_IN_ARGO_CD, true),
+        ("slugify", [Value::Int(length), Value::String(text)]) => short_name(text, *length, true),
+        ("slugify", [Value::Int(length), Value::Bool(cuts_at_dash), Value::String(text)]) => {
+            short_name(text, *length, *cuts_at_dash)
+        }
+        ("toYaml", [_]) => of_anything(name, arguments)?.as_str()?.strip_suffix('\n').map(string),
+        _ => None,
+    }
+}
+
+/// `text` as Argo CD makes it fit for a DNS name.
+pub fn dns_name(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let name = regex!("[^a-z0-9.-]").replace_all(&lower, "-");
+    name[..name.len().min(MAX_DNS_NAME_BYTES)].trim_matches(['-', '.']).to_owned()
 }
 
 /// Go escapes these three characters in JSON.
@@ -249,13 +293,13 @@ fn kind_of(value: &Value) -> &'static str {
     }
 }
 
-/// `text` as a label's value, which is cut at a dash if it is too long.
-fn slug(text: &str) -> String {
+/// `text` as a label's value, which is cut at a dash if it has more than `max_bytes`.
+fn slug(text: &str, max_bytes: usize) -> String {
     let words = text.replace(['"', '\''], "").replace('&', "and").replace('@', "at").to_lowercase();
     let slug = regex!("[^a-z0-9_]+").replace_all(&words, "-");
     let slug = slug.trim_matches(['-', '_']);
-    match slug.get(..=MAX_SLUG_BYTES) {
-        Some(start) => start[..start.rfind('-').unwrap_or(MAX_SLUG_BYTES)].to_owned(),
+    match slug.get(..=max_bytes) {
+        Some(start) => start[..start.rfind('-').unwrap_or(max_bytes)].to_owned(),
         None => slug.to_owned(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gotmpl::Value;
+use gotmpl::{TemplateError, Value};
 
 use crate::yaml::{Node, Scalar, Typed, format_float};
 
@@ -23,13 +23,42 @@ pub fn from_node(node: &Node) -> Value {
     }
 }
 
+/// `value` with a float in place of each integer.
+pub fn with_floats(value: &Value) -> Value {
+    match value {
+        Value::Int(integer) => Value::Float(*integer as f64),
+        Value::List(items) => Value::List(items.iter().map(with_floats).collect()),
+        Value::Map(entries) => Value::Map(Arc::new(
+            entries.iter().map(|(key, value)| (key.clone(), with_floats(value))).collect(),
+        )),
+        other => other.clone(),
+    }
+}
+
+/// Go's `index`, which gives an empty string for a key that one of `string_maps` lacks.
+pub fn index(arguments: &[Value], string_maps: &[Value]) -> Result<Value, TemplateError> {
+    let mut arguments = arguments.iter();
+    let first = arguments.next().cloned().unwrap_or(Value::Nil);
+    arguments.try_fold(first, |outer, key| {
+        let is_outer =
+            |map: &Value| matches!((map, &outer), (Value::Map(a), Value::Map(b)) if Arc::ptr_eq(a, b));
+        Ok(match outer.index(key)? {
+            Value::Nil if string_maps.iter().any(is_outer) => Value::String("".into()),
+            found => found,
+        })
+    })
+}
+
 pub fn to_node(value: &Value) -> Node {
     match value {
         Value::String(text) => Node::string(&**text),
         Value::List(items) => Node::list(items.iter().map(to_node)),
         Value::Map(entries) => Node::map(entries.iter().map(|(key, value)| (&**key, to_node(value)))),
-        Value::Float(float) => Scalar::plain(format_float(*float)).into(),
-        Value::Bool(_) | Value::Int(_) | Value::Uint(_) => Scalar::plain(value.to_string()).into(),
+        // A whole number passes through JSON on its way, and so loses its exponent.
+        Value::Float(float) if float.fract() != 0.0 => Scalar::plain(format_float(*float)).into(),
+        Value::Bool(_) | Value::Float(_) | Value::Int(_) | Value::Uint(_) => {
+            Scalar::plain(value.to_string()).into()
+        }
         _ => Node::null(),
     }
 }

@@ -14,7 +14,7 @@ pub enum Integers {
 
 /// Retypes `node`, resolves its merge keys, and sorts the keys of its maps. Of a repeated key, the last counts.
 pub fn through_json(node: &mut Node, integers: Integers) -> Result<()> {
-    node.resolve_merge_keys();
+    node.splice_merge_keys();
     convert(node, integers)
 }
 

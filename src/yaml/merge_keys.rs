@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use super::node::{Entry, Node, Value};
+use super::node::{Entry, Node, Scalar, Value};
 
 impl Node {
     /// Replaces each `<<` in or below this node with the entries of the maps that it names.
@@ -23,6 +23,22 @@ impl Node {
         for entry in merges.iter().flat_map(merged_maps).flat_map(Self::entries) {
             if keys.insert(entry.key.text().to_owned()) {
                 entries.push(entry.clone());
+            }
+        }
+    }
+
+    /// As Kubernetes's libraries do, this puts the merged entries in the place of the `<<`, where they outrank the
+    /// entries before it. A key may then be there twice. A `<<` in quotes is an ordinary key.
+    pub(super) fn splice_merge_keys(&mut self) {
+        self.children_mut().for_each(Self::splice_merge_keys);
+        let is_unquoted_merge = |entry: &Entry| is_merge(entry) && entry.key == Scalar::plain("<<");
+        let Some(entries) = self.entries_mut().filter(|entries| entries.iter().any(is_unquoted_merge)) else {
+            return;
+        };
+        for entry in std::mem::take(entries) {
+            match is_unquoted_merge(&entry) {
+                true => entries.extend(merged_maps(&entry).iter().rev().flat_map(Self::entries).cloned()),
+                false => entries.push(entry),
             }
         }
     }

@@ -61,6 +61,7 @@ fn the_checked_in_schema_is_current() {
 fn check_is_silent_on_the_examples() {
     let sandbox = examples();
     for example in [
+        "argocd-apps",
         "base-and-patch",
         "flux-cluster",
         "helmrelease",

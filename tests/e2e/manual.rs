@@ -11,7 +11,7 @@ use crate::support::{Sandbox, project};
 
 tests! {
     the_tutorial_works_from_an_empty_folder: ["sops", "age-keygen", "kustomize", "git"],
-    the_pages_on_the_examples_show_real_output: ["kustomize", "kubectl", "helm"],
+    the_pages_on_the_examples_show_real_output: ["kustomize", "kubectl", "helm", "sops", "git"],
 }
 
 const END_OF_BLOCK: &str = "--- end of block ---";
@@ -32,6 +32,7 @@ fn the_pages_on_the_examples_show_real_output() {
         "docs/helm.md",
         "docs/helm-secrets.md",
         "docs/encrypted-output.md",
+        "docs/applications.md",
     ] {
         let mut sandbox = Sandbox::new();
         sandbox.sh(&format!("git init -q; cp -R '{}' .", project("examples").display())).ok();

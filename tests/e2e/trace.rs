@@ -6,13 +6,13 @@ use crate::examples::examples;
 use crate::support::{LINUX, Sandbox, TRACING, tracing_prefix};
 
 tests! {
-    no_process_writes_a_secret_to_a_file: ["kustomize", "helm", "kpt", "strace", LINUX, TRACING],
+    no_process_writes_a_secret_to_a_file: ["kustomize", "helm", "kpt", "git", "strace", LINUX, TRACING],
     a_secret_that_unsops_writes_to_a_file_is_seen: ["strace", LINUX, TRACING],
 }
 
 /// The shell commands to trace in `examples/`. Each has a target that must show up in its trace, so that an
 /// empty trace cannot pass.
-const TRACED_COMMANDS: [(&str, Target); 8] = [
+const TRACED_COMMANDS: [(&str, Target); 11] = [
     ("unsops build generators", Target::NamedPipe),
     ("unsops build own-generators", Target::AnonymousPipe),
     ("unsops build --enable-helm helm-values", Target::NamedPipe),
@@ -24,6 +24,16 @@ const TRACED_COMMANDS: [(&str, Target); 8] = [
     ("unsops build generators --encrypt -o rendered/build", Target::NamedPipe),
     (
         "cd ..; unsops flux --helm examples/flux-cluster/cluster --encrypt -o examples/rendered/flux",
+        Target::NamedPipe,
+    ),
+    ("unsops argocd argocd-apps --source https://example.com/cluster.git=..", Target::NamedPipe),
+    (
+        "unsops argocd argocd-apps --source https://example.com/cluster.git=.. --encrypt -o rendered/argocd",
+        Target::AnonymousPipe,
+    ),
+    // This puts a secret among the options for kustomize.
+    (
+        "sed 's/stage: prod/stage: demo-stage/' argocd-apps/root.yaml | unsops argocd - --source https://example.com/cluster.git=..",
         Target::NamedPipe,
     ),
     ("kpt fn render --allow-exec kpt-in-place", Target::AnonymousPipe),

@@ -19,16 +19,19 @@ pub fn draw(units: &[Unit]) -> SecretString {
         });
         let name = branch.collect::<String>()
             + &printable(&unit.name.as_ref().map(Name::to_string).unwrap_or_default());
-        let path = if unit.path.is_empty() { "./".to_owned() } else { printable(&unit.path) };
+        let path = match (unit.set_kind(), &*unit.path) {
+            (Some(kind), _) => format!("({kind})"),
+            (None, "") => "./".to_owned(),
+            (None, path) => printable(path),
+        };
         rows.push([name, path, summary(unit)]);
         sibling_follows[unit.depth] = true;
     }
     let [name_width, path_width] =
         [0, 1].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(80));
-    let lines = rows
-        .iter()
-        .rev()
-        .map(|[name, path, summary]| format!("{name:name_width$}  {path:path_width$}  {summary}\n"));
+    let lines = rows.iter().rev().map(|[name, path, summary]| {
+        format!("{name:name_width$}  {path:path_width$}  {summary}").trim_end().to_owned() + "\n"
+    });
     lines.collect::<String>().into()
 }
 
@@ -36,6 +39,7 @@ fn summary(unit: &Unit) -> String {
     let mut summary = match (&unit.own.status, unit.parts().map(|part| part.objects().len()).sum()) {
         (Status::Skipped(source), _) => format!("skipped, from {}", printable(source)),
         (Status::Failed, _) => "failed".to_owned(),
+        _ if unit.set_kind().is_some() => String::new(),
         (_, 1_usize) => "1 object".to_owned(),
         (_, count) => format!("{count} objects"),
     };

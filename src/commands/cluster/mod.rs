@@ -1,4 +1,4 @@
-//! `unsops flux`, and `unsops build -o`: prints a cluster's objects or the tree of its units, or writes them to a folder.
+//! `unsops flux`, `unsops argocd` and `unsops build -o`: prints a cluster's objects or the tree of its units, or writes them to a folder.
 
 mod list;
 mod output;

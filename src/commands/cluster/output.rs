@@ -43,7 +43,11 @@ pub fn write<F: FrontEnd>(outcome: &Outcome, out: &Path, is_complete: bool, cont
         outcome.gaps.iter().filter(|gap| !gap.is_accepted).filter_map(|gap| Some(gap.part?.unit)).collect();
     let mut written = Vec::new();
     for (position, (unit, name)) in outcome.cluster.units.iter().zip(&subfolder_names).enumerate() {
-        if !unit.own.is_selected || unit.own.is_gap() || incomplete.contains(&position) {
+        if unit.set_kind().is_some()
+            || !unit.own.is_selected
+            || unit.own.is_gap()
+            || incomplete.contains(&position)
+        {
             continue;
         }
         let mut seen = HashSet::new();
@@ -171,6 +175,8 @@ fn subfolder_names(outcome: &Outcome, mode: Mode) -> Vec<Option<String>> {
     for (position, (unit, parent)) in outcome.cluster.units.iter().zip(outcome.cluster.parents()).enumerate()
     {
         let stem = unit.name.as_ref().map(|name| match outcome.twin_of(position) {
+            // A set gets no folder, so it must not take the name of one.
+            _ if name.set_kind.is_some() => format!("set {name}"),
             _ if mode != Mode::Plaintext => name.to_string(),
             Some(Unit { name: Some(in_twin), .. }) if in_twin == name => name.to_string(),
             Some(Unit { name: Some(in_twin), .. }) => hidden_name(&in_twin.to_string()),

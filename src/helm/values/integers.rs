@@ -17,6 +17,10 @@ pub struct IntegerAssignments(Vec<Assignment>);
 
 impl IntegerAssignments {
     pub fn note(&mut self, assignment: Assignment) {
+        for (index, item) in assignment.value.items().iter().enumerate() {
+            let path = [&assignment.path[..], &[Step::Index(index)]].concat();
+            self.note(Assignment { path, value: item.clone(), ends_early: false });
+        }
         if assignment.value.as_scalar().is_some_and(|value| matches!(value.typed(), Typed::Int(_))) {
             self.0.push(assignment);
         }

@@ -26,7 +26,7 @@ pub use fields::{
 pub use function::{Function, Listing};
 pub use inputs::parse_settings;
 pub use model::{Decryption, Layer, Start, Tree};
-pub use remote::{Repository, without_credentials};
+pub use remote::{Repository, is_remote, without_credentials};
 pub use source_ignore::SourceIgnore;
 pub use sources::{FileId, Origin, Role, SourceFile};
 pub use walker::{Depth, LoadRestrictor, Resolver, Walker};

@@ -25,6 +25,11 @@ impl Repository {
     }
 }
 
+/// Whether kustomize would fetch what an `entry` of a kustomization names.
+pub fn is_remote(entry: &str) -> bool {
+    is_web_address(entry) || RemoteBase::parse(entry).is_some()
+}
+
 pub fn is_web_address(entry: &str) -> bool {
     split_scheme(entry).is_some_and(|(scheme, _)| scheme.starts_with("http"))
 }

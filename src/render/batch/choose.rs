@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::order;
 use crate::base::parallel;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::plaintext;
@@ -75,14 +76,14 @@ fn with_distinct_namespaces(trees: &[&Tree], positions: Vec<usize>) -> Vec<Vec<u
 
 fn can_share(tree: &Tree) -> bool {
     let top = &tree.top().fields;
-    // A batch is printed unsorted, so that each tree's resources stay together. Flux asks for that order by default.
+    // A batch is printed unsorted, so that each tree's resources stay together. They get the default order afterwards.
     let is_unsorted = top.sort_options.order == "fifo" && top.sort_options.legacy_sort_options.is_none();
     // kustomize drops `local-config` resources from its output, so `keeps_to_its_namespace` could not check them.
     let has_local_config = tree.files.all().iter().any(|file| file.mentions("local-config"));
     // It takes a build of its own to learn which resources a kustomization's annotations opt out of decryption.
     let needs_two_builds = opt_out::needs_probe(tree);
     !top.namespace.is_empty()
-        && is_unsorted
+        && (is_unsorted || order::is_default_for(tree))
         && tree.layers.iter().all(has_only_local_fields)
         && tree.checkouts.is_empty()
         && !has_local_config

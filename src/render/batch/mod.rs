@@ -6,6 +6,7 @@
 //! in a batch as alone. If a batch fails in any way, its trees are built one by one, and each gets its own fault.
 
 mod choose;
+mod order;
 mod run;
 
 pub use choose::batches;

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::choose::is_confined;
+use super::order;
 use crate::base::diagnostic::Result;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
@@ -35,12 +36,17 @@ pub fn run(job: &Job<'_>, trees: &[&Tree]) -> Option<Vec<Rendered>> {
         let (of_tree, after) = rest.split_once(&end_mark(index))?;
         let of_tree = of_tree.strip_suffix("---\n").unwrap_or(of_tree);
         rest = after.strip_prefix("---\n").unwrap_or(after);
-        if !keeps_to_its_namespace(of_tree, job.tree) || scan::may_hold_ciphertext(of_tree.as_bytes()) {
+        let resources = yaml::parse(of_tree).ok()?;
+        if !keeps_to_its_namespace(&resources, job.tree) || scan::may_hold_ciphertext(of_tree.as_bytes()) {
             return None;
         }
         // The cache has these files by now, so this decrypts nothing.
         let opened = job.opener.open_all(&EncryptedFiles::find(job.tree).ok()?.all()).ok()?;
-        rendered.push(Rendered::new(of_tree.as_bytes().into(), job.tree, &opened, job.opener.warnings));
+        let output = match order::is_default_for(job.tree) {
+            true => order::sorted(of_tree, &resources)?,
+            false => of_tree.as_bytes().into(),
+        };
+        rendered.push(Rendered::new(output, job.tree, &opened, job.opener.warnings));
     }
     rest.is_empty().then_some(rendered)
 }
@@ -50,10 +56,10 @@ fn end_mark(index: usize) -> String {
     format!("apiVersion: unsops/v1\nkind: EndOfTree\nmetadata:\n  name: tree-{index}\n")
 }
 
-fn keeps_to_its_namespace(output: &str, tree: &Tree) -> bool {
+fn keeps_to_its_namespace(resources: &[Node], tree: &Tree) -> bool {
     let is_inside =
         |resource: &Node| is_confined(resource) && resource.id().namespace == tree.top().fields.namespace;
-    yaml::parse(output).is_ok_and(|resources| resources.iter().all(is_inside))
+    resources.iter().all(is_inside)
 }
 
 /// What kustomize prints for all of `jobs`, if it is a version that the tests compare and it succeeds.

@@ -16,7 +16,7 @@ use super::{items, named};
 use crate::support::api_server::ApiServer;
 use crate::support::{Sandbox, Server, free_port, wait_until};
 
-const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 
 /// What Argo CD stores its state in. It is slow to start, so one serves several installations in turn.
 pub struct Cluster {
@@ -66,7 +66,7 @@ impl Cluster {
         self.sandbox.sh(&format!("kubectl --kubeconfig {} {arguments}", self.api_server.kubeconfig)).ok();
     }
 
-    fn create(&self, namespace: &str, resources: &[Value]) {
+    pub fn create(&self, namespace: &str, resources: &[Value]) {
         self.sandbox.write(
             "list.json",
             json!({ "apiVersion": "v1", "kind": "List", "items": resources }).to_string(),
@@ -177,9 +177,25 @@ impl<'a> ArgoCd<'a> {
         application["spec"]["project"] = json!("default");
         application["spec"]["destination"] =
             json!({ "server": "https://kubernetes.default.svc", "namespace": "shop" });
-        self.call("POST", "applications?validate=false", &application.to_string()).unwrap();
+        let mut sources = self.manifests(&application)?;
+        sources.iter_mut().flatten().for_each(untrack);
+        sources.sort_by_key(|resources| json!(resources).to_string());
+        Ok(sources.concat())
+    }
+
+    /// The Applications that `set` gives, or Argo CD's message.
+    pub fn generate(&self, set: &Value) -> Result<Vec<Value>, String> {
+        let answer =
+            self.call("POST", "applicationsets/generate", &json!({ "applicationSet": set }).to_string())?;
+        Ok(items(&answer["applications"]).to_vec())
+    }
+
+    /// What the repo-server gives for each source of `application`, whose name must be new. The sources are in no order.
+    pub fn manifests(&self, application: &Value) -> Result<Vec<Vec<Value>>, String> {
+        let name = application["metadata"]["name"].as_str().unwrap();
+        self.call("POST", "applications?validate=false", &application.to_string())?;
         wait_until("Argo CD knows the Application", || {
-            named(items(&self.call("GET", "applications", "").unwrap()["items"]), &name).is_some()
+            named(items(&self.call("GET", "applications", "").unwrap()["items"]), name).is_some()
         });
 
         self.cluster.redis(&["flushall"]);
@@ -188,13 +204,11 @@ impl<'a> ArgoCd<'a> {
         let mut sources = Vec::new();
         for key in self.cluster.redis(&["keys", "mfst|*"]).trim().lines() {
             let entry: Value = serde_json::from_str(&self.cluster.redis(&["get", key])).unwrap();
-            sources
-                .push(Vec::from_iter(items(&entry["manifestResponse"]["manifests"]).iter().map(untracked)));
+            let parse = |manifest: &Value| serde_json::from_str(manifest.as_str().unwrap()).unwrap();
+            sources.push(Vec::from_iter(items(&entry["manifestResponse"]["manifests"]).iter().map(parse)));
         }
-        sources.sort_by_key(|resources| json!(resources).to_string());
-        let resources = sources.concat();
-        assert_eq!(resources.len(), items(&answer["manifests"]).len(), "{answer}");
-        Ok(resources)
+        assert_eq!(sources.concat().len(), items(&answer["manifests"]).len(), "{answer}");
+        Ok(sources)
     }
 
     fn call(&self, method: &str, path: &str, body: &str) -> Result<Value, String> {
@@ -232,9 +246,7 @@ impl Drop for ArgoCd<'_> {
     }
 }
 
-/// Parses a manifest, and removes the annotation that holds the name of its Application.
-fn untracked(manifest: &Value) -> Value {
-    let mut resource: Value = serde_json::from_str(manifest.as_str().unwrap()).unwrap();
+/// Removes the annotation that holds the name of the resource's Application.
+fn untrack(resource: &mut Value) {
     resource["metadata"]["annotations"].as_object_mut().unwrap().remove(TRACKING_ID);
-    resource
 }

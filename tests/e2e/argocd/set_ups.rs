@@ -191,7 +191,7 @@ volumes: [{name: custom-tools}, {name: keys, secret: {secretName: unsops-keys}}]
 }
 
 /// Writes `apps/shop/prod`, which has an encrypted patch and generator, and its base.
-fn write_overlay(sandbox: &Sandbox) {
+pub fn write_overlay(sandbox: &Sandbox) {
     write_both(sandbox, "apps/shop/base/kustomization.yaml", "resources: [db.yaml]");
     encrypt_one(sandbox, "apps/shop/base/db.yaml", &secret("db"), VALUES_ONLY);
     let kustomization =
@@ -213,7 +213,7 @@ fn write_chart(sandbox: &Sandbox, folder: &str, more_metadata: &str) {
 }
 
 /// Serves the chart `pulled`.
-fn chart_repository(sandbox: &Sandbox) -> Mock {
+pub fn chart_repository(sandbox: &Sandbox) -> Mock {
     let folder = sandbox.dir.join("served");
     let mock =
         Mock::start(move |request| match fs::read(folder.join(request.path.trim_start_matches('/'))) {
@@ -228,7 +228,7 @@ fn chart_repository(sandbox: &Sandbox) -> Mock {
 }
 
 /// Makes repositories of `plain` and `encrypted`, and returns their addresses.
-fn commit(sandbox: &Sandbox) -> [String; 2] {
+pub fn commit(sandbox: &Sandbox) -> [String; 2] {
     ["plain", "encrypted"].map(|name| {
         sandbox.sh(&format!("cd {name}; git init -q; git add -A; git commit -qm all")).ok();
         format!("file://{}/{name}", sandbox.dir.display())

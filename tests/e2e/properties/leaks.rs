@@ -1,5 +1,5 @@
-//! Plants secrets as values, as map keys and in names, and changes them with variables, replacements, Helm functions and
-//! a kpt mutator. None may show in a diff, an output file, a file's name, a package or stderr, in any form.
+//! Plants secrets as values, as map keys and in names, and changes them with variables, replacements, Helm functions,
+//! Applications and a kpt mutator. None may show in a diff, an output file, a file's name, a package or stderr, in any form.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -8,6 +8,7 @@ use regex::Regex;
 use sha2::{Digest, Sha256};
 
 use super::{pick, rounds};
+use crate::argocd::{URL, application};
 use crate::diff::commit;
 use crate::flux::releases::{release, write_chart};
 use crate::flux::{DECRYPTION, checkout, config_map, kustomization, secret, variables_from};
@@ -115,6 +116,32 @@ replacements:
         sandbox.write("app/kustomization.yaml", top);
     }
 
+    /// A chart puts the secret values into an Application, which hands them on as values, as a parameter and as a prefix.
+    fn write_applications(&self, rng: &mut Rng) {
+        let sandbox = &self.sandbox;
+        sandbox
+            .write("argocd.yaml", application("apps", "path: apps, helm: {valueFiles: [/app/values.yaml]}"));
+        write_chart(sandbox, "apps", "c", "1.0.0");
+        let word =
+            format!("{{{{ .Values.word {} }}}}", pick(rng, &["", "| substr 3 14", "| sha256sum | trunc 20"]));
+        let mut children =
+            application("values", &format!("path: chart, helm: {{valuesObject: {{word: x{word} }} }}"))
+                + &application(
+                    "parameter",
+                    &format!("path: chart, helm: {{parameters: [{{name: word, value: x{word} }}] }}"),
+                );
+        children += &match self.place {
+            Place::Name => application(
+                &format!("\"tenant-{word}\""),
+                &format!("path: prefixed, kustomize: {{namePrefix: x{word}- }}"),
+            ),
+            Place::Message => application("tenant", &format!("path: x{word} ")),
+            Place::Value | Place::Key => String::new(),
+        };
+        sandbox.write("apps/templates/printer.yaml", children);
+        sandbox.write("prefixed/kustomization.yaml", "configMapGenerator: [{name: map}]");
+    }
+
     fn write_secrets(&mut self, rng: &mut Rng) {
         let [variable, source, value] = [(); 3].map(|()| self.plant(rng));
         for (path, content, selection) in [
@@ -174,6 +201,7 @@ fn no_secret_shows_in_any_form() {
     for ((seed, mut rng), place) in rounds(8).zip(PLACES.into_iter().cycle()) {
         let mut round = Round { sandbox: checkout(&[]), place, telltales: Vec::new(), seen: Vec::new() };
         round.write_cluster(&mut rng);
+        round.write_applications(&mut rng);
         round.write_secrets(&mut rng);
         commit(&round.sandbox);
         round.write_secrets(&mut rng);
@@ -191,6 +219,18 @@ fn no_secret_shows_in_any_form() {
         round.run("unsops flux root.yaml --helm --verbose > /dev/null");
         round.run("unsops exec -- helm template web chart -f app/values.yaml > /dev/null");
         round.read_files("out");
+
+        let argocd = format!("argocd.yaml --keep-going --source {URL}=.");
+        assert_eq!(
+            round.run(&format!("unsops diff --argocd {argocd}")),
+            renders,
+            "seed {seed}: {:?}",
+            round.seen.last()
+        );
+        let is_written = round.run(&format!("unsops argocd {argocd} --encrypt -o applied"));
+        assert_eq!(is_written, renders && place != Place::Key, "seed {seed}: {:?}", round.seen.last());
+        round.run(&format!("unsops argocd {argocd} --verbose > /dev/null"));
+        round.read_files("applied");
 
         round.write_package(&mut rng);
         round.run("kpt fn render --allow-exec package");

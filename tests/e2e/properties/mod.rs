@@ -32,15 +32,15 @@ fn setting(name: &str) -> u64 {
 }
 
 /// A generator for each of `count` rounds, with the seed to name if it fails.
-fn rounds(count: u64) -> impl Iterator<Item = (u64, Rng)> {
+pub fn rounds(count: u64) -> impl Iterator<Item = (u64, Rng)> {
     let first = setting("UNSOPS_TEST_SEED") * 1_000_000;
     (first..first + count * setting("UNSOPS_TEST_SCALE")).map(|seed| (seed, Rng::with_seed(seed)))
 }
 
-fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
+pub fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
 }
 
-fn one_in(rng: &mut Rng, odds: u8) -> bool {
+pub fn one_in(rng: &mut Rng, odds: u8) -> bool {
     rng.u8(..odds) == 0
 }

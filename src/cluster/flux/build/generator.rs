@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::incompatibilities::encrypted_settings;
-use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::diagnostic::{Report, Result};
 use crate::base::files;
 use crate::base::listing::Folder;
 use crate::base::loader::Loader;
@@ -12,9 +12,10 @@ use crate::base::wording::{named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::flux::sources::artifact::{Artifact, Omission};
 use crate::cluster::flux::spec::kustomization::{Kustomization, Spec};
-use crate::kustomize::tree::{KNOWN_FIELDS, Start, field_mut, parse_settings};
+use crate::kustomize::edit::{self, append, field};
+use crate::kustomize::tree::{KNOWN_FIELDS, Start, field_mut};
 use crate::sops::EncryptedFile;
-use crate::yaml::{self, Integers, Node, Scalar};
+use crate::yaml::{self, Node, Scalar};
 
 const IMAGE_FIELDS: [&str; 4] = ["name", "newName", "newTag", "digest"];
 const TARGET_FIELDS: [&str; 7] =
@@ -149,15 +150,7 @@ impl Generator<'_> {
         if EncryptedFile::parse(&name, &bytes)?.is_some() {
             return encrypted_settings(&name).refuse();
         }
-        let documents = parse_settings(&files::text(&bytes)?)?;
-        let mut top =
-            documents.into_iter().find(|document| !document.is_null()).unwrap_or_else(Node::empty_map);
-        if !top.is_map() {
-            return Diagnostic::error(Code::Kustomization, "this is not a map of fields")
-                .fix("list the folder's files under `resources`")
-                .refuse();
-        }
-        yaml::through_json(&mut top, Integers::Exact)?;
+        let mut top = edit::parse(&bytes)?;
         drop_unknown_fields(&mut top);
         make_strings(&mut top);
         // kustomize refuses an empty kustomization. Flux avoids that with this field, which shows in the output.
@@ -275,23 +268,6 @@ fn keep_fields(map: &mut Node, names: &[&str]) {
     if let Some(entries) = map.entries_mut() {
         entries.retain(|entry| names.iter().any(|name| yaml::is_go_field(entry.key.text(), name)));
     }
-}
-
-fn append(top: &mut Node, name: &str, items: Vec<Node>) {
-    let list = field(top, name);
-    // A field of the wrong type is left for the walk to refuse.
-    if list.is_null() {
-        *list = Node::list(items);
-    } else if let Some(listed) = list.items_mut() {
-        listed.extend(items);
-    }
-}
-
-/// The field of a kustomization, under the spelling that it has there. A missing field is added as null.
-fn field<'a>(top: &'a mut Node, name: &str) -> &'a mut Node {
-    let mut keys = top.entries().iter().map(|entry| entry.key.text());
-    let spelling = keys.rfind(|key| yaml::is_go_field(key, name)).unwrap_or(name).to_owned();
-    top.slot(&spelling)
 }
 
 fn is_empty(node: &Node) -> bool {

@@ -1,7 +1,6 @@
 //! Gathers a ResourceSet's inputs: its own, and those of the providers that it names.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
-use kube_core::{Selector, SelectorExt};
+use kube_core::SelectorExt;
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::wording::{named, wording};
@@ -10,8 +9,8 @@ use crate::cluster::flux::spec::fields;
 use crate::cluster::flux::spec::kinds::INPUT_PROVIDER;
 use crate::cluster::flux::spec::objects::Objects;
 use crate::cluster::{Maker, Reference};
-use crate::krm::Resource;
-use crate::yaml::{self, Node};
+use crate::krm::{Resource, label_selector};
+use crate::yaml::Node;
 
 /// Flux Operator's limit.
 const MAX_INPUTS: usize = 10_000;
@@ -24,13 +23,7 @@ pub fn providers(set: &Maker, objects: &Objects) -> Result<Vec<Reference>> {
             entry.text_at(&["name"]).map(|name| Reference::new(INPUT_PROVIDER, holder.sibling(name))),
         );
         if let Some(written) = entry.get("selector").filter(|selector| !selector.is_null()) {
-            let selector = yaml::deserialize_lenient::<LabelSelector>(written)
-                .ok()
-                .and_then(|read| Selector::try_from(read).ok());
-            let selector = selector.ok_or_else(|| {
-                let fix = "give it `matchLabels`, or `matchExpressions` with `In`, `NotIn`, `Exists` or `DoesNotExist`";
-                fault::error("this is not a valid selector").field("spec.inputsFrom.selector").fix(fix)
-            })?;
+            let selector = label_selector(written, "spec.inputsFrom.selector")?;
             let all = objects.beside(INPUT_PROVIDER, holder);
             let selected = all.filter(|(_, provider)| selector.matches(&provider.metadata_map("labels")));
             found.extend(selected.map(|(reference, _)| reference.clone()));

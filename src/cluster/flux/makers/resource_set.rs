@@ -16,11 +16,10 @@ use crate::cluster::{Maker, Name, Reference, data_of};
 use crate::krm::{Resource, annotation, resources_as_json};
 use crate::secrecy::pieces::placeholders_below;
 use crate::sops::Mode;
-use crate::template::Template;
+use crate::template::{Dialect, Template};
 use crate::yaml::{self, Layout, Node, Scalar};
 
 const GROUP: &str = "resourceset.fluxcd.controlplane.io";
-const DELIMITERS: [&str; 2] = ["<<", ">>"];
 const RECONCILE: &str = "fluxcd.controlplane.io/reconcile";
 const COPY_FROM: &str = "fluxcd.controlplane.io/copyFrom";
 /// With these, the operator reads other objects in ways that unsops does not imitate.
@@ -67,7 +66,7 @@ fn expand(spec: &Node, inputs: &[Node]) -> Result<Vec<Node>> {
         let resources =
             step.items_at("resources").iter().map(|resource| yaml::emit(resource, Layout::Kustomize));
         for text in resources.chain(step.text_at(&["resourcesTemplate"]).map(Into::into)) {
-            let template = Template::parse(text.expose(), DELIMITERS)?;
+            let template = Template::parse(text.expose(), Dialect::FluxOperator)?;
             for input in inputs {
                 let text = template.run("inputs", input)?;
                 size += text.expose().len() as u64;

@@ -181,8 +181,9 @@ impl Source for Artifact {
         self.has_file(path)
     }
 
-    fn files_below(&self, folder: &Path, loader: &Loader) -> Result<Vec<PathBuf>> {
-        self.files_below(folder, loader)
+    fn files_below(&self, folder: &Path, loader: &Loader) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let inside = |file: &PathBuf| file.strip_prefix(folder).unwrap_or(file).to_owned();
+        Ok(self.files_below(folder, loader)?.iter().map(|file| (file.clone(), inside(file))).collect())
     }
 }
 

@@ -97,7 +97,7 @@ impl Releases<'_> {
             Err(obstacle) => {
                 if let Obstacle::Elsewhere(source, _) = &obstacle {
                     (plan.status, plan.missing_source) =
-                        (Status::Skipped(source.to_string()), Some(source.clone()));
+                        (Status::Skipped(source.to_string()), Some((**source).clone()));
                 }
                 plan.faults = obstacle.into_faults().map(|fault| fault.resource(release.object.title()));
             }

@@ -53,7 +53,7 @@ pub enum Origin {
 /// Why there is no recipe.
 pub enum Obstacle {
     /// The chart is in this source, which is not on this machine.
-    Elsewhere(Reference, Report),
+    Elsewhere(Box<Reference>, Report),
     Faults(Report),
 }
 
@@ -171,7 +171,7 @@ impl Lookup<'_> {
                 Err(Absence::Unfetched(remote)) => {
                     drop(self.locator.sources.fetch(&remote, self.locator.objects))
                 }
-                Err(absence) => return Err(Obstacle::Elsewhere(source.clone(), absence.faults())),
+                Err(absence) => return Err(Obstacle::Elsewhere(Box::new(source.clone()), absence.faults())),
             }
         }
     }

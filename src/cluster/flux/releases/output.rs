@@ -1,8 +1,8 @@
 //! Splits the output of `helm template` by how Helm installs each part of it.
 
 use crate::base::diagnostic::Result;
-use crate::cluster::flux::fault;
-use crate::krm::{Resource, resources_as_json, scope};
+use crate::helm::template::objects_in;
+use crate::krm::{Resource, scope};
 use crate::yaml::{self, Node};
 
 const HOOK: &str = "helm.sh/hook";
@@ -47,12 +47,4 @@ impl<'a> Output<'a> {
 
 fn are_all_tests(events: &str) -> bool {
     events.split(',').all(|event| TEST_EVENTS.contains(&&*event.trim().to_lowercase()))
-}
-
-/// Reads `text` as the API server does. The parser's own message is dropped, since it may quote a value.
-pub fn objects_in(text: &str) -> Result<Vec<Node>> {
-    let objects =
-        resources_as_json(text).ok().filter(|objects| objects.iter().all(|object| !object.kind().is_empty()));
-    let fault = fault::error("the chart gives a document that is not a Kubernetes object");
-    objects.ok_or_else(|| fault.fix("give each document an `apiVersion` and a `kind`").into())
 }

@@ -1,12 +1,13 @@
 //! Does what helm-controller does to Helm's output: runs the post-renderers, and adds labels and namespaces.
 
-use super::output::{Document, Output, objects_in};
+use super::output::{Document, Output};
 use super::release::{GROUP, PostRenderStrategy, Release};
 use crate::base::diagnostic::{Diagnostic, Result};
 use crate::base::secret::{SecretBytes, SecretString};
 use crate::cluster::flux::build::generator;
 use crate::cluster::flux::job::Job;
 use crate::cluster::flux::spec::metadata;
+use crate::helm::template::objects_in;
 use crate::krm::scope::ClusterWideKinds;
 use crate::krm::{Resource, annotation};
 use crate::secrecy::pieces::holds_placeholder;

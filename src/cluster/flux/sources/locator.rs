@@ -22,6 +22,8 @@ use crate::yaml::Node;
 
 /// How many objects one source may lead to. This also ends a cycle.
 const MAX_OBJECTS: usize = 200;
+use crate::cluster::remotes::not_at_hand;
+
 const WAYS_OUT: &str =
     "name a copy of the source with `--source NAMESPACE/NAME=DIR`, or go without by `--skip KUSTOMIZATION`";
 
@@ -238,18 +240,5 @@ impl<T: Into<Report>> From<T> for Absence {
 
 /// Adds to the faults of a fetch which `source` it was for, and how to do without it.
 pub fn not_fetched(source: &Reference, faults: Report) -> Report {
-    faults.map(|fault| {
-        let fix = fault
-            .fix
-            .iter()
-            .map(|fix| format!("{fix}; or "))
-            .chain([WAYS_OUT.to_owned()])
-            .collect::<String>();
-        let with_source = |reason| wording("its source, {}, is not at hand: {}", [named(source), reason]);
-        match fault.wording {
-            Some(reason) => Diagnostic::worded(fault.code, with_source(reason)),
-            None => Diagnostic::error(fault.code, format!("{}{}", with_source("".into()), fault.cause)),
-        }
-        .fix(fix)
-    })
+    not_at_hand(source, WAYS_OUT, faults)
 }

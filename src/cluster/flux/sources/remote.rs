@@ -23,6 +23,7 @@ pub fn git_source(spec: &Node) -> Source {
         url: address_in(spec).to_owned(),
         revision,
         has_submodules: spec.text_at(&["recurseSubmodules"]) == Some("true"),
+        has_links: false,
     }
 }
 

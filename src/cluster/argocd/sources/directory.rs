@@ -3,7 +3,7 @@
 //! Argo CD runs no kustomize on such a folder, so none runs here. kustomize would refuse duplicates and resources
 //! that have only a `generateName`, and would drop those that are annotated as `local-config`.
 
-use std::fs::{self, DirEntry};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +11,9 @@ use super::manifest_file;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files::TotalSize;
 use crate::base::loader::Loader;
+use crate::cluster::argocd::patterns;
+use crate::cluster::argocd::repositories::checkout::Checkout;
+use crate::cluster::argocd::spec::source::DirectoryOptions;
 use crate::krm::Resource;
 use crate::kustomize::plaintext;
 use crate::render::substitute::{Stream, substitute};
@@ -25,14 +28,23 @@ enum Content {
     Encrypted(Arc<EncryptedFile>),
 }
 
-/// The manifests that Argo CD would find in `folder` if its files were plaintext, in the same order.
-pub fn manifests(folder: &Path, loader: &Loader, opener: Opener<'_>) -> Result<Vec<Node>> {
+pub struct Manifests {
+    pub documents: Vec<Node>,
+    pub has_opened_a_file: bool,
+}
+
+/// The manifests that Argo CD would find in the files at `paths` if they were plaintext, in the same order.
+pub fn manifests(
+    checkout: &Checkout,
+    paths: &[PathBuf],
+    loader: &Loader,
+    opener: Opener<'_>,
+) -> Result<Manifests> {
     let mut faults = Report::default();
     let mut contents = Vec::new();
     let mut total_size = TotalSize::default();
-    for path in files(folder, loader)? {
-        let name = loader.name(&path);
-        let bytes = loader.read(&loader.resolve(&path)?)?;
+    for path in paths {
+        let (name, bytes) = (loader.name(path), checkout.read(path, loader)?);
         total_size.add(&name, &bytes)?;
         contents.extend(faults.collect(read(&name, &bytes).map_err(|faults| faults.in_file(&name))));
     }
@@ -55,26 +67,40 @@ pub fn manifests(folder: &Path, loader: &Loader, opener: Opener<'_>) -> Result<V
         }
     }
     // A plain manifest can still carry ciphertext, as a ConfigMap with an encrypted file in it does.
-    substitute(&mut manifests, &sources, Stream::KnownTree, opener)?;
-    Ok(manifests)
+    let substituted = substitute(&mut manifests, &sources, Stream::KnownTree, opener)?;
+    Ok(Manifests { documents: manifests, has_opened_a_file: !sources.is_empty() || !substituted.is_empty() })
 }
 
-/// The files that Argo CD looks at, in the order of their names.
+/// The files below `folder` that Argo CD looks at, in the order of their paths.
 ///
-/// Hidden files count, and so do links to files. Subfolders and links that lead nowhere do not.
-pub(super) fn files(folder: &Path, loader: &Loader) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).and_then(Iterator::collect);
-    let entries: Vec<DirEntry> = entries.map_err(|error| loader.unreadable(folder, &error))?;
-    let mut paths = Vec::new();
-    for path in entries.iter().map(DirEntry::path) {
-        if !EXTENSIONS.iter().any(|extension| path.to_string_lossy().ends_with(extension)) {
-            continue;
+/// Hidden files count, and so do links to files. Links to folders, and those that lead nowhere, do not.
+pub fn files(
+    checkout: &Checkout,
+    folder: &Path,
+    options: &DirectoryOptions,
+    loader: &Loader,
+) -> Result<Vec<PathBuf>> {
+    let compile = |pattern: &str| (!pattern.is_empty()).then(|| patterns::for_directory(pattern)).transpose();
+    let (include, exclude) = (compile(&options.include)?, compile(&options.exclude)?);
+    loader.note_listing(folder);
+    let enters = |subfolder: &Path| {
+        if options.recurse {
+            loader.note_listing(subfolder);
         }
-        if fs::exists(&path).map_err(|error| loader.unreadable(&path, &error))? && path.is_file() {
+        options.recurse
+    };
+    let mut paths = Vec::new();
+    for path in checkout.list(folder, loader, enters)? {
+        let inside = path.strip_prefix(folder).unwrap_or(&path);
+        if EXTENSIONS.iter().any(|extension| inside.to_string_lossy().ends_with(extension))
+            && fs::exists(&path).map_err(|error| loader.unreadable(&path, &error))?
+            && path.is_file()
+            && include.as_ref().is_none_or(|include| include.is_match(inside))
+            && !exclude.as_ref().is_some_and(|exclude| exclude.is_match(inside))
+        {
             paths.push(path);
         }
     }
-    paths.sort();
     Ok(paths)
 }
 
@@ -88,7 +114,7 @@ fn read(name: &str, bytes: &[u8]) -> Result<Content> {
             Code::Unsupported,
             "Argo CD would evaluate this Jsonnet, and unsops cannot",
         )
-        .fix("move it to another folder, and list that under `sources` without the plugin")
+        .fix("commit its output instead, or give it a source of its own that does not go through unsops")
         .refuse();
     }
     let encrypted = match EncryptedFile::parse_except(name, text.as_bytes(), &Node::is_opted_out) {
