@@ -11,13 +11,12 @@ use tempfile::TempPath;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
 use crate::base::loader::{Loader, Reads};
-use crate::kustomize::tree::FILE_NAMES;
+use crate::kustomize::tree::{FILE_NAMES, SIGNATURE};
 use crate::process::Supervisor;
 use crate::sops::Syntax;
 use crate::yaml::{self, Layout, Node};
 
 const KUSTOMIZATION: &str = FILE_NAMES[0];
-const SIGNATURE: &str = "# Written by unsops.";
 const ADVICE: &str = "The next run replaces this file, and replaces or removes each marked entry.";
 const MARK: &str = " unsops";
 /// A file is written under this prefix and a few random letters, and then renamed.
@@ -201,7 +200,7 @@ pub fn refuse_if_read(folder: &Path, reads: &Reads, loader: &Loader) -> Result<(
         "the render reads this folder, so its output would become its own input",
     )
     .file(loader.name(folder))
-    .fix("name another folder with `-o`; or make an empty one, and list it in .sourceignore or .helmignore")
+    .fix("name another folder with `-o`; or make an empty one, and list it in .sourceignore, .helmignore or the generator's `exclude`")
     .refuse()
 }
 

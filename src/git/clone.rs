@@ -13,7 +13,7 @@ use super::refs::{BRANCHES, Refs, Revision};
 use super::repository::Repository;
 use crate::process::Supervisor;
 
-const USUAL_DEFAULTS: [&str; 2] = ["main", "master"];
+const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
 
 /// Without git or a clone, this has no remote, no branch and no commit.
 pub struct LocalClone {

@@ -12,13 +12,14 @@ use sha2::{Digest, Sha256};
 
 use super::printing::print;
 use super::values::{from_node, to_json, to_node, with_floats};
-use super::{Dialect, MAX_TEXT_BYTES};
+use super::{Dialect, built_in, limits};
 use crate::base::go_regex;
 use crate::yaml::{self, Integers, Layout, Node, Options, decode_base64, encode_base64};
 
 type Family = fn(&str, &[Value]) -> Option<Value>;
 
-const FAMILIES: [(Family, &str); 5] = [
+const FAMILIES: [(Family, &str); 6] = [
+(built_in::call, built_in::NAMES),
     (
         of_strings,
         "adler32sum b64dec b64enc contains fromJson hasPrefix hasSuffix lower regexFind regexMatch regexReplaceAll
@@ -48,32 +49,16 @@ pub fn all(dialect: Dialect) -> FuncMap {
         .chain((dialect != Dialect::FluxOperator).then_some(OF_ARGO_CD))
         .flat_map(|(family, names)| names.split_whitespace().map(move |name| (name, family)));
     let function = |name: &'static str, family: Family| -> ValueFunc {
-        Arc::new(move |arguments| {
-            if size_bound(name, arguments) > MAX_TEXT_BYTES {
-                return Err(TemplateError::Write);
-            }
-            family(name, arguments).ok_or(TemplateError::TypeMismatch { expected: REFUSED, got: name })
-        })
+        Arc::new(move |arguments| call(name, family, arguments))
     };
     named.map(|(name, family)| (name.to_owned(), function(name, family))).collect()
 }
 
-/// Roughly how large the result can be, so that a template cannot fill the memory.
-fn size_bound(name: &str, arguments: &[Value]) -> usize {
-    let lengths = arguments.iter().map(|argument| argument.len().unwrap_or(1));
-    match (name, arguments) {
-        ("repeat", [Value::Int(count), Value::String(text)]) => {
-            text.len().saturating_mul(count.unsigned_abs() as usize)
-        }
-        ("indent" | "nindent", [Value::Int(width), Value::String(text)]) => {
-            text.split('\n').count().saturating_mul(width.unsigned_abs() as usize)
-        }
-        ("until", [Value::Int(count)]) => (count.unsigned_abs() as usize).saturating_mul(size_of::<Value>()),
-        ("replace", [Value::String(old), Value::String(new), Value::String(text)]) => {
-            text.matches(&**old).count().saturating_mul(new.len())
-        }
-        _ => lengths.sum(),
+pub fn call(name: &'static str, family: Family, arguments: &[Value]) -> Result<Value, TemplateError> {
+    if limits::is_too_large(name, arguments) {
+        return Err(TemplateError::Write);
     }
+    family(name, arguments).ok_or(TemplateError::TypeMismatch { expected: REFUSED, got: name })
 }
 
 fn of_strings(name: &str, arguments: &[Value]) -> Option<Value> {
@@ -83,6 +68,7 @@ fn of_strings(name: &str, arguments: &[Value]) -> Option<Value> {
         ("b64dec", [text]) => string(str::from_utf8(decode_base64(text)?.expose()).ok()?),
         ("b64enc", [text]) => string(encode_base64(text.as_bytes()).expose()),
         ("contains", [part, text]) => Value::Bool(text.contains(part)),
+        ("fromJson", [text]) if serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() => Value::Nil,
         ("fromJson", [text]) => with_floats(&from_node(yaml::parse(text).ok()?.first()?)),
         ("hasPrefix", [part, text]) => Value::Bool(text.starts_with(part)),
         ("hasSuffix", [part, text]) => Value::Bool(text.ends_with(part)),
@@ -140,7 +126,8 @@ fn of_sized_strings(name: &str, arguments: &[Value]) -> Option<Value> {
 fn of_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
     // Sprig takes whatever is no number for 0.
     let integer = |value: &Value| match value {
-        Value::String(text) => text.parse().unwrap_or(0),
+        Value::String(text) if name == "atoi" => text.parse().unwrap_or(0),
+        Value::String(text) => integer_in(text).unwrap_or(0),
         Value::Bool(flag) => i64::from(*flag),
         Value::Float(float) => *float as i64,
         other => other.as_int().unwrap_or(0),
@@ -163,7 +150,20 @@ fn of_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
     }))
 }
 
-fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
+/// Reads `text` as Go reads a literal, in which a leading `0` stands for octal. Sprig allows `.0` after it.
+fn integer_in(text: &str) -> Option<i64> {
+    let (_, [sign, prefix, digits]) =
+        regex!(r"(?i)^([+-]?)(0[box]?|)([0-9a-f_]+?)(?:\.0+)?$").captures(text)?.extract();
+    let radix = match &*prefix.to_lowercase() {
+        "" => 10,
+        "0b" => 2,
+        "0x" => 16,
+        _ => 8,
+    };
+    i64::from_str_radix(&format!("{sign}{}", digits.replace('_', "")), radix).ok()
+}
+
+pub fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
     let texts = |items: &[Value]| {
         items.iter().filter(|item| !matches!(item, Value::Nil)).map(print).collect::<Vec<_>>()
     };
@@ -189,7 +189,8 @@ fn of_collections(name: &str, arguments: &[Value]) -> Option<Value> {
         ("first", [Value::List(items)]) => items.first().cloned().unwrap_or(Value::Nil),
         ("get", [Value::Map(entries), Value::String(key)]) => entries.get(key).cloned().unwrap_or(string("")),
         ("has", [item, Value::List(items)]) => Value::Bool(items.contains(item)),
-        ("has", [_, Value::Nil]) => Value::Bool(false),
+        ("get", [Value::Nil, _]) => string(""),
+        ("has", [_, Value::Nil]) | ("hasKey", [Value::Nil, _]) => Value::Bool(false),
         ("hasKey", [Value::Map(entries), Value::String(key)]) => Value::Bool(entries.contains_key(key)),
         ("join", [Value::String(mark), Value::List(items)]) => string(texts(items).join(mark)),
         ("join", [Value::String(_), item]) => string(texts(slice::from_ref(item)).concat()),
@@ -225,8 +226,14 @@ fn of_anything(name: &str, arguments: &[Value]) -> Option<Value> {
             given.first().filter(|given| given.is_truthy()).unwrap_or(default).clone()
         }
         ("empty", [value]) => Value::Bool(!value.is_truthy()),
+        // In Go a literal is an `int` and a sum is an `int64`. The library does not tell them apart.
+        ("kindIs", [Value::String(kind), Value::Int(_)]) if kind.starts_with("int") && **kind != *"int64" => {
+            return None;
+        }
         ("kindIs", [Value::String(kind), value]) => Value::Bool(**kind == *kind_of(value)),
-        ("quote", _) => each(|text| serde_json::Value::from(text).to_string()),
+        ("quote", _) => {
+            each(|text| built_in::printf("%q", &[string(text)]).as_ref().map(print).unwrap_or_default())
+        }
         ("squote", _) => each(|text| format!("'{text}'")),
         ("ternary", [yes, no, Value::Bool(condition)]) => if *condition { yes } else { no }.clone(),
         ("toRawJson", [value]) => string(to_json(value).to_string()),

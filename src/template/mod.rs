@@ -1,13 +1,17 @@
 //! Runs the Go templates in which controllers let a manifest describe other manifests.
 
 mod actions;
+mod built_in;
 mod functions;
+mod limits;
 mod printing;
+mod string_maps;
 mod values;
 
 use std::fmt;
 
-use gotmpl::{MissingKey, TemplateError, Value};
+pub use gotmpl::MissingKey;
+use gotmpl::{TemplateError, Value};
 
 pub use self::functions::dns_name;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
@@ -20,10 +24,10 @@ const MAX_TEXT_BYTES: usize = 16 << 20;
 const MAX_LOOP_ROUNDS: u64 = 100_000;
 
 /// Whose templates these are. Each has its own delimiters, and a few functions of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     FluxOperator,
-    ArgoCd { fails_on_missing_key: bool },
+    ArgoCd { missing_key: MissingKey },
 }
 
 #[derive(Clone)]
@@ -32,8 +36,14 @@ pub struct Template(gotmpl::Template);
 /// What `.` stands for in a template.
 pub struct Data {
     value: Value,
-    /// The maps in it that hold only strings in Go, so that `index` gives an empty one for a missing key.
     string_maps: Vec<Value>,
+}
+
+/// One step of a path through [`Data`].
+#[derive(Clone, Copy)]
+pub enum Step {
+    Key(&'static str),
+    Index(usize),
 }
 
 impl Template {
@@ -47,8 +57,10 @@ impl Template {
             gotmpl::Template::new("").funcs(functions::all(dialect)).max_range_iters(MAX_LOOP_ROUNDS);
         let parsed = match dialect {
             Dialect::FluxOperator => template.delims("<<", ">>").missing_key(MissingKey::Error).parse(text),
-            Dialect::ArgoCd { fails_on_missing_key } => {
-                let missing_key = if fails_on_missing_key { MissingKey::Error } else { MissingKey::Invalid };
+            Dialect::ArgoCd { missing_key: MissingKey::ZeroValue } => {
+                printing::parse_to_print_as_go(template, &string_maps::with_index_for_fields(text))
+            }
+            Dialect::ArgoCd { missing_key } => {
                 printing::parse_to_print_as_go(template.missing_key(missing_key), text)
             }
         };
@@ -65,9 +77,7 @@ impl Template {
         if data.string_maps.is_empty() {
             return self.execute(&data.value);
         }
-        let string_maps = data.string_maps.clone();
-        Self(self.0.clone().func("index", move |arguments| values::index(arguments, &string_maps)))
-            .execute(&data.value)
+        Self(self.0.clone().funcs(string_maps::functions(&data.string_maps))).execute(&data.value)
     }
 
     fn execute(&self, value: &Value) -> Result<SecretString> {
@@ -79,12 +89,14 @@ impl Template {
 
 impl Data {
     /// `node` as Go reads it from JSON, where every number is a float. The maps at the paths `string_maps` hold strings.
-    pub fn from_json(node: &Node, string_maps: &[&[&str]]) -> Self {
+    pub fn from_json(node: &Node, string_maps: &[Vec<Step>]) -> Self {
         let value = values::with_floats(&values::from_node(node));
-        let at = |path: &&[&str]| {
-            path.iter().try_fold(value.clone(), |map, key| map.index(&Value::String((*key).into())).ok())
+        let take = |outer: Value, step: &Step| match *step {
+            Step::Key(key) => outer.index(&Value::String(key.into())).ok(),
+            Step::Index(index) => outer.index(&Value::Int(index.try_into().ok()?)).ok(),
         };
-        Self { string_maps: string_maps.iter().filter_map(at).collect(), value }
+        let found = string_maps.iter().filter_map(|path| path.iter().try_fold(value.clone(), take));
+        Self { string_maps: found.collect(), value }
     }
 }
 
@@ -114,7 +126,7 @@ fn describe(error: TemplateError) -> Diagnostic {
         TemplateError::Parse { line, .. } | TemplateError::Lex { line, .. } => return malformed(line),
         TemplateError::UndefinedFunction(name) => (
             wording("the template calls {}, and unsops does not have that function", [named(name)]),
-            "correct the name, or do without that function",
+            "correct the name, or do without that function; the name of a parameter needs a `.` before it",
         ),
         TemplateError::MissingKey { key } => (
             wording("the template reads {}, which has no value", [named(key)]),
@@ -123,12 +135,24 @@ fn describe(error: TemplateError) -> Diagnostic {
         TemplateError::TypeMismatch { expected: functions::REFUSED, got: "fail" } => {
             ("the template calls `fail`".into(), "give it the inputs that it checks for")
         }
+        TemplateError::TypeMismatch { expected: string_maps::REFUSED, got: name } => (
+            wording(
+                "the template gives `{}` a map of labels, annotations or `values`, and Argo CD fails on that",
+                [name.into()],
+            ),
+            "read the key with `index`, which gives an empty text if it is missing",
+        ),
         TemplateError::TypeMismatch { expected: functions::REFUSED, got: name } => (
             wording("the template gives `{}` arguments that it does not take here", [name.into()]),
-            "check their number and types; unsops also takes only ASCII in `slugify`",
+            match name {
+                "slugify" => "check their number and types; unsops takes only ASCII here",
+                "printf" => "use `%v` for a list or a map; a number from a parameter needs `int` before `%d`",
+                _ => "check their number and types",
+            },
         ),
         TemplateError::Write | TemplateError::RangeIterLimit | TemplateError::RecursionLimit => {
-            let cause = "the template passes the limit of 16 MiB, of 100,000 rounds, or of 200 nested calls";
+            let cause =
+                "the template passes the limit of 16 MiB, of 100,000 rounds, or of 200 nested calls or lists";
             return Diagnostic::error(Code::Limit, cause).fix("split it");
         }
         _ => (
@@ -189,9 +213,19 @@ mod tests {
             ("{{ .big }} {{- .small -}} {{ .list }} {{ .big | quote }}", r#"1e+063[2.5e+06] "1e+06""#),
             ("{{ .big | toJson }} {{ .list | toYaml }} {{ .big | int }}", "1000000 - 2500000 1000000"),
             (r#"{{ $n := .big }}{{/* "a */}}{{ if $n }}{{ "}}" }}{{ $n }}{{ end }}"#, "}}1e+06"),
+            (
+                r#"{{ print .big 1 "a" }} {{ printf "%v %s %.1f %%" .big "a" .small }} {{ printf "%v" .list }}"#,
+                "1e+06 1a 1e+06 a 3.0 % [2.5e+06]",
+            ),
+            (
+                r#"{{ int "010" }} {{ int "0x10" }} {{ int "1.0" }} {{ atoi "010" }} {{ fromJson "a: 1" }}"#,
+                "8 16 1 10 <no value>",
+            ),
+            (r#"{{ quote "\x01é" }}"#, r#""\x01é""#),
             ("{{ .absent }} {{ .name | normalize }} {{ .name | slugify 7 }}", "<no value> my-app.v2 my-app"),
         ] {
-            let template = Template::parse(text, Dialect::ArgoCd { fails_on_missing_key: false }).unwrap();
+            let template =
+                Template::parse(text, Dialect::ArgoCd { missing_key: MissingKey::Invalid }).unwrap();
             assert_eq!(template.run_on(&data).unwrap().expose(), expected, "{text}");
         }
     }
@@ -206,6 +240,12 @@ mod tests {
             ("a\n<<- end >>b", "line 2"),
             ("<< inputs.name | div 1 >>", "gives `div` arguments"),
             ("<< $a := inputs.name >><< range 64 >><< $a = cat $a $a >><< end >>", "limit"),
+            ("<< $a := inputs.name >><< range 64 >><< $a = print $a $a >><< end >>", "limit"),
+            ("<< $l := list >><< range 50000 >><< $l = list $l >><< end >><< $l >>", "limit"),
+            ("<< $l := list >><< range 40 >><< $l = list $l $l >><< end >><< $l >>", "limit"),
+            (r#"<< $a := repeat 100000 "a" >><< regexReplaceAll "a" $a $a >>"#, "limit"),
+            (r#"<< join (repeat 100000 "a") (until 100000) >>"#, "limit"),
+            (r#"<< printf "%s" inputs.tags >>"#, "gives `printf` arguments"),
             ("<< repeat 999999999999 inputs.name >>", "limit"),
         ] {
             let said = run(text);

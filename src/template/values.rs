@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gotmpl::{TemplateError, Value};
+use gotmpl::Value;
 
 use crate::yaml::{Node, Scalar, Typed, format_float};
 
@@ -33,20 +33,6 @@ pub fn with_floats(value: &Value) -> Value {
         )),
         other => other.clone(),
     }
-}
-
-/// Go's `index`, which gives an empty string for a key that one of `string_maps` lacks.
-pub fn index(arguments: &[Value], string_maps: &[Value]) -> Result<Value, TemplateError> {
-    let mut arguments = arguments.iter();
-    let first = arguments.next().cloned().unwrap_or(Value::Nil);
-    arguments.try_fold(first, |outer, key| {
-        let is_outer =
-            |map: &Value| matches!((map, &outer), (Value::Map(a), Value::Map(b)) if Arc::ptr_eq(a, b));
-        Ok(match outer.index(key)? {
-            Value::Nil if string_maps.iter().any(is_outer) => Value::String("".into()),
-            found => found,
-        })
-    })
 }
 
 pub fn to_node(value: &Value) -> Node {

@@ -56,7 +56,7 @@ impl Controller<'_> {
     }
 
     fn track(&self, object: &mut Node) -> Result<()> {
-        let method = self.installation.setting(TRACKING_METHOD);
+        let method = self.installation.config_entry(TRACKING_METHOD);
         if method == Some("label") {
             return self.label(object, self.instance_name);
         }
@@ -64,7 +64,7 @@ impl Controller<'_> {
         let id = format!("{}:{}/{}:{namespace}/{}", self.instance_name, gvk.group, gvk.kind, object.name());
         let annotations = strings_in(object, "annotations")?;
         annotations.set(TRACKING_ID, Node::string(id));
-        match self.installation.setting(installation::INSTALLATION_ID) {
+        match self.installation.config_entry(installation::INSTALLATION_ID) {
             Some(id) => annotations.set(INSTALLATION_ID, Node::string(id)),
             None => _ = annotations.remove(INSTALLATION_ID),
         }
@@ -76,7 +76,7 @@ impl Controller<'_> {
     }
 
     fn label(&self, object: &mut Node, value: &str) -> Result<()> {
-        let key = self.installation.setting(LABEL_KEY).unwrap_or(INSTANCE_LABEL);
+        let key = self.installation.config_entry(LABEL_KEY).unwrap_or(INSTANCE_LABEL);
         if key == LEGACY_LABEL {
             let cause = wording("unsops does not imitate the tracking label {}", [named(key)]);
             return fault::unsupported(cause)

@@ -1,18 +1,18 @@
 //! Settles which Applications there are, and how Argo CD is set up.
 //!
 //! Each depends on the other: an Application may render `argocd-cm`, the Secret of a cluster, or one of the roots. So the
-//! walk is repeated until it brings no news. An Application is rendered again only if the news concern it.
+//! walk is repeated until it finds nothing new. An Application is rendered again only if its inputs have changed.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::installation::{Installations, Setting};
+use super::installation::{HOME_CLUSTER, Installations, SetupObject};
 use super::job::Job;
 use super::repositories::locator::assumed_address;
 use super::revision::Revision;
 use super::roots::{Root, Roots};
 use super::spec::definition::namespace_of;
-use super::walk::{Entry, Member, Walked, Walker};
+use super::walk::{ApplicationWalker, Entry, Member, Walked};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::krm::scope::{ClusterWideKinds, is_crd};
 use crate::yaml::Node;
@@ -35,18 +35,18 @@ impl Hierarchy {
         let own_address =
             assumed_address(written.all.iter().map(|root| &root.definition), &revision.repositories);
         let (mut roots, mut walker) =
-            (written.all.clone(), Walker::new(revision, job, own_address.as_deref()));
+            (written.all.clone(), ApplicationWalker::new(revision, job, own_address.as_deref()));
         let mut installations = installations_in(&Walked::default(), written);
         for _ in 0..MAX_WALKS {
             let walked = walker.walk(&roots, &installations)?;
             let mut found = installations_in(&walked, written);
-            if found.in_cluster("").config.is_none()
+            if found.for_cluster(HOME_CLUSTER).config.is_none()
                 && let Some(config) = revision.config_in_files(job.run.loader)?
             {
                 found.set_config(config);
             }
             if found.digests() != installations.digests() {
-                walker.forget_open_results(&walked, &installations);
+                walker.forget_sets_and_failures(&walked, &installations);
                 installations = found;
             } else if !adopt_namesakes(&mut roots, &walked) {
                 let cluster_wide = cluster_wide_kinds(&walked, written);
@@ -62,11 +62,11 @@ impl Hierarchy {
 
 /// What the user supplies outranks what is rendered, and that outranks the files beside the roots.
 fn installations_in(walked: &Walked, written: &Roots) -> Installations {
-    let at_home = |objects: &[Arc<Node>]| -> Vec<Setting> {
-        let settings = objects.iter().filter(|object| Setting::is_one(object));
+    let at_home = |objects: &[Arc<Node>]| -> Vec<SetupObject> {
+        let settings = objects.iter().filter(|object| SetupObject::configures_argo_cd(object));
         settings
-            .map(|object| Setting {
-                cluster: String::new(),
+            .map(|object| SetupObject {
+                cluster: HOME_CLUSTER.to_owned(),
                 namespace: namespace_of(object).map(str::to_owned),
                 object: Arc::clone(object),
             })
@@ -91,7 +91,7 @@ fn adopt_namesakes(roots: &mut Vec<Root>, walked: &Walked) -> bool {
         };
         let written = &walked.members[position].entry;
         if written.origin.parent().is_some()
-            || !written.definition.has_same_purpose(definition)
+            || !written.definition.has_same_paths(definition)
             || new_tops.contains_key(&position)
         {
             continue;

@@ -5,28 +5,26 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use super::fault;
-use super::spec::application::Destination;
-use super::spec::source::address;
+use super::secrets::{self, Secrets};
 use crate::base::diagnostic::Result;
-use crate::base::secret::SecretBytes;
 use crate::base::wording::{named, wording};
-use crate::cluster::data_of;
 use crate::krm::Resource;
 use crate::yaml::{Digest, Node};
 
 pub const CONFIG_MAP: &str = "argocd-cm";
 pub const USUAL_NAMESPACE: &str = "argocd";
-pub const IN_CLUSTER_NAME: &str = "in-cluster";
-pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
-const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+/// The name of the cluster that the user has named, among those that Applications are applied to.
+pub const HOME_CLUSTER: &str = "";
 const BUILD_OPTIONS: &str = "kustomize.buildOptions";
+/// Each of these, followed by a version's name, tells Argo CD of another kustomize.
+const VERSION_PREFIXES: [&str; 2] = ["kustomize.path.", "kustomize.version."];
 pub const TRACKING_METHOD: &str = "application.resourceTrackingMethod";
 pub const LABEL_KEY: &str = "application.instanceLabelKey";
 pub const INSTALLATION_ID: &str = "installationID";
 
 /// An object that sets up Argo CD, with where it is applied. Its namespace may not be known.
 #[derive(Clone)]
-pub struct Setting {
+pub struct SetupObject {
     pub cluster: String,
     pub namespace: Option<String>,
     pub object: Arc<Node>,
@@ -45,8 +43,7 @@ pub struct Installation {
     pub namespace: String,
     /// The entries of `argocd-cm` that change the objects, if the repository holds that.
     pub config: Option<BTreeMap<String, String>>,
-    /// In the order of their names.
-    secrets: Vec<Arc<Node>>,
+    pub secrets: Secrets,
 }
 
 /// What `kustomize.buildOptions` says.
@@ -58,29 +55,23 @@ pub struct BuildOptions {
     pub flags: Vec<OsString>,
 }
 
-/// The values of a Secret that declares a cluster or a repository.
-pub struct Declared<'a> {
-    pub secret: &'a Node,
-    pub data: BTreeMap<&'a str, SecretBytes>,
-}
-
-impl Setting {
-    pub fn is_one(object: &Node) -> bool {
-        is_config_map(object) || (object.kind() == "Secret" && secret_type(object).is_some())
+impl SetupObject {
+    pub fn configures_argo_cd(object: &Node) -> bool {
+        is_config_map(object) || secrets::declares_something(object)
     }
 
     /// Whether the value under `key` only names a cluster or a repository. Argo CD shows those to its users too.
     pub fn is_public(secret: &Node, key: &str) -> bool {
-        secret_type(secret).is_some() && matches!(key, "name" | "project" | "server")
+        secrets::declares_something(secret) && matches!(key, "name" | "project" | "server")
     }
 }
 
 impl Installations {
     /// Of two `settings` with one name, the first counts. Argo CD is taken to run in `namespace` unless they say otherwise.
-    pub fn of(settings: &[Setting], namespace: &str) -> Self {
-        let mut grouped: HashMap<&str, Vec<&Setting>> = HashMap::from([("", Vec::new())]);
+    pub fn of(settings: &[SetupObject], namespace: &str) -> Self {
+        let mut grouped: HashMap<&str, Vec<&SetupObject>> = HashMap::from([(HOME_CLUSTER, Vec::new())]);
         settings.iter().for_each(|setting| grouped.entry(&setting.cluster).or_default().push(setting));
-        let read = |(cluster, settings): (&str, Vec<&Setting>)| {
+        let read = |(cluster, settings): (&str, Vec<&SetupObject>)| {
             (cluster.to_owned(), Installation::of(&settings, namespace))
         };
         Self {
@@ -89,22 +80,22 @@ impl Installations {
         }
     }
 
-    pub fn in_cluster(&self, cluster: &str) -> &Installation {
+    pub fn for_cluster(&self, cluster: &str) -> &Installation {
         self.by_cluster.get(cluster).unwrap_or(&self.unknown)
     }
 
     /// Sets the `argocd-cm` of the cluster that the user has named.
     pub fn set_config(&mut self, config: BTreeMap<String, String>) {
-        self.by_cluster.entry(String::new()).or_default().config = Some(config);
+        self.by_cluster.entry(HOME_CLUSTER.to_owned()).or_default().config = Some(config);
     }
 
     pub fn secrets(&self) -> impl Iterator<Item = &Arc<Node>> {
-        self.by_cluster.values().flat_map(|installation| &installation.secrets)
+        self.by_cluster.values().flat_map(|installation| installation.secrets.objects())
     }
 
     pub fn digests(&self) -> BTreeMap<&str, Digest> {
         let digest = |Installation { namespace, config, secrets }: &Installation| {
-            let secrets = secrets.iter().map(|secret| (**secret).clone());
+            let secrets = secrets.objects().iter().map(|secret| (**secret).clone());
             Node::list(secrets.chain([Node::string(format!("{namespace} {config:?}"))])).digest()
         };
         self.by_cluster.iter().map(|(cluster, installation)| (&**cluster, digest(installation))).collect()
@@ -112,7 +103,7 @@ impl Installations {
 }
 
 impl Installation {
-    fn of(settings: &[&Setting], namespace: &str) -> Self {
+    fn of(settings: &[&SetupObject], namespace: &str) -> Self {
         // A second Argo CD in the cluster has its own `argocd-cm`, in another namespace.
         let config_maps = settings.iter().filter(|setting| is_config_map(&setting.object));
         let config_map =
@@ -121,27 +112,39 @@ impl Installation {
         let mut secrets = BTreeMap::new();
         for setting in settings.iter().filter(|setting| !is_config_map(&setting.object)) {
             if setting.namespace.as_ref().is_none_or(|own| own == namespace) {
-                secrets.entry(setting.object.name()).or_insert_with(|| Arc::clone(&setting.object));
+                secrets
+                    .entry((setting.object.name(), setting.object.kind()))
+                    .or_insert_with(|| Arc::clone(&setting.object));
             }
         }
         Self {
             namespace: namespace.to_owned(),
             config: config_map.map(|setting| config_in(&setting.object)),
-            secrets: secrets.into_values().collect(),
+            secrets: Secrets::new(secrets.into_values().collect()),
         }
     }
 
-    pub fn setting(&self, key: &str) -> Option<&str> {
+    pub fn config_entry(&self, key: &str) -> Option<&str> {
         self.config.as_ref()?.get(key).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     /// The options for the `version` of kustomize that a source asks for, which is empty for the usual one.
     pub fn build_options(&self, version: &str) -> Result<BuildOptions> {
+        let is_registered =
+            VERSION_PREFIXES.iter().any(|prefix| self.config_entry(&format!("{prefix}{version}")).is_some());
+        if !version.is_empty() && self.config.is_some() && !is_registered {
+            return fault::error(wording(
+                "argocd-cm does not register the version {} of kustomize",
+                [named(version)],
+            ))
+            .fix("add `kustomize.path.VERSION` there, or remove `kustomize.version` from the source")
+            .refuse();
+        }
         let key =
             if version.is_empty() { BUILD_OPTIONS.to_owned() } else { format!("{BUILD_OPTIONS}.{version}") };
         // Without `argocd-cm`, a chart in a kustomization is the best evidence that Helm is allowed.
         let mut options = BuildOptions { allows_helm: self.config.is_none(), ..BuildOptions::default() };
-        let mut words = self.setting(&key).unwrap_or_default().split_whitespace();
+        let mut words = self.config_entry(&key).unwrap_or_default().split_whitespace();
         while let Some(word) = words.next() {
             let (flag, attached) =
                 word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
@@ -179,7 +182,7 @@ impl Installation {
         self.build_options(version).map(|options| options.flags).unwrap_or_default()
     }
 
-    /// Stands for all that a successful render of an Application has taken from here.
+    /// A cache key: the namespace and kustomize's flags, which are all that a successful render takes from here.
     pub fn effect_on_sources(&self) -> String {
         let keys = self.config.iter().flat_map(BTreeMap::keys);
         let versions = keys.filter_map(|key| Some(key.strip_prefix(BUILD_OPTIONS)?.trim_start_matches('.')));
@@ -187,55 +190,6 @@ impl Installation {
             .map(|version| (version, self.flags_for_output(version)))
             .filter(|(_, flags)| !flags.is_empty());
         format!("{} {:?}", self.namespace, flags.collect::<Vec<_>>())
-    }
-
-    /// The Secrets of the type `wanted`. One that the API server would refuse is left out.
-    pub fn declared(&self, wanted: &str) -> impl Iterator<Item = Declared<'_>> {
-        let secrets = self.secrets.iter().filter(move |secret| secret_type(secret) == Some(wanted));
-        secrets.filter_map(|secret| Some(Declared { secret, data: data_of(secret).ok()? }))
-    }
-
-    /// The Secret for the repository at `url`, or else the template with the longest `url` that starts this one.
-    pub fn repository(&self, url: &str) -> Option<Declared<'_>> {
-        let wanted = address(url);
-        let templates = || {
-            let fitting = self.declared("repo-creds").filter(|template| {
-                // The login for one host must not go to another whose name only starts the same.
-                let start = address(template.text("url"));
-                wanted.starts_with(&start) && wanted.split('/').next() == start.split('/').next()
-            });
-            fitting.max_by_key(|template| template.text("url").len())
-        };
-        let own = self.declared("repository").find(|repository| address(repository.text("url")) == wanted);
-        match own {
-            Some(own) if own.data.contains_key("password") => Some(own),
-            own => templates().or(own),
-        }
-    }
-
-    /// What to call the cluster at `destination`. `home` is the one that Argo CD runs in.
-    pub fn cluster_at(&self, destination: &Destination, home: &str) -> String {
-        let (field, wanted) = if destination.name.is_empty() {
-            ("server", &destination.server)
-        } else {
-            ("name", &destination.name)
-        };
-        let declared = self.declared("cluster").find(|cluster| cluster.text(field) == wanted);
-        let (name, server) = match &declared {
-            Some(cluster) => (cluster.text("name"), cluster.text("server")),
-            None => (&*destination.name, &*destination.server),
-        };
-        match (name, server.trim_end_matches('/')) {
-            (_, IN_CLUSTER_SERVER) | (IN_CLUSTER_NAME | "", "") => home.to_owned(),
-            ("", server) => server.split_once("://").map_or(server, |(_, host)| host).to_owned(),
-            (name, _) => name.to_owned(),
-        }
-    }
-}
-
-impl Declared<'_> {
-    pub fn text(&self, key: &str) -> &str {
-        self.data.get(key).and_then(|value| str::from_utf8(value.expose()).ok()).unwrap_or_default()
     }
 }
 
@@ -248,11 +202,9 @@ pub fn config_in(config_map: &Node) -> BTreeMap<String, String> {
     let entries = config_map.get("data").map(Node::entries).unwrap_or_default().iter();
     let pairs = entries.map(|entry| (entry.key.text(), entry.node.text().unwrap_or_default().trim()));
     let counts = |key: &str| {
-        key.starts_with(BUILD_OPTIONS) || [TRACKING_METHOD, LABEL_KEY, INSTALLATION_ID].contains(&key)
+        key.starts_with(BUILD_OPTIONS)
+            || VERSION_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+            || [TRACKING_METHOD, LABEL_KEY, INSTALLATION_ID].contains(&key)
     };
     pairs.filter(|(key, _)| counts(key)).map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
-}
-
-fn secret_type(secret: &Node) -> Option<&str> {
-    secret.text_at(&["metadata", "labels", SECRET_TYPE])
 }

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use regex::regex;
+
 use crate::cluster::{Run, SuppliedFile};
 use crate::helm::program::Helm;
 use crate::kustomize::tree::LoadRestrictor;
@@ -47,10 +49,14 @@ impl Job<'_> {
                 .collect(),
             _ => api_versions.iter().map(|version| flag("api-versions", version)).collect(),
         };
-        flags.extend(match kube_version {
-            "" => self.argo_cd.kube_version.as_ref().map(|version| flag("kube-version", &version.display())),
-            _ => Some(flag("kube-version", &kube_version)),
-        });
+        let of_user = self.argo_cd.kube_version.as_ref().map(|version| version.to_string_lossy());
+        let version = Some(kube_version).filter(|version| !version.is_empty()).or(of_user.as_deref());
+        // Argo CD drops what a vendor adds, as in `v1.29.3-eks-abc`.
+        flags.extend(
+            version.map(|version| {
+                flag("kube-version", &regex!(r"^\s*v?(\d+(\.\d+)+).*").replace(version, "$1"))
+            }),
+        );
         flags
     }
 

@@ -18,6 +18,7 @@ mod pruning;
 mod repositories;
 mod revision;
 mod roots;
+mod secrets;
 mod sets;
 mod sources;
 mod spec;
@@ -41,7 +42,7 @@ use crate::yaml::Node;
 
 /// Whether `object` is an Application or an ApplicationSet.
 pub fn is_unit(object: &Node) -> bool {
-    Definition::is_one(object)
+    Definition::is_application_or_set(object)
 }
 
 pub struct ArgoCd {

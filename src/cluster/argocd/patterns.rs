@@ -17,9 +17,10 @@ pub fn for_values(pattern: &str) -> Result<GlobMatcher> {
     compile(pattern, pattern, true)
 }
 
-/// For a git generator's `directories`: no star crosses `/`.
+/// For a git generator's `directories`: no star crosses `/`, and only `^` negates a class.
 pub fn for_git_directories(pattern: &str) -> Result<GlobMatcher> {
-    compile(pattern, &with_plain_braces(&with_single_stars(pattern)), true)
+    let with_plain_marks = regex!(r"\[!([^\]]+)\]").replace_all(pattern, "[$1!]");
+    compile(pattern, &with_plain_braces(&with_single_stars(&with_plain_marks)), true)
 }
 
 /// For a git generator's `files`, as `git ls-files` reads it: a star crosses `/`.
@@ -56,6 +57,7 @@ mod tests {
             ("a/**", "a/b/c", [true, true, false, true]),
             ("a/**/c", "a/c", [false, true, false, false]),
             ("{a,b}/c", "a/c", [true, true, false, false]),
+            ("[!a]b", "bb", [true, true, false, true]),
             ("a/[b-c]?", "a/cd", [true, true, true, true]),
         ] {
             let compilers = [for_directory, for_values, for_git_directories, for_git_files];

@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a YAML file of settings, which may be encrypted.
-    pub fn read_settings(&mut self, checkout: &Checkout, path: &Path) -> Result<SecretBytes> {
+    pub fn read_yaml(&mut self, checkout: &Checkout, path: &Path) -> Result<SecretBytes> {
         let bytes = self.read(checkout, path, Reading::Yaml)?;
         self.open(&self.loader.name(path), bytes, Decrypted::bytes)
     }

@@ -7,24 +7,29 @@ use std::sync::Arc;
 use regex::regex;
 
 use super::fault;
-use super::installation::{Setting, USUAL_NAMESPACE};
+use super::installation::{SetupObject, USUAL_NAMESPACE};
 use super::job::Job;
 use super::repositories::checkout::{Checkout, is_manifest_file};
 use super::revision::Revision;
 use super::spec::definition::{Definition, namespace_of};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
+use crate::base::loader::read_regular;
 use crate::base::warnings::Warnings;
 use crate::cluster::Place;
 use crate::cluster::supplied::{Manifests, SuppliedObjects, Wanted};
 use crate::krm::resources_as_json;
 use crate::krm::scope::is_crd;
-use crate::kustomize::tree::{Depth, LoadRestrictor, Start, Walker, has_kustomization};
+use crate::kustomize::tree::{
+    Depth, FILE_NAMES, LoadRestrictor, SIGNATURE, Start, Walker, has_kustomization,
+};
 use crate::sops::{EncryptedFile, Mode, Opener};
 use crate::yaml::Node;
 
-const SUPPLIED: Wanted =
-    Wanted { is_read: |object| Setting::is_one(object) || is_crd(object), is_public: Setting::is_public };
+const SUPPLIED: Wanted = Wanted {
+    is_read: |object| SetupObject::configures_argo_cd(object) || is_crd(object),
+    is_public: SetupObject::is_public,
+};
 
 #[derive(Clone)]
 pub struct Root {
@@ -66,8 +71,10 @@ impl Roots {
             finder.find(),
             SuppliedObjects::read(&revision.supplied, &SUPPLIED, job.run.opener(warnings)),
         )?;
-        let namespaces =
-            found.iter().flat_map(|found| &found.objects).filter(|object| Definition::is_one(object));
+        let namespaces = found
+            .iter()
+            .flat_map(|found| &found.objects)
+            .filter(|object| Definition::is_application_or_set(object));
         let namespace = namespaces
             .map(|object| namespace_of(object).unwrap_or(USUAL_NAMESPACE))
             .min_by_key(|namespace| *namespace != USUAL_NAMESPACE);
@@ -75,7 +82,7 @@ impl Roots {
         let mut roots = Self { all: Vec::new(), namespace, supplied: supplied.objects, beside: Vec::new() };
         for Found { name, objects, is_built, may_be_secret } in found {
             for object in objects.into_iter().map(Arc::new) {
-                if Definition::is_one(&object) {
+                if Definition::is_application_or_set(&object) {
                     let place = Place {
                         file: name.clone(),
                         line: if is_built || may_be_secret { 0 } else { object.line },
@@ -108,7 +115,8 @@ impl Finder<'_> {
         }
     }
 
-    /// A kustomization that lists a root stands for its whole folder. Hidden folders and charts are left out.
+    /// A kustomization that lists a root stands for its whole folder. Hidden folders, charts and the output of
+    /// `--encrypt` are left out.
     fn below(&self, top: &Path) -> Result<Vec<Found>> {
         let (loader, mut faults) = (self.job.run.loader, Report::default());
         if is_chart(top) {
@@ -116,6 +124,7 @@ impl Finder<'_> {
         }
         let enters = |folder: &Path| {
             !is_chart(folder)
+                && !is_written_by_unsops(folder)
                 && !folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
         };
         let mut paths = BTreeSet::new();
@@ -154,10 +163,9 @@ impl Finder<'_> {
         let (loader, warnings) = (&self.job.run.loader.unrecorded(), Warnings::default());
         let opener = Opener { mode: Mode::Redacted, ..self.job.run.opener(&warnings) };
         let tree = Walker::local(loader, opener, Depth::Everything).walk(Start::Target(folder.to_owned()));
-        tree.is_err()
-            || tree.is_ok_and(|tree| {
-                tree.files.all().iter().any(|file| paths.contains(&file.path) && holds_a_root(&file.bytes))
-            })
+        tree.map_or(true, |tree| {
+            tree.files.all().iter().any(|file| paths.contains(&file.path) && holds_a_root(&file.bytes))
+        })
     }
 
     fn parse(&self, name: &str, bytes: &[u8]) -> Result<Found> {
@@ -208,6 +216,11 @@ impl Finder<'_> {
 
 fn is_chart(folder: &Path) -> bool {
     folder.join("Chart.yaml").is_file() && !has_kustomization(folder)
+}
+
+fn is_written_by_unsops(folder: &Path) -> bool {
+    read_regular(&folder.join(FILE_NAMES[0]))
+        .is_ok_and(|bytes| files::decode_lossy(&bytes).starts_with(SIGNATURE))
 }
 
 /// Whether a file is worth reading. Any other may be a template, or need a key that the user lacks.

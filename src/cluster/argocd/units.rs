@@ -11,7 +11,7 @@ use super::product::{BuildNeeds, Product};
 use super::revision::Revision;
 use super::sources::{self, Reuse};
 use super::spec::application::instance_name;
-use super::walk::{Entry, Member, Walker};
+use super::walk::{ApplicationWalker, Entry, Member};
 use super::{fault, pruning};
 use crate::base::diagnostic::{Report, Result, Severity};
 use crate::base::parallel;
@@ -21,7 +21,8 @@ use crate::krm::Resource;
 use crate::yaml::Node;
 
 const OTHER_REVISION: &str = "A source names another revision of this repository, so this change does not reach it. \
-                              If the change is for that revision, add `--source URL=.`.";
+                              If that is the default branch, run `git remote set-head origin --auto`. \
+                              If the change is for it all the same, add `--source URL=.` with the source's `repoURL`.";
 
 pub struct Gatherer<'a> {
     pub hierarchy: &'a Hierarchy,
@@ -58,7 +59,7 @@ impl Gatherer<'_> {
         let Hierarchy { walked, installations, own_address, .. } = self.hierarchy;
         let (member, walker) = (
             &walked.members[*walked.positions.get(name)?],
-            Walker::new(self.revision, self.job, own_address.as_deref()),
+            ApplicationWalker::new(self.revision, self.job, own_address.as_deref()),
         );
         let application = (&member.entry.definition, walker.locator(&member.entry.definition, installations));
         let product =
@@ -131,7 +132,7 @@ impl Gatherer<'_> {
             return Ok(Default::default());
         }
         product.record.builds.iter().try_for_each(|needs| self.check_build_options(needs, member))?;
-        let installation = self.hierarchy.installations.in_cluster(&definition.name.cluster);
+        let installation = self.hierarchy.installations.for_cluster(&definition.name.cluster);
         let controller = Controller {
             installation,
             instance_name: &instance_name(definition, &installation.namespace),
@@ -144,7 +145,7 @@ impl Gatherer<'_> {
 
     fn check_build_options(&self, needs: &BuildNeeds, member: &Member) -> Result<()> {
         let options =
-            self.hierarchy.installations.in_cluster(&member.name().cluster).build_options(&needs.version)?;
+            self.hierarchy.installations.for_cluster(&member.name().cluster).build_options(&needs.version)?;
         let (file, cause, flag) = match (&needs.with_charts, &needs.outside_file) {
             (Some(file), _) if !options.allows_helm => {
                 (file, "this names a chart, and Argo CD does not let kustomize run Helm", "--enable-helm")
@@ -186,7 +187,7 @@ impl Gatherer<'_> {
                 ..places.message(note, position)
             };
         }
-        // The last place differs from the first even if one parent gives both.
+        // The parent's last definition is taken, so that the message names two different lines.
         let in_parent = namesake
             .origin
             .parent()

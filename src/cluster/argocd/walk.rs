@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::fault;
-use super::installation::{Installations, Setting};
+use super::installation::{Installations, SetupObject};
 use super::job::Job;
 use super::product::Product;
 use super::repositories::locator::Locator;
@@ -58,7 +58,7 @@ pub struct Walked {
     pub namesakes: Vec<Entry>,
 }
 
-pub struct Walker<'a> {
+pub struct ApplicationWalker<'a> {
     pub revision: &'a Revision<'a>,
     pub job: Job<'a>,
     pub own_address: Option<&'a str>,
@@ -89,21 +89,25 @@ impl Member {
     }
 
     /// Those of its objects that set up Argo CD.
-    pub fn settings(&self) -> impl Iterator<Item = Setting> {
-        self.objects().iter().filter(|object| Setting::is_one(object)).map(|object| Setting {
-            cluster: self.cluster.clone(),
-            namespace: namespace_of(object).or(self.namespace()).map(str::to_owned),
-            object: Arc::clone(object),
+    pub fn settings(&self) -> impl Iterator<Item = SetupObject> {
+        self.objects().iter().filter(|object| SetupObject::configures_argo_cd(object)).map(|object| {
+            SetupObject {
+                cluster: self.cluster.clone(),
+                namespace: namespace_of(object).or(self.namespace()).map(str::to_owned),
+                object: Arc::clone(object),
+            }
         })
     }
 
     /// The Applications and sets among its objects. The member itself is at `position`.
     fn children(&self, position: usize) -> impl Iterator<Item = Entry> {
         let namespace = self.namespace().unwrap_or(&self.name().namespace);
-        self.objects().iter().filter(|object| Definition::is_one(object)).map(move |object| Entry {
-            definition: Definition::new(object, namespace, &self.cluster),
-            origin: Origin::Member(position),
-            may_be_secret: self.uses_a_secret(),
+        self.objects().iter().filter(|object| Definition::is_application_or_set(object)).map(move |object| {
+            Entry {
+                definition: Definition::new(object, namespace, &self.cluster),
+                origin: Origin::Member(position),
+                may_be_secret: self.uses_a_secret(),
+            }
         })
     }
 
@@ -127,7 +131,7 @@ impl Walked {
     }
 }
 
-impl<'a> Walker<'a> {
+impl<'a> ApplicationWalker<'a> {
     pub fn new(revision: &'a Revision<'a>, job: Job<'a>, own_address: Option<&'a str>) -> Self {
         Self { revision, job, own_address, products: HashMap::new() }
     }
@@ -138,8 +142,8 @@ impl<'a> Walker<'a> {
             origin: Origin::Root(place),
             may_be_secret,
         };
-        let (mut walked, mut level) =
-            (Walked::default(), roots.iter().cloned().map(entry).zip(0..).collect::<Vec<_>>());
+        let mut walked = Walked::default();
+        let mut level: Vec<(Entry, usize)> = roots.iter().cloned().map(entry).zip(0..).collect();
         for _ in 0..MAX_DEPTH {
             let (start, mut fresh) = (walked.members.len(), Vec::new());
             for (entry, ordinal) in level {
@@ -162,9 +166,9 @@ impl<'a> Walker<'a> {
                 installations,
             );
             for ((entry, ordinal), product) in fresh.into_iter().zip(products) {
-                let (home, destination) =
-                    (&entry.definition.name.cluster, Destination::of(&entry.definition).unwrap_or_default());
-                let cluster = installations.in_cluster(home).cluster_at(&destination, home);
+                let home = &entry.definition.name.cluster;
+                let destination = Destination::of(&entry.definition).unwrap_or_default();
+                let cluster = installations.for_cluster(home).secrets.cluster_at(&destination, home);
                 walked.members.push(Member { entry, ordinal, destination, cluster, product });
             }
             let parents = walked.members.iter().enumerate().skip(start);
@@ -176,7 +180,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Forgets what may turn out otherwise once more is known of Argo CD's clusters and logins.
-    pub fn forget_open_results(&mut self, walked: &Walked, installations: &Installations) {
+    pub fn forget_sets_and_failures(&mut self, walked: &Walked, installations: &Installations) {
         for Member { entry: Entry { definition, .. }, product, .. } in &walked.members {
             if definition.is_set() || product.objects.is_err() {
                 self.products.remove(&key(definition, installations));
@@ -185,7 +189,7 @@ impl<'a> Walker<'a> {
     }
 
     pub fn locator<'l>(&'l self, definition: &Definition, installations: &'l Installations) -> Locator<'l> {
-        let installation = installations.in_cluster(&definition.name.cluster);
+        let installation = installations.for_cluster(&definition.name.cluster);
         Locator {
             repositories: &self.revision.repositories,
             own_address: self.own_address,
@@ -222,7 +226,7 @@ fn key(definition: &Definition, installations: &Installations) -> Digest {
     let context = format!(
         "{:?} {}",
         definition.name,
-        installations.in_cluster(&definition.name.cluster).effect_on_sources()
+        installations.for_cluster(&definition.name.cluster).effect_on_sources()
     );
     Node::list([Node::string(context), definition.fields_for_objects()]).digest()
 }

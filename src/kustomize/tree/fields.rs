@@ -15,6 +15,8 @@ use crate::kustomize::patch::PatchEntry;
 use crate::yaml::{self, Node};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// The kustomization of a folder that `--encrypt` has written starts with this.
+pub const SIGNATURE: &str = "# Written by unsops.";
 
 /// Every field that a kustomization may have. An unknown one could name a file that the walk would not see.
 pub const KNOWN_FIELDS: [&str; 34] = [

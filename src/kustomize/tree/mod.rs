@@ -20,8 +20,8 @@ mod walker;
 pub use built_in::is_built_in;
 pub use encrypted::EncryptedFiles;
 pub use fields::{
-    FILE_NAMES, Fields, GeneratorSources, HelmChart, KNOWN_FIELDS, ValuesMerge, field_mut, has_kustomization,
-    is_inline,
+    FILE_NAMES, Fields, GeneratorSources, HelmChart, KNOWN_FIELDS, SIGNATURE, ValuesMerge, field_mut,
+    has_kustomization, is_inline,
 };
 pub use function::{Function, Listing};
 pub use inputs::parse_settings;

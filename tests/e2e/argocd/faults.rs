@@ -7,6 +7,7 @@ use crate::support::function_config;
 tests! {
     each_gap_and_fault_has_its_application_file_cause_and_fix: ["git", "kustomize", "sops"],
     two_applications_with_one_name_are_refused: ["git"],
+    a_chart_stays_inside_the_copy_of_its_repository: ["git"],
     a_nesting_without_end_meets_the_limit: ["git", "helm"],
 }
 
@@ -27,6 +28,7 @@ fn each_gap_and_fault_has_its_application_file_cause_and_fix() {
         ("leaf/map.yaml", &config_map("map")),
         ("settings.yaml", &options),
         ("jsonnet/main.jsonnet", "{}"),
+        ("versioned/kustomization.yaml", "resources: [../leaf/map.yaml]"),
         ("function/kustomization.yaml", "generators: [config.yaml]"),
         (
             "function/config.yaml",
@@ -57,6 +59,14 @@ fn each_gap_and_fault_has_its_application_file_cause_and_fix() {
         (
             bad("path: leaf").replace("namespace: shop", "name: in-cluster"),
             &["either a `server` or a `name`"],
+        ),
+        (bad("path: leaf, targetRevision: 1.10"), &["`targetRevision` is a number"]),
+        (bad("chart: shop"), &["no version of it"]),
+        (bad("path: versioned, kustomize: {version: v1}"), &["does not register the version `v1`"]),
+        (
+            set("generators: [{clusters: {}}]", "{{name}}")
+                + "---\napiVersion: external-secrets.io/v1\nkind: ExternalSecret\nmetadata: {name: east, labels: {argocd.argoproj.io/secret-type: cluster}}\n",
+            &["`ExternalSecret/east` declares one", "--supply"],
         ),
         (bad("path: jsonnet"), &["jsonnet/main.jsonnet", "Jsonnet"]),
         (bad("path: function"), &["function/config.yaml", "lets no repository run a program"]),
@@ -109,4 +119,13 @@ fn a_nesting_without_end_meets_the_limit() {
         ("chart/templates/next.yaml", &application("{{ .Release.Name }}a", "path: chart")),
     ]);
     sandbox.sh("unsops argocd root.yaml").refused(&["nested more than 32 deep", "cycle"]);
+}
+
+fn a_chart_stays_inside_the_copy_of_its_repository() {
+    let sandbox = repository(&[("../outside/map.yaml", &config_map("outside"))]);
+    sandbox.sh("ln -s ../outside link").ok();
+    for chart in ["../outside", "link"] {
+        sandbox.write("root.yaml", application("bad", &format!("chart: {chart}, targetRevision: 1.0.0")));
+        sandbox.sh(&format!("unsops argocd root.yaml --source {URL}=.")).refused(&["outside the repository"]);
+    }
 }

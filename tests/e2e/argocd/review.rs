@@ -1,7 +1,7 @@
 //! `unsops diff --argocd` and `unsops argocd --encrypt`.
 
 use super::folders::config_map;
-use super::{application, documents, repository};
+use super::{HOME, URL, application, definition, documents, repository};
 use crate::diff::{commit, set, shown};
 use crate::support::mock::Mock;
 use crate::support::{Sandbox, VALUES_ONLY, secret, snapshot};
@@ -12,6 +12,7 @@ tests! {
     a_gap_fails_a_diff_only_if_the_change_touches_it: ["git"],
     a_change_cannot_send_a_secret_to_a_new_address: ["git", "sops", "helm"],
     encrypted_output_opens_to_the_render_and_stays_the_same: ["git", "sops", "kustomize", "helm"],
+    encrypted_output_never_becomes_input: ["git", "sops"],
 }
 
 const CHART: &str = "apiVersion: v2\nname: c\nversion: 1.0.0\n";
@@ -133,4 +134,23 @@ fn encrypted_output_opens_to_the_render_and_stays_the_same() {
     assert_eq!(secret["annotations"][super::servers::TRACKING_ID], tracked);
     sandbox.sh("unsops argocd root.yaml --encrypt -o out").ok();
     assert!(snapshot(&sandbox.dir.join("out")) == first);
+}
+
+fn encrypted_output_never_becomes_input() {
+    let template = format!(
+        "{{metadata: {{name: '{{{{path.basename}}}}'}}, spec: {{destination: {{{HOME}}}, source: {{repoURL: '{URL}', path: '{{{{path}}}}'}}}}}}"
+    );
+    let generator = format!("{{git: {{repoURL: '{URL}', directories: [{{path: apps/*}}]}}}}");
+    let sandbox = repository(&[
+        ("root.yaml", &application("root", "path: argo")),
+        (
+            "argo/set.yaml",
+            &definition("ApplicationSet", "all", &format!("generators: [{generator}], template: {template}")),
+        ),
+        ("apps/web/map.yaml", &config_map("web")),
+    ]);
+    sandbox.sh("printf 'creation_rules: [{age: %s}]' $AGE_A > .sops.yaml").ok();
+    sandbox.sh("unsops argocd . --encrypt -o apps/out").refused(&["its output would become its own input"]);
+    sandbox.sh("for run in 1 2; do unsops argocd . --encrypt -o out; done; rm argo/set.yaml; touch argo/none.yaml").ok();
+    assert!(!sandbox.sh("unsops argocd . --list").ok().contains("web"));
 }

@@ -32,7 +32,9 @@ const PLAIN_TEMPLATES: [&str; 14] = [
     "{{}} {{unknown}}",
 ];
 
-const GO_TEMPLATES: [&str; 16] = [
+const GO_TEMPLATES: [&str; 18] = [
+    r#"{{ with .db }}{{ print .size 1 }} {{ printf "%v|%q" . "a" }} {{ println .size "b" }}{{ end }}"#,
+    r#"{{ int "010" }} {{ int "0x1f" }} {{ int "2.0" }} {{ int "0" }} {{ fromJson "a: 1" }} {{ get .absent "a" }}"#,
     "{{ .id }}",
     "{{ .env | default \"none\" | upper }}",
     "{{ with .path }}{{ .path }} {{ .basenameNormalized }} {{ index .segments 0 }} {{ .filename }}{{ end }}",
@@ -80,6 +82,7 @@ fn sets_generate_as_in_a_real_argo_cd() {
 fn written_by_hand(judge: &Judge<'_>) {
     let folder = "{{path.basenameNormalized}}";
     let list = "{list: {elements: [{id: a, env: prod}, {id: b, env: dev}]}}";
+    let west = "{clusters: {selector: {matchLabels: {env: dev}}}}";
     for (count, name, fields) in [
         (Some(2), folder, "generators: [{git: {repoURL: REPO, directories: [{path: 'apps/**'}]}}]".to_owned()),
         (Some(1), folder, "generators: [{git: {repoURL: REPO, directories: [{path: apps/shop, exclude: true}, {path: 'apps/*'}]}}]".to_owned()),
@@ -95,6 +98,11 @@ fn written_by_hand(judge: &Judge<'_>) {
         (Some(2), "{{.id}}", format!("goTemplate: true, generators: [{list}], templatePatch: 'spec: {{project: other, destination: {{namespace: {{{{ .env }}}} }} }}'")),
         (None, "{{.id}}", format!("goTemplate: true, goTemplateOptions: [missingkey=error], generators: [{list}], templatePatch: '{{{{ .unknown }}}}'")),
         (None, "{{ .id ", format!("goTemplate: true, generators: [{list}]")),
+        (Some(1), "{{.id}}-{{.values.x}}", "goTemplate: true, generators: [{matrix: {generators: [{list: {elements: [{id: a}]}}, {merge: {mergeKeys: [name], generators: [{clusters: {selector: {matchLabels: {env: dev}}, values: {x: '{{.name}}'}}}, {list: {elements: []}}]}}]}}]".to_owned()),
+        (None, "{{ hasKey .metadata.labels \"env\" }}", format!("goTemplate: true, generators: [{west}]")),
+        (None, "{{ dig \"metadata\" \"labels\" \"env\" \"a\" . }}", format!("goTemplate: true, generators: [{west}]")),
+        (Some(1), "a{{ .metadata.labels.zone }}", format!("goTemplate: true, goTemplateOptions: [missingkey=zero], generators: [{west}]")),
+        (Some(1), "a{{ range .clusters }}{{ index .metadata.labels \"zone\" }}{{ end }}", format!("goTemplate: true, generators: [{}]", west.replace("selector", "flatList: true, selector"))),
         (None, "same", format!("generators: [{list}]")),
         (None, "{{id}}", "generators: [{list: {elements: [{id: a, port: 80}]}}]".to_owned()),
         (None, "{{id}}", format!("generators: [{{matrix: {{generators: [{list}, {list}]}}}}]")),

@@ -215,6 +215,12 @@ fn charts(cluster: &Cluster) {
     ] {
         write_both(&sandbox, path, content);
     }
+    write_echo_chart(&sandbox, "charts/overridden");
+    write_both(
+        &sandbox,
+        "charts/overridden/.argocd-source.yaml",
+        "helm: {releaseName: null, parameters: [{name: a, value: '2'}]}",
+    );
     sandbox.write("served/web.yaml", "a: web");
     encrypt_one(&sandbox, "secrets/db.yaml", "password: pw-db\nport: 5432\n", "");
     encrypt_one(&sandbox, "secrets/key.pem", "pw-pem\n", "");
@@ -251,6 +257,13 @@ fn charts(cluster: &Cluster) {
     let pulled = pulled.replace("helm: {", "helm: {apiVersions: [a/v1], ");
     assert!(judge.same(&format!("[{pulled}, {{repoURL: REPO, ref: files}}]")).contains("pw-db"));
     judge.same("{repoURL: REPO, path: charts/parent, helm: {apiVersions: [a/v1], valuesObject: {pulled: {password: p}}}}");
+    judge.both_refuse(
+        &format!("[{}, {{repoURL: REPO, ref: files}}]", echo("valueFiles: [$typo/values/a.yaml]")),
+        &["`$typo`"],
+    );
+    judge.both_refuse(&echo("version: v2"), &["`helm.version`"]);
+    judge.same(&version.replace("1.27.0", "v1.27.3-eks-abc"));
+    judge.same("{repoURL: REPO, path: charts/overridden, helm: {releaseName: kept, parameters: [{name: a, value: '1', forceString: true}]}}");
     judge.both_refuse(&echo("valueFiles: [missing.yaml]"), &["charts/echo/missing.yaml"]);
     judge.both_refuse(&echo("valueFiles: ['missing-*.yaml']"), &["no file of values matches"]);
     judge.both_refuse(&echo("valueFiles: [../../../supplied.json]"), &["outside the repository"]);

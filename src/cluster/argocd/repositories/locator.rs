@@ -80,12 +80,9 @@ impl Locator<'_> {
     /// The repository of charts at `url`, which may be `@NAME` in a chart's dependencies.
     pub fn chart_repository(&self, url: &str, passes_credentials: bool) -> Repository {
         let alias = url.strip_prefix('@').or(url.strip_prefix("alias:"));
-        let named = self
-            .installation
-            .declared("repository")
-            .find(|repository| Some(repository.text("name")) == alias);
+        let named = alias.and_then(|alias| self.installation.secrets.repository_named(alias));
         let url = named.as_ref().map_or(url, |repository| repository.text("url")).trim_end_matches('/');
-        let declared = self.installation.repository(url);
+        let declared = self.installation.secrets.repository(url);
         let is_plain_http =
             declared.as_ref().is_some_and(|declared| declared.text("insecureOCIForceHttp") == "true");
         let destination = format!("{url} {is_plain_http} {passes_credentials}");
@@ -122,7 +119,7 @@ impl Locator<'_> {
             media_type: String::new(),
             form: Form::Unpacked,
         };
-        let secret = self.installation.repository(url).filter(|_| login.exists());
+        let secret = self.installation.secrets.repository(url).filter(|_| login.exists());
         let remote =
             RemoteSource::Oci { artifact, login: secret.map(|declared| Reference::to(declared.secret, "")) };
         let Fetched { folder, revision, .. } = self.fetch(url, &remote, &login)?;
@@ -134,11 +131,13 @@ impl Locator<'_> {
     fn chart(&self, source: &Source) -> Result<Arc<Checkout>> {
         let (Source { repo_url, chart, target_revision: version, .. }, run) = (source, self.job.run);
         let archive: Arc<[u8]> = match self.repositories.mapped_folder(repo_url) {
-            Some(folder) if folder.join(chart).is_dir() => {
-                return Ok(self.repositories.checkout_of_user(&run.loader.resolve(&folder.join(chart))?));
-            }
             Some(folder) => {
-                run.loader.read(&run.loader.resolve(&folder.join(format!("{chart}-{version}.tgz")))?)?.into()
+                let copy = self.repositories.checkout_of_user(folder);
+                let unpacked = copy.join(folder, chart)?;
+                if unpacked.is_dir() {
+                    return Ok(self.repositories.checkout_of_user(&copy.resolve(&unpacked, run.loader)?));
+                }
+                copy.read(&copy.join(folder, &format!("{chart}-{version}.tgz"))?, run.loader)?.into()
             }
             None => {
                 self.repositories.trust.allow(&[repo_url, chart, version], run.mode)?;

@@ -6,18 +6,36 @@ use kube_core::SelectorExt;
 
 use super::filler::Filler;
 use super::parameters::Parameters;
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Result, Severity};
+use crate::base::wording::{named, wording};
 use crate::cluster::argocd::fault;
-use crate::cluster::argocd::installation::{Declared, IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
 use crate::cluster::argocd::product::Reader;
+use crate::cluster::argocd::secrets::{Declared, IN_CLUSTER_NAME, IN_CLUSTER_SERVER};
 use crate::krm::{Resource, label_selector};
+use crate::secrecy::pieces::holds_placeholder;
 use crate::template::dns_name;
 use crate::yaml::Node;
 
 const CLUSTERS: &str = "the Secrets that declare clusters";
+const SUPPLY_THEM: &str = "give those Secrets with `--supply <(kubectl get secret -n argocd -l argocd.argoproj.io/secret-type=cluster -o yaml)`";
 
 pub fn generate(settings: &Node, filler: &Filler, reader: &mut Reader<'_>) -> Result<Vec<Parameters>> {
-    let declared: Vec<Declared<'_>> = reader.locator.installation.declared("cluster").collect();
+    let secrets = &reader.locator.installation.secrets;
+    if let Some(maker) = secrets.maker_of_unknown_cluster() {
+        let title = named(maker.title().unwrap_or_default());
+        return fault::unsupported(wording(
+            "it lists the clusters, and {} declares one whose Secret is not in git",
+            [title],
+        ))
+        .fix(SUPPLY_THEM)
+        .refuse();
+    }
+    let declared: Vec<Declared<'_>> = secrets.clusters().collect();
+    if declared.iter().any(|cluster| holds_placeholder(cluster.text("name"))) && !reader.run().is_twin {
+        let warning = fault::error("a cluster's name is encrypted, so a render without keys cannot tell which Applications are its own")
+            .fix("encrypt only `config` in the Secret of a cluster, with `encrypted_regex: ^config$`");
+        reader.warnings.add(warning.severity(Severity::Warning));
+    }
     reader
         .record
         .inputs
@@ -30,9 +48,11 @@ pub fn generate(settings: &Node, filler: &Filler, reader: &mut Reader<'_>) -> Re
         .unwrap_or_default();
     // The cluster that Argo CD runs in has no labels unless a Secret declares it. So this set would give nothing.
     if declared.is_empty() && !selector.selects_all() {
-        return fault::unsupported("it selects clusters by their labels, and no Secret in git declares a cluster")
-            .fix("give those Secrets with `--supply <(kubectl get secret -n argocd -l argocd.argoproj.io/secret-type=cluster -o yaml)`")
-            .refuse();
+        return fault::unsupported(
+            "it selects clusters by their labels, and no Secret in git declares a cluster",
+        )
+        .fix(SUPPLY_THEM)
+        .refuse();
     }
     let selected = declared.iter().filter(|cluster| selector.matches(&cluster.secret.metadata_map("labels")));
     let by_name: BTreeMap<&str, &Declared<'_>> =
@@ -48,8 +68,7 @@ pub fn generate(settings: &Node, filler: &Filler, reader: &mut Reader<'_>) -> Re
     if settings.text_at(&["flatList"]) != Some("true") {
         return Ok(all);
     }
-    let clusters = Node::list(all.iter().map(|parameters| parameters.values().clone()));
-    Ok(vec![Parameters::new(Node::map([("clusters", clusters)]))])
+    Ok(vec![Parameters::listed_under("clusters", &all)])
 }
 
 fn of_declared(cluster: &Declared<'_>, uses_go: bool) -> Parameters {

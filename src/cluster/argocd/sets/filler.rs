@@ -11,7 +11,7 @@ use crate::base::diagnostic::Result;
 use crate::base::secret::SecretString;
 use crate::base::wording::{named, wording};
 use crate::cluster::argocd::fault;
-use crate::template::{Dialect, Template};
+use crate::template::{Dialect, MissingKey, Template};
 use crate::yaml::{Node, Scalar};
 
 pub struct Filler {
@@ -22,11 +22,13 @@ pub struct Filler {
 
 impl Filler {
     pub fn for_set(spec: &Node) -> Result<Self> {
-        let (uses_go, mut fails_on_missing_key) = (spec.text_at(&["goTemplate"]) == Some("true"), false);
+        let uses_go = spec.text_at(&["goTemplate"]) == Some("true");
+        let mut missing_key = MissingKey::Invalid;
         for option in spec.items_at("goTemplateOptions").iter().filter(|_| uses_go) {
-            fails_on_missing_key = match option.text().unwrap_or_default() {
-                "missingkey=error" => true,
-                "missingkey=default" | "missingkey=invalid" | "missingkey=zero" => false,
+            missing_key = match option.text().unwrap_or_default() {
+                "missingkey=error" => MissingKey::Error,
+                "missingkey=default" | "missingkey=invalid" => MissingKey::Invalid,
+                "missingkey=zero" => MissingKey::ZeroValue,
                 other => {
                     return fault::error(wording("{} is no option of Go's templates", [named(other)]))
                         .field("spec.goTemplateOptions")
@@ -35,10 +37,7 @@ impl Filler {
                 }
             };
         }
-        Ok(Self {
-            dialect: uses_go.then_some(Dialect::ArgoCd { fails_on_missing_key }),
-            parsed: RefCell::default(),
-        })
+        Ok(Self { dialect: uses_go.then_some(Dialect::ArgoCd { missing_key }), parsed: RefCell::default() })
     }
 
     /// Whether parameters are nested maps, and not flat ones with dots in their keys.

@@ -98,12 +98,27 @@ impl Generators<'_, '_> {
         if parameters.is_empty() {
             return Ok(generator.clone());
         }
-        // The generator fills its `values` itself, and Argo CD applies the selector as it is written.
-        let (kind, mut template) = (kind_of(generator)?.0, generator.clone());
-        let (selector, values) = (template.remove("selector"), template.slot(kind).remove("values"));
-        let mut filled = self.filler.fill(&template, parameters)?;
+        // Argo CD applies the selector as it is written.
+        let mut template = generator.clone();
+        let selector = template.remove("selector");
+        let mut filled = self.filled_but_for_values(template, parameters)?;
         filled.set("selector", selector.unwrap_or_else(Node::null));
-        filled.slot(kind).set("values", values.unwrap_or_else(Node::null));
+        Ok(filled)
+    }
+
+    /// Each generator fills its `values` itself, however deep it is nested.
+    fn filled_but_for_values(&self, mut generator: Node, parameters: &Parameters) -> Result<Node> {
+        let kind = kind_of(&generator)?.0.to_owned();
+        let [values, nested] = ["values", "generators"].map(|key| generator.slot(&kind).remove(key));
+        let mut filled = self.filler.fill(&generator, parameters)?;
+        if let Some(values) = values {
+            filled.slot(&kind).set("values", values);
+        }
+        if let Some(nested) = nested {
+            let each =
+                nested.items().iter().map(|inner| self.filled_but_for_values(inner.clone(), parameters));
+            filled.slot(&kind).set("generators", Node::list(each.collect::<Result<Vec<_>>>()?));
+        }
         Ok(filled)
     }
 

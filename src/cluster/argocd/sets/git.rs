@@ -69,6 +69,12 @@ pub fn generate(settings: &Node, filler: &Filler, reader: &mut Reader<'_>) -> Re
         for folder in contents.folders.iter().filter(is_wanted).filter(is_visible) {
             add(Node::empty_map(), folder, None)?;
         }
+        // `--encrypt` must not write where any new folder becomes an Application.
+        for parent in contents.folders.iter().map(Path::new).chain([Path::new("")]) {
+            if is_wanted(&&parent.join("new").to_string_lossy().into_owned()) {
+                reader.loader.note_listing(&checkout.root.join(parent));
+            }
+        }
     }
     Ok(all)
 }
@@ -117,10 +123,8 @@ fn with_path(mut found: Node, folder: &str, file: Option<&str>, prefix: &str, us
         }
         return Parameters::new(found);
     }
-    let (mut flat, path) = (
-        Parameters::new(found).flattened(),
-        if prefix.is_empty() { "path".to_owned() } else { format!("{prefix}.path") },
-    );
+    let mut flat = Parameters::new(found).flattened();
+    let path = if prefix.is_empty() { "path".to_owned() } else { format!("{prefix}.path") };
     flat.extend(names.into_iter().map(|(key, name)| (format!("{path}.{key}"), name)));
     flat.extend(
         folder

@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use crate::helm::values::merge;
-use crate::template::{Data, print_as_go};
+use crate::template::{Data, Step, print_as_go};
 use crate::yaml::{self, Integers, Node, Options};
 
 pub struct Parameters {
     /// A map. Without `goTemplate` it is flat, and its keys have dots.
     values: Node,
     /// The paths of the maps in it that can hold only strings in Go.
-    string_maps: Vec<&'static [&'static str]>,
+    string_maps: Vec<Vec<Step>>,
     data: OnceCell<Data>,
 }
 
@@ -22,6 +22,17 @@ impl Parameters {
 
     pub fn of_strings(values: BTreeMap<String, String>) -> Self {
         Self::new(Node::map(values.into_iter().map(|(key, value)| (key, Node::string(value)))))
+    }
+
+    /// One set of parameters, which has `all` in a list under `key`.
+    pub fn listed_under(key: &'static str, all: &[Self]) -> Self {
+        let paths = all.iter().enumerate().flat_map(|(index, item)| {
+            item.string_maps
+                .iter()
+                .map(move |path| [&[Step::Key(key), Step::Index(index)], &path[..]].concat())
+        });
+        let list = Node::list(all.iter().map(|item| item.values.clone()));
+        Self { string_maps: paths.collect(), ..Self::new(Node::map([(key, list)])) }
     }
 
     pub fn values(&self) -> &Node {
@@ -50,7 +61,7 @@ impl Parameters {
             });
         } else if !strings.is_empty() {
             *path.iter().fold(&mut self.values, |map, key| map.slot(key)) = Self::of_strings(strings).values;
-            self.string_maps.push(path);
+            self.string_maps.push(path.iter().copied().map(Step::Key).collect());
         }
         Self { data: OnceCell::new(), ..self }
     }

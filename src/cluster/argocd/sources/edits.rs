@@ -102,7 +102,8 @@ fn set_images(top: &mut Node, written: impl ExactSizeIterator<Item = String>) ->
 
 /// The name of the image in `NAME[=NEW_NAME][:TAG][@DIGEST]`, and the other parts under the keys of a kustomization.
 fn parse_image(text: &str) -> Option<(&str, [(&'static str, &str); 3])> {
-    let found = regex!(r"^(?:([^=]*)=)?([^=@]*?)(?::([a-zA-Z0-9._-]*|\*))?(?:@([^=@]*))?$").captures(text)?;
+    let found =
+        regex!(r"^(?:([^=]*)=)?([^=@]*?)(?::([a-zA-Z0-9._+-]*|\*))?(?:@([^=@]*))?$").captures(text)?;
     let [old_name, name, tag, digest] = [1, 2, 3, 4].map(|group| found.get(group).map(|part| part.as_str()));
     old_name.or(tag).or(digest)?;
     let parts = [("newName", old_name.and(name)), ("newTag", tag), ("digest", digest)];

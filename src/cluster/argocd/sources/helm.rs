@@ -8,6 +8,7 @@ use super::charts::{Charts, Packed};
 use super::located::Located;
 use super::values::Values;
 use crate::base::diagnostic::{Report, Result};
+use crate::cluster::argocd::fault;
 use crate::cluster::argocd::job::Job;
 use crate::cluster::argocd::product::Reader;
 use crate::cluster::argocd::spec::source::HelmOptions;
@@ -25,6 +26,9 @@ pub fn render(
     reader: &mut Reader<'_>,
 ) -> Result<Vec<Node>> {
     let (options, job) = (located.source.helm.clone().unwrap_or_default(), reader.locator.job);
+    if !matches!(&*options.version, "" | "v3") {
+        return fault::error("Argo CD takes no `helm.version` but `v3`").fix("remove that field").refuse();
+    }
     let (packed, values) = Report::both(charts.get(located, reader), Values::of(located, &options, reader))?;
     let Packed { chart, digest, .. } = &*packed;
     let template = Template {

@@ -31,24 +31,21 @@ pub struct Build {
 
 impl Build {
     pub fn prepare(located: &Located<'_>, reader: &mut Reader<'_>) -> Result<Self> {
-        let wishes = located.source.kustomize.clone().unwrap_or_default();
-        let start = start(located, &wishes, reader)?;
+        let kustomize_options = located.source.kustomize.clone().unwrap_or_default();
+        let start = start(located, &kustomize_options, reader)?;
         // The files of this source are recorded apart, since they must all lie in its checkout.
         let (loader, job) = (reader.loader.recording(), reader.locator.job);
         let walk = |load_restrictor| {
             let (options, warnings) = (job.render_options(load_restrictor, Vec::new()), Warnings::verbose());
             (job.run.renderer.walk(start.clone(), &loader, &options, &warnings), options, warnings)
         };
-        let mut walked = walk(LoadRestrictor::RootOnly);
-        let outside_file = walked
-            .0
-            .as_ref()
-            .err()
+        let (mut tree, mut options, mut warnings) = walk(LoadRestrictor::RootOnly);
+        let faults = tree.as_ref().err();
+        let outside_file = faults
             .and_then(|faults| faults.iter().find(|fault| fault.code == Code::OutsideRoot)?.file.clone());
         if outside_file.is_some() {
-            walked = walk(LoadRestrictor::None);
+            (tree, options, warnings) = walk(LoadRestrictor::None);
         }
-        let (tree, mut options, warnings) = walked;
         reader.warnings.add(warnings.report());
         reader.record.inputs.files.extend(files_of_build(&loader, tree.as_ref().ok()));
         let tree = tree?;
@@ -59,17 +56,17 @@ impl Build {
         if located.source.plugin.is_none() {
             let with_charts = with_charts.map(|layer| tree.files[layer.file].name.clone());
             reader.record.builds.push(BuildNeeds {
-                version: wishes.version.clone(),
+                version: kustomize_options.version.clone(),
                 with_charts,
                 outside_file,
             });
-            options.flags.others = reader.locator.installation.flags_for_output(&wishes.version);
+            options.flags.others = reader.locator.installation.flags_for_output(&kustomize_options.version);
         }
         if with_charts.is_some() {
             options.flags.others.extend(job.capabilities(
                 "--helm-",
-                &wishes.kube_version,
-                &wishes.api_versions,
+                &kustomize_options.kube_version,
+                &kustomize_options.api_versions,
             ));
         }
         reader.record.may_generate |= !render::is_repeatable(&tree);
@@ -107,8 +104,12 @@ pub fn run_all(builds: &[&Build], reuse: Reuse, run: Run<'_>) -> Vec<Rendered> {
     renders.into_values().collect()
 }
 
-/// The source's folder, or its kustomization as the Application's `wishes` change it.
-fn start(located: &Located<'_>, wishes: &KustomizeOptions, reader: &mut Reader<'_>) -> Result<Start> {
+/// The source's folder, or its kustomization as the Application's `kustomize_options` change it.
+fn start(
+    located: &Located<'_>,
+    kustomize_options: &KustomizeOptions,
+    reader: &mut Reader<'_>,
+) -> Result<Start> {
     let Located { checkout, folder, source, .. } = located;
     if source.kustomize.is_none() {
         return Ok(Start::Target(folder.clone()));
@@ -120,14 +121,14 @@ fn start(located: &Located<'_>, wishes: &KustomizeOptions, reader: &mut Reader<'
             .refuse();
     };
     let patch_files = edits::patches(source).iter().filter_map(|patch| patch.text_at(&["path"]));
-    for entry in wishes.components.iter().map(String::as_str).chain(patch_files) {
+    for entry in kustomize_options.components.iter().map(String::as_str).chain(patch_files) {
         reader.record.paths.push(entry.to_owned());
         if is_remote(entry) {
             reader.locator.allow_request(entry)?;
         }
     }
-    let bytes = reader.read_settings(checkout, &path)?;
-    let edited = edit::parse(bytes.expose()).and_then(|top| edits::apply(top, wishes, located));
+    let bytes = reader.read_yaml(checkout, &path)?;
+    let edited = edit::parse(bytes.expose()).and_then(|top| edits::apply(top, kustomize_options, located));
     let kustomization = edited.map_err(|faults| faults.in_file(&reader.loader.name(&path)))?;
     Ok(Start::Kustomization { folder: folder.clone(), kustomization })
 }

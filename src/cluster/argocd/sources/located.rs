@@ -37,7 +37,7 @@ impl<'a> Located<'a> {
         {
             let path = checkout.join(&folder, &name)?;
             if checkout.has(&path) && !path.is_dir() {
-                let text = reader.read_settings(&checkout, &path)?;
+                let text = reader.read_yaml(&checkout, &path)?;
                 source = with_override(&source, text.expose())
                     .map_err(|faults| faults.in_file(&reader.loader.name(&path)))?;
             }

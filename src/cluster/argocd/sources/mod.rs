@@ -12,6 +12,7 @@ mod kustomize;
 mod located;
 mod manifest_file;
 mod source_type;
+mod value_files;
 mod values;
 mod variables;
 

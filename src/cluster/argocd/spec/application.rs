@@ -21,6 +21,8 @@ pub struct Application {
     pub project: String,
     pub destination: Destination,
     pub sources: Vec<Source>,
+    /// Whether it has `source`, and not `sources`.
+    pub is_single: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -59,6 +61,7 @@ impl Application {
                 .to_owned(),
             destination,
             sources,
+            is_single,
         })
     }
 
@@ -90,9 +93,14 @@ fn check_sources(sources: &[Source]) -> Result<()> {
     let mut refs = HashSet::new();
     for source in sources {
         let has_content = !source.path.is_empty() || !source.chart.is_empty() || source.is_oci_artifact();
-        if source.repo_url.is_empty() || !(has_content || sources.len() > 1) {
+        if source.repo_url.is_empty() || !(has_content || (sources.len() > 1 && !source.r#ref.is_empty())) {
             let fix = "give it a `repoURL`, and a `path` or a `chart`; the top folder is `.`";
             return fault::error("a source does not say where its files are").fix(fix).refuse();
+        }
+        if !source.chart.is_empty() && source.target_revision.is_empty() {
+            return fault::error("a source names a `chart` and no version of it")
+                .fix("add `targetRevision`")
+                .refuse();
         }
         let name = &source.r#ref;
         let is_valid = name.is_empty() || (regex!(r"^[\w-]+$").is_match(name) && refs.insert(name));

@@ -19,7 +19,7 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub fn is_one(object: &Node) -> bool {
+    pub fn is_application_or_set(object: &Node) -> bool {
         object.api_version().starts_with("argoproj.io/")
             && matches!(object.kind(), APPLICATION | APPLICATION_SET)
     }
@@ -62,7 +62,7 @@ impl Definition {
     }
 
     /// Whether this and its namesake `other` are two forms of one thing, as a file and its rendered copy are.
-    pub fn has_same_purpose(&self, other: &Self) -> bool {
+    pub fn has_same_paths(&self, other: &Self) -> bool {
         let folders = |definition: &Self| {
             definition.paths().into_iter().map(|path| files::clean(Path::new(path))).collect::<Vec<_>>()
         };

@@ -23,14 +23,14 @@ pub const SOURCE: Fields = Fields {
     applied: "chart directory.exclude directory.include directory.recurse helm.apiVersions helm.fileParameters.name
         helm.fileParameters.path helm.ignoreMissingValueFiles helm.kubeVersion helm.namespace
         helm.parameters.forceString helm.parameters.name helm.parameters.value helm.passCredentials helm.releaseName
-        helm.skipCrds helm.skipSchemaValidation helm.skipTests helm.valueFiles helm.values helm.valuesObject
+        helm.skipCrds helm.skipSchemaValidation helm.skipTests helm.valueFiles helm.values helm.valuesObject helm.version
         kustomize.apiVersions kustomize.commonAnnotations kustomize.commonAnnotationsEnvsubst kustomize.commonLabels
         kustomize.components kustomize.forceCommonAnnotations kustomize.forceCommonLabels
         kustomize.ignoreMissingComponents kustomize.images kustomize.kubeVersion kustomize.labelIncludeTemplates
         kustomize.labelWithoutSelector kustomize.namePrefix kustomize.nameSuffix kustomize.namespace kustomize.patches
         kustomize.replicas.count kustomize.replicas.name kustomize.version path plugin.name ref repoURL targetRevision",
     // A Jsonnet file is a fault by itself, and unsops's own plugin reads no setting of an Application.
-    without_effect: "directory.jsonnet helm.version name plugin.env plugin.parameters",
+    without_effect: "directory.jsonnet name plugin.env plugin.parameters",
 };
 
 pub const SET: Fields = Fields {

@@ -1,4 +1,4 @@
-//! Applies a JSON merge patch, as Argo CD does with an override file and with a `templatePatch`.
+//! Applies a JSON merge patch. An override file and a `templatePatch` each work as one, with a few rules of their own.
 
 use crate::yaml::Node;
 

@@ -7,10 +7,10 @@ use serde::Deserialize;
 use super::{fields, merge_patch};
 use crate::base::diagnostic::Result;
 use crate::base::secret::SecretString;
-use crate::base::wording::{all_named, wording};
+use crate::base::wording::{all_named, named, wording};
 use crate::cluster::argocd::fault;
 use crate::git::address::repository_address;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, Scalar, Typed};
 
 const OPTION_BLOCKS: [&str; 4] = ["directory", "helm", "kustomize", "plugin"];
 /// An override file cannot change these.
@@ -57,6 +57,7 @@ pub struct DirectoryOptions {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct HelmOptions {
+    pub version: String,
     pub release_name: String,
     pub namespace: String,
     pub value_files: Vec<String>,
@@ -125,6 +126,7 @@ pub struct PluginOptions {
 impl Source {
     pub fn read(node: Node) -> Result<Self> {
         fields::check(&node, "source", &fields::SOURCE)?;
+        check_numbers(&node, "")?;
         let source = yaml::deserialize_lenient(&node)?;
         Ok(Self { node, ..source })
     }
@@ -151,6 +153,7 @@ impl Source {
             patch.remove(field);
         }
         merge_patch::apply(&mut node, &patch);
+        restore_absent_fields(&mut node, &self.node);
         Self::read(node)
     }
 
@@ -175,6 +178,40 @@ impl Source {
     pub fn renders_nothing(&self) -> bool {
         self.path.is_empty() && self.chart.is_empty() && !(self.is_oci_artifact() && self.r#ref.is_empty())
     }
+}
+
+/// Argo CD decodes the patched source onto the `old` one. So a field that the patch removes keeps its value, and an item
+/// of a list inherits from the one that had its position.
+fn restore_absent_fields(node: &mut Node, old: &Node) {
+    if let Some(items) = node.items_mut() {
+        for (item, old) in items.iter_mut().zip(old.items()) {
+            restore_absent_fields(item, old);
+        }
+    } else if node.is_map() {
+        for (key, old) in old.entries().iter().map(|entry| (entry.key.text(), &entry.node)) {
+            match node.get(key) {
+                None => node.set(key, old.clone()),
+                // These values are raw JSON, which is replaced whole.
+                Some(_) if key == "valuesObject" => {}
+                Some(_) => restore_absent_fields(node.slot(key), old),
+            }
+        }
+    }
+}
+
+/// Argo CD refuses a number where it expects text. By then `1.10` has become `1.1`, so it cannot be taken as text either.
+fn check_numbers(node: &Node, field: &str) -> Result<()> {
+    if matches!(node.as_scalar().map(Scalar::typed), Some(Typed::Int(_) | Typed::Float(_))) {
+        return fault::error(wording(
+            "a source's {} is a number, and Argo CD takes only text there",
+            [named(field)],
+        ))
+        .fix("put it in quotes")
+        .refuse();
+    }
+    let mut children =
+        node.keyed_children().filter(|(key, _)| !matches!(key, Some("count" | "valuesObject")));
+    children.try_for_each(|(key, child)| check_numbers(child, key.unwrap_or(field)))
 }
 
 /// Whether Go would take `node` for a field that is not set.
