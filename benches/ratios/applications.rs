@@ -22,7 +22,7 @@ spec:
       destination: {name: in-cluster, namespace: '{{ .path.basename }}'}
 ";
 
-/// The kustomizations set a namespace only if `sets_namespaces`. Without that, no two of them can share a run of kustomize.
+/// The kustomizations set a namespace only if `sets_namespaces`.
 pub fn write(apps: usize, sets_namespaces: bool) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("plain/set.yaml", SET);

@@ -11,6 +11,7 @@ use super::address::repository_address;
 use super::program::{Reply, records};
 use super::refs::{BRANCHES, Refs, Revision};
 use super::repository::Repository;
+use crate::base::parallel;
 use crate::process::Supervisor;
 
 const USUAL_DEFAULTS: [&str; 3] = ["main", "master", "trunk"];
@@ -32,26 +33,26 @@ impl LocalClone {
             let (key, url) = line.split_once(' ')?;
             Some((key.strip_prefix("remote.")?.strip_suffix(".url")?.to_owned(), repository_address(url)))
         };
-        let remotes = ask(&["config", "--local", "--get-regexp", r"^remote\..*\.url$"])
-            .lines()
-            .filter_map(remote)
+        let remotes = || {
+            ask(&["config", "--local", "--get-regexp", r"^remote\..*\.url$"])
+                .lines()
+                .filter_map(remote)
+                .collect()
+        };
+        let usual = USUAL_DEFAULTS
+            .iter()
+            .flat_map(|name| [format!("{BRANCHES}{name}"), format!("refs/remotes/*/{name}")]);
+        let usual: Vec<String> = usual.collect();
+        let mut arguments =
+            vec!["for-each-ref", "--format=%(refname:lstrip=-1) %(symref:lstrip=3)", "refs/remotes/*/HEAD"];
+        arguments.extend(usual.iter().map(String::as_str));
+        let ((remotes, own), refs) =
+            parallel::join(|| (remotes(), ask(&["symbolic-ref", "--quiet", "HEAD"])), || ask(&arguments));
+        let branches = default_branches(&refs)
+            .into_iter()
+            .map(|name| format!("{BRANCHES}{name}"))
+            .chain([own])
             .collect();
-        let mut defaults = ask(&["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"]);
-        if defaults.is_empty() {
-            // A clone that CI has made does not say which branch is the default, so the usual names have to tell.
-            let has = |name: &&str| {
-                !ask(&["for-each-ref", &format!("{BRANCHES}{name}"), &format!("refs/remotes/*/{name}")])
-                    .is_empty()
-            };
-            defaults = match USUAL_DEFAULTS.into_iter().filter(has).collect::<Vec<_>>()[..] {
-                [] => USUAL_DEFAULTS.join(" "),
-                [only] => only.to_owned(),
-                _ => String::new(),
-            };
-        }
-        let mut branches: Vec<String> =
-            defaults.split_whitespace().map(|name| format!("{BRANCHES}{name}")).collect();
-        branches.push(ask(&["symbolic-ref", "--quiet", "HEAD"]));
         Self { repository, remotes, branches }
     }
 
@@ -115,5 +116,19 @@ impl LocalClone {
     fn remotes_for(&self, url: &str) -> impl Iterator<Item = &String> {
         let wanted = repository_address(url);
         self.remotes.iter().filter(move |(_, address)| *address == wanted).map(|(name, _)| name)
+    }
+}
+
+/// Each line of `refs` has the last part of a ref's name, and for a remote's `HEAD` the branch that it stands for.
+fn default_branches(refs: &str) -> Vec<&str> {
+    let stated: Vec<&str> =
+        refs.lines().filter_map(|line| line.strip_prefix("HEAD ")).filter(|name| !name.is_empty()).collect();
+    // A clone that CI has made does not say which branch is the default, so the usual names have to tell.
+    let exists = |name: &&str| refs.lines().any(|line| line.trim_end() == *name);
+    match USUAL_DEFAULTS.into_iter().filter(exists).collect::<Vec<_>>()[..] {
+        _ if !stated.is_empty() => stated,
+        [] => USUAL_DEFAULTS.into(),
+        [only] => vec![only],
+        _ => Vec::new(),
     }
 }

@@ -20,8 +20,10 @@ use crate::base::secret::SecretBytes;
 /// Pipes are mostly read in the order in which they were added, so each round first tries this many that follow
 /// the last one read.
 const LIKELY_PER_ROUND: usize = 3;
-/// Each round also tries this many of all the pipes, so that any reader is found before long.
-const OTHERS_PER_ROUND: usize = 8;
+/// Each round also tries some of all the pipes, so that any reader is found before long: enough to get through them in
+/// this time, but at most [`MAX_OTHERS_PER_ROUND`] more than a longer pause adds.
+const SEARCH_TIME: Duration = Duration::from_millis(2);
+const MAX_OTHERS_PER_ROUND: usize = 8;
 /// The pause between two rounds is this part of the time since the last read, within the two limits. So the search
 /// costs little while kustomize computes, and adds little to a wait.
 const PAUSE_DIVISOR: u32 = 8;
@@ -102,7 +104,9 @@ impl Server {
         let (mut last_change, mut pause) = (Instant::now(), MIN_PAUSE);
         loop {
             // Rarer rounds are larger.
-            if self.find_reader(OTHERS_PER_ROUND + pause.div_duration_f32(MIN_PAUSE) as usize) {
+            let most = MAX_OTHERS_PER_ROUND + pause.div_duration_f32(MIN_PAUSE) as usize;
+            let share = (self.pipes.len() as f32 * pause.div_duration_f32(SEARCH_TIME)).ceil() as usize;
+            if self.find_reader(share.min(most)) {
                 last_change = Instant::now();
             }
             let pipes = &self.pipes;

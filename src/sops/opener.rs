@@ -227,7 +227,8 @@ impl Opener<'_> {
         work: impl Fn(&Arc<EncryptedFile>) -> R + Sync,
     ) -> Vec<R> {
         let key_groups = files.iter().flat_map(|file| file.metadata()).map(|metadata| &metadata.key_groups);
-        let threads = if files.len() > 1 { self.cache.keyring.threads_for(key_groups) } else { 1 };
+        let threads =
+            if files.len() > 1 { self.cache.keyring.threads_for(files.len(), key_groups) } else { 1 };
         let progress = &self.cache.progress;
         progress.expect(files.len());
         parallel::map(files, threads, |file| {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::order;
+use super::{lent, order};
 use crate::base::parallel;
 use crate::krm::{Resource, resources_in};
 use crate::kustomize::plaintext;
@@ -12,7 +12,7 @@ use crate::sops::Mode;
 use crate::yaml::Node;
 
 /// kustomize's time grows with the square of the number of resources, so a larger batch or tree would gain nothing.
-const MAX_TREES: usize = 16;
+const MAX_TREES: usize = 20;
 const MAX_RESOURCES_PER_TREE: usize = 12;
 
 /// The fields that act on no resource outside their own kustomization, and act the same in a base as at the top.
@@ -64,7 +64,11 @@ fn with_distinct_namespaces(trees: &[&Tree], positions: Vec<usize>) -> Vec<Vec<u
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut next_group_by_namespace: HashMap<&str, usize> = HashMap::new();
     for position in positions {
-        let next_group = next_group_by_namespace.entry(&trees[position].top().fields.namespace).or_default();
+        let next_group = match &*trees[position].top().fields.namespace {
+            // Such a tree is lent a namespace of its own.
+            "" => &mut 0,
+            namespace => next_group_by_namespace.entry(namespace).or_default(),
+        };
         match groups.get_mut(*next_group) {
             Some(group) => group.push(position),
             None => groups.push(vec![position]),
@@ -82,7 +86,7 @@ fn can_share(tree: &Tree) -> bool {
     let has_local_config = tree.files.all().iter().any(|file| file.mentions("local-config"));
     // It takes a build of its own to learn which resources a kustomization's annotations opt out of decryption.
     let needs_two_builds = opt_out::needs_probe(tree);
-    !top.namespace.is_empty()
+    (!lent::is_needed_by(tree) || lent::changes_nothing_in(tree))
         && (is_unsorted || order::is_default_for(tree))
         && tree.layers.iter().all(has_only_local_fields)
         && tree.checkouts.is_empty()
@@ -103,7 +107,9 @@ fn has_few_confined_resources(tree: &Tree) -> bool {
         let Ok(documents) = plaintext::parse_manifests(&file.bytes) else { return false };
         for resource in documents.iter().filter(|document| !document.is_null()).flat_map(resources_in) {
             count += 1;
-            if count > MAX_RESOURCES_PER_TREE || !is_confined(resource) {
+            let keeps_its_own_namespace =
+                lent::is_needed_by(tree) && resource.at(&["metadata", "namespace"]).is_some();
+            if count > MAX_RESOURCES_PER_TREE || !is_confined(resource) || keeps_its_own_namespace {
                 return false;
             }
         }

@@ -1,10 +1,10 @@
 //! Runs kustomize on one batch, and gives each tree its part of the output.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::choose::is_confined;
-use super::order;
+use super::{lent, order};
 use crate::base::diagnostic::Result;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
@@ -37,9 +37,16 @@ pub fn run(job: &Job<'_>, trees: &[&Tree]) -> Option<Vec<Rendered>> {
         let of_tree = of_tree.strip_suffix("---\n").unwrap_or(of_tree);
         rest = after.strip_prefix("---\n").unwrap_or(after);
         let resources = yaml::parse(of_tree).ok()?;
-        if !keeps_to_its_namespace(&resources, job.tree) || scan::may_hold_ciphertext(of_tree.as_bytes()) {
+        let namespace = namespace_of(job.tree, index);
+        if !keeps_to_its_namespace(&resources, &namespace) || scan::may_hold_ciphertext(of_tree.as_bytes()) {
             return None;
         }
+        let own = if lent::is_needed_by(job.tree) {
+            Some(lent::taken_back(of_tree, &namespace, resources.len())?)
+        } else {
+            None
+        };
+        let of_tree = own.as_ref().map_or(of_tree, |own| own.expose());
         // The cache has these files by now, so this decrypts nothing.
         let opened = job.opener.open_all(&EncryptedFiles::find(job.tree).ok()?.all()).ok()?;
         let output = match order::is_default_for(job.tree) {
@@ -56,10 +63,12 @@ fn end_mark(index: usize) -> String {
     format!("apiVersion: unsops/v1\nkind: EndOfTree\nmetadata:\n  name: tree-{index}\n")
 }
 
-fn keeps_to_its_namespace(resources: &[Node], tree: &Tree) -> bool {
-    let is_inside =
-        |resource: &Node| is_confined(resource) && resource.id().namespace == tree.top().fields.namespace;
-    resources.iter().all(is_inside)
+fn namespace_of(tree: &Tree, index: usize) -> String {
+    if lent::is_needed_by(tree) { lent::namespace(index) } else { tree.top().fields.namespace.clone() }
+}
+
+fn keeps_to_its_namespace(resources: &[Node], namespace: &str) -> bool {
+    resources.iter().all(|resource| is_confined(resource) && resource.id().namespace == namespace)
 }
 
 /// What kustomize prints for all of `jobs`, if it is a version that the tests compare and it succeeds.
@@ -72,7 +81,14 @@ fn build(common: &Job<'_>, jobs: &[Job<'_>]) -> Result<Option<SecretBytes>> {
     let (folder, pipes) = (mirror.folder(), Pipes::start(mirror.folder())?);
     let mut resources = Vec::new();
     for (index, job) in jobs.iter().enumerate() {
-        let base = mirror_tree(job, &mirror, &format!("tree-{index}"), &pipes)?;
+        let mut base = mirror_tree(job, &mirror, &format!("tree-{index}"), &pipes)?;
+        if lent::is_needed_by(job.tree) {
+            let lender =
+                lent::kustomization(Node::string(format!("../{}", base.display())), &lent::namespace(index));
+            base = format!("lender-{index}").into();
+            let path = folder.path().join(&base);
+            folder.change(|| fs::create_dir(&path).and_then(|()| write_kustomization(&path, &lender)))?;
+        }
         let mark = format!("end-{index}.yaml");
         folder.change(|| fs::write(folder.path().join(&mark), end_mark(index)))?;
         resources.extend([Node::string(base.display().to_string()), Node::string(mark)]);
@@ -84,10 +100,7 @@ fn build(common: &Job<'_>, jobs: &[Job<'_>]) -> Result<Option<SecretBytes>> {
     ]);
     folder.change(|| {
         fs::write(folder.path().join(small_schema::FILE_NAME), &*SMALL_SCHEMA)?;
-        fs::write(
-            folder.path().join("kustomization.yaml"),
-            yaml::emit(&kustomization, Layout::Kustomize).expose(),
-        )
+        write_kustomization(folder.path(), &kustomization)
     })?;
 
     let (channel, keep_open) = Channel::create(folder)?;
@@ -95,6 +108,10 @@ fn build(common: &Job<'_>, jobs: &[Job<'_>]) -> Result<Option<SecretBytes>> {
     // No tree of a batch has a config, a remote base or a chart, so kustomize has no reason to call.
     let output = run::serve_until_exit(child, channel, keep_open, |_| Reply::Stop.into_message())?;
     Ok(output.status.success().then_some(output.stdout))
+}
+
+fn write_kustomization(folder: &Path, kustomization: &Node) -> io::Result<()> {
+    fs::write(folder.join("kustomization.yaml"), yaml::emit(kustomization, Layout::Kustomize).expose())
 }
 
 /// Lays the job's tree out under `name`, and returns the path of its top folder from the mirror's.

@@ -28,6 +28,9 @@ use crate::base::parallel::{self, OnceMap};
 use crate::base::secret::SecretBytes;
 use crate::process::Supervisor;
 
+/// Starting a thread takes about as long as opening a few small files with age.
+const AGE_FILES_PER_THREAD: usize = 8;
+
 const DATA_KEY_BYTES: usize = 32;
 /// A Shamir share is as long as the data key, plus one byte for its x coordinate.
 const SHARE_BYTES: usize = DATA_KEY_BYTES + 1;
@@ -112,11 +115,15 @@ impl Keyring {
         }
     }
 
-    /// How many files to open at once. age only computes, so it gains nothing from more threads than cores.
+    /// How many of `count` files to open at once. age only computes, so it gains nothing from more threads than cores.
     /// The other kinds of key mostly wait for gpg or a service.
-    pub fn threads_for<'a>(&self, mut files: impl Iterator<Item = &'a KeyGroups>) -> usize {
+    pub fn threads_for<'a>(&self, count: usize, mut files: impl Iterator<Item = &'a KeyGroups>) -> usize {
         let only_age = files.all(|groups| groups.keys().all(|key| key.kind == KeyKind::Age));
-        if only_age { parallel::cores().min(self.concurrency) } else { self.concurrency }
+        if only_age {
+            parallel::cores().min(self.concurrency).min(count.div_ceil(AGE_FILES_PER_THREAD))
+        } else {
+            self.concurrency
+        }
     }
 
     pub fn data_key(&self, groups: &KeyGroups) -> Result<DataKey> {

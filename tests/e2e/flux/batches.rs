@@ -6,6 +6,7 @@ use crate::support::{Outcome, Sandbox, VALUES_ONLY, find_tool};
 
 tests! {
     small_kustomizations_share_runs_of_kustomize: ["flux", "kustomize", "kubectl", "sops"],
+    kustomizations_without_a_namespace_share_runs_too: ["kustomize", "kubectl"],
     no_name_reference_reaches_another_kustomization: ["kustomize", "kubectl"],
     what_would_upset_a_batch_changes_no_output_or_message: ["kustomize", "kubectl"],
 }
@@ -93,6 +94,37 @@ fn small_kustomizations_share_runs_of_kustomize() {
     );
     assert_eq!(agreed(&sandbox, "root.yaml").len(), APPS + 3);
     assert!(builds_if_same_as_alone(&sandbox) <= APPS / 2);
+}
+
+fn kustomizations_without_a_namespace_share_runs_too() {
+    let sandbox = cluster();
+    for (index, fields) in
+        [GENERATOR, "", "namePrefix: a-", GENERATOR].into_iter().cycle().take(APPS - 1).enumerate()
+    {
+        write_app(&sandbox, &format!("app{index:02}"), POD, fields);
+    }
+    assert!(builds_if_same_as_alone(&sandbox) <= APPS / 2);
+
+    // The Pod refers to `settings`, which is both the old name of one ConfigMap and the name of another.
+    write_app(
+        &sandbox,
+        "base",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}",
+        "namePrefix: b-",
+    );
+    sandbox.write("app00/kustomization.yaml", "resources: [../base, all.yaml]");
+    sandbox.write(
+        "app00/all.yaml",
+        format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: settings}}}}\n{POD}"),
+    );
+    builds_if_same_as_alone(&sandbox);
+    for fields in [
+        "configMapGenerator: [{name: settings, namespace: default, literals: [a=b]}]",
+        "commonAnnotations: {a: unsops-lent-0, b: unsops-lent-1}",
+    ] {
+        write_app(&sandbox, "app01", POD, fields);
+        builds_if_same_as_alone(&sandbox);
+    }
 }
 
 /// In each case, one kustomization that lists both apps would change a name in the second.

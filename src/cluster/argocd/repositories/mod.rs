@@ -12,7 +12,7 @@ use self::trust::{Requests, Trust};
 use super::job::Settings;
 use super::spec::source::address;
 use crate::base::diagnostic::Result;
-use crate::base::parallel::OnceMap;
+use crate::base::parallel::{self, OnceMap};
 use crate::cluster::remotes::Remotes;
 use crate::cluster::{Run, checkout as user_folders};
 use crate::git::clone::LocalClone;
@@ -76,5 +76,6 @@ impl<'a> Repositories<'a> {
 }
 
 fn user_folder(root: PathBuf, clone: &LocalClone) -> Checkout {
-    Checkout { root, revision: clone.head(), ignored: clone.ignored(), ..Checkout::default() }
+    let (revision, ignored) = parallel::join(|| clone.head(), || clone.ignored());
+    Checkout { root, revision, ignored, ..Checkout::default() }
 }
