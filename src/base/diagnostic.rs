@@ -77,6 +77,12 @@ pub enum Code {
     Flux,
     /// Argo CD would refuse this.
     ArgoCd,
+    /// An object names a Secret, a key or a dependency that the cluster lacks.
+    BrokenReference,
+    /// Nothing renders an encrypted file.
+    Unused,
+    /// Two units apply one object.
+    AppliedTwice,
     /// Redaction left something out, or is the cause of a failure.
     Redacted,
     /// kustomize, Helm or git failed, or had something to say.

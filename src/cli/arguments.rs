@@ -10,9 +10,11 @@ use super::check::CheckArguments;
 use super::diff::DiffArguments;
 use super::flux::FluxArguments;
 use super::kustomize_flags::KustomizeFlags;
+use super::merge::MergeArguments;
 use super::output_flags::OutputFlags;
 use super::render_flags::RenderFlags;
 use super::settings::GlobalFlags;
+use super::trace::TraceArguments;
 
 /// Decrypt SOPS files inside kustomize and kpt, with no plaintext on disk.
 ///
@@ -39,7 +41,9 @@ Examples:
   unsops argocd applications
   unsops diff overlays/prod --base main
   unsops exec -- helm template app ./chart -f secrets.yaml
+  unsops trace overlays/prod
   unsops check
+  unsops merge --take theirs db.sops.yaml
   unsops argocd-plugin
   unsops install
   unsops schema > decrypt.schema.json
@@ -89,6 +93,12 @@ Examples:
   unsops diff overlays/prod
   unsops diff --flux clusters/prod --base origin/main --redact --format markdown")]
     Diff(Box<DiffArguments>),
+    /// Show where each secret ends up and what reads it, without keys
+    #[command(after_help = "\
+Examples:
+  unsops trace --flux clusters/prod --secret apps/db.sops.yaml:password
+  unsops trace --argocd applications --unused")]
+    Trace(Box<TraceArguments>),
     /// Run a command with its encrypted file arguments decrypted
     #[command(
         after_help = "Example:\n  unsops exec -- helm template app ./chart -f values.yaml -f secrets.yaml"
@@ -100,11 +110,18 @@ Examples:
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
-    /// Find faults in a tree, or ciphertext in rendered output, without keys
+    /// Find faults in a tree or a cluster, or ciphertext in rendered output, without keys
     #[command(
-        after_help = "Examples:\n  unsops check --strict --since origin/main\n  kustomize build . | unsops check -"
+        after_help = "Examples:\n  unsops check --strict --since origin/main\n  unsops check --flux clusters/prod\n  kustomize build . | unsops check -"
     )]
-    Check(CheckArguments),
+    Check(Box<CheckArguments>),
+    /// Merge two branches' edits to an encrypted file, by key
+    #[command(after_help = "\
+git runs this by itself once `unsops install --git` has set it up.
+
+Example:
+  unsops merge --take theirs db.sops.yaml    # after a conflict")]
+    Merge(MergeArguments),
     /// Render the current folder for Argo CD, as its plugin
     #[command(after_help = "\
 Environment:
@@ -116,9 +133,9 @@ Example:
   export ARGOCD_APP_SOURCE_PATH=overlays/prod
   unsops argocd-plugin")]
     ArgocdPlugin,
-    /// Link this program as a kustomize plugin, or copy it into a folder
+    /// Set this program up as a kustomize plugin or as git's merge driver, or copy it into a folder
     #[command(
-        after_help = "Examples:\n  unsops install --ksops\n  unsops install --with-kustomize /custom-tools"
+        after_help = "Examples:\n  unsops install --ksops\n  unsops install --git\n  unsops install --with-kustomize /custom-tools"
     )]
     Install {
         /// Copy the program here instead, as an init container does
@@ -129,6 +146,9 @@ Example:
         /// Copy kustomize as well
         #[arg(long, requires = "dir")]
         with_kustomize: bool,
+        /// Set up the merge driver for this clone instead, and print the line for .gitattributes
+        #[arg(long, conflicts_with_all = ["dir", "ksops"])]
+        git: bool,
     },
     /// Print the JSON Schema of the Decrypt and Encrypt configs
     #[command(after_help = "Example:\n  unsops schema > decrypt.schema.json")]

@@ -5,25 +5,19 @@ use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
-use clap::{ArgGroup, Args, ValueEnum};
+use clap::{Args, ValueEnum};
 
-use super::cluster::ClusterFlags;
-use super::flux::FluxFlags;
+use super::front_end::{ClusterRequest, FrontEndFlags};
 use super::kustomize_flags::KustomizeFlags;
 use super::progress::show_rendering;
-use super::render_flags::RenderFlags;
 use super::streams::write_stdout;
-use super::{DIFFERENT, DONE, REFUSED, argocd};
+use super::{DIFFERENT, DONE, REFUSED};
 use crate::cluster::FrontEnd;
 use crate::commands::{Context, Request, diff};
 use crate::review::diff::{Diff, print};
 
 #[derive(Debug, Args)]
-#[command(
-    group(ArgGroup::new("front_end").args(["flux", "argocd"]).conflicts_with("KustomizeFlags")),
-    mut_group("ClusterFlags", |group| group.requires("front_end")),
-    mut_group("FluxFlags", |group| group.requires("flux").conflicts_with("argocd"))
-)]
+#[command(mut_group("front_end", |group| group.conflicts_with("KustomizeFlags")))]
 pub struct DiffArguments {
     /// What `unsops build` takes, or else what `unsops flux` or `unsops argocd` takes; several give one report
     #[arg(default_value = ".", value_name = "PATH")]
@@ -31,12 +25,6 @@ pub struct DiffArguments {
     /// Compare with the newest commit that this revision and HEAD have in common
     #[arg(long, value_name = "REV", default_value = "HEAD")]
     base: String,
-    /// Render as Flux would
-    #[arg(long)]
-    flux: bool,
-    /// Render as Argo CD would
-    #[arg(long)]
-    argocd: bool,
     /// How to print the difference
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -44,13 +32,9 @@ pub struct DiffArguments {
     #[arg(long)]
     exit_code: bool,
     #[command(flatten)]
-    render: RenderFlags,
-    #[command(flatten)]
     kustomize: KustomizeFlags,
-    #[command(flatten, next_help_heading = "With --flux or --argocd")]
-    cluster: ClusterFlags,
-    #[command(flatten, next_help_heading = "With --flux")]
-    flux_flags: FluxFlags,
+    #[command(flatten)]
+    front_end: FrontEndFlags,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -65,12 +49,13 @@ enum Format {
 
 impl DiffArguments {
     pub fn run(self, context: &Context) -> Result<u8> {
-        let diff = if self.flux {
-            self.compare(&self.flux_flags.to_request(&self.cluster, &self.render, false, context)?, context)?
-        } else if self.argocd {
-            self.compare(&argocd::request(&self.cluster, &self.render, None, context)?, context)?
-        } else {
-            self.compare(&Request::plain(self.render.to_options(&self.kustomize, context)), context)?
+        let diff = match self.front_end.to_request(context)? {
+            Some(ClusterRequest::Flux(request)) => self.compare(&request, context)?,
+            Some(ClusterRequest::ArgoCd(request)) => self.compare(&request, context)?,
+            None => self.compare(
+                &Request::plain(self.front_end.render.to_options(&self.kustomize, context)),
+                context,
+            )?,
         };
         let output = match self.format {
             Format::Text => print::text(&diff, AutoStream::choice(&io::stdout()) != ColorChoice::Never),

@@ -8,18 +8,21 @@ mod cluster;
 mod diff;
 mod findings;
 mod flux;
+mod front_end;
 mod function;
 mod helm_flags;
 mod inner;
 mod invocation;
 mod kustomize_flags;
 mod man;
+mod merge;
 mod output_flags;
 mod parent;
 mod progress;
 mod render_flags;
 mod settings;
 mod streams;
+mod trace;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
@@ -156,17 +159,27 @@ fn run(command: Option<Command>, global_flags: &GlobalFlags, invocation: &Invoca
         Some(Command::Check(arguments)) => {
             with_context(invocation, global_flags, |context| arguments.run(context))
         }
+        Some(Command::Trace(arguments)) => {
+            with_context(invocation, global_flags, |context| arguments.run(context).map(|()| DONE))
+        }
+        Some(Command::Merge(arguments)) => {
+            with_context(invocation, global_flags, |context| arguments.run(context).map(|()| DONE))
+        }
         Some(Command::ArgocdPlugin) => {
             with_context(invocation, global_flags, |context| print(argocd_plugin::run(context)?.expose()))
         }
-        Some(Command::Install { dir, ksops, with_kustomize }) => {
+        Some(Command::Install { dir, ksops, with_kustomize, git }) => {
             let install = Install {
                 program: invocation.supervisor.own_program()?,
                 environment: &invocation.environment,
                 ksops: ksops || invocation.program_name() == "ksops",
                 with_kustomize,
             };
-            print(dir.map_or_else(|| install.link(), |dir| install.copy(&dir))?)
+            print(match dir {
+                Some(dir) => install.copy(&dir)?,
+                None if git => install.add_to_git(&invocation.supervisor)?,
+                None => install.link()?,
+            })
         }
         Some(Command::Schema) => print(config::schema()),
         Some(Command::Completions { shell }) => {

@@ -5,11 +5,13 @@
 //! secret. The [`Outcome`] has the objects, and a [`Gap`] for each part of the cluster that is missing from them.
 
 pub mod argocd;
+pub mod checkout;
 pub mod flux;
+pub mod operators;
 
-mod checkout;
 mod comments;
 mod data;
+mod definitions;
 mod fields;
 mod front_end;
 mod gap;
@@ -25,7 +27,8 @@ mod twin;
 mod unit;
 
 pub use comments::{Reading, meaning};
-use data::data_of;
+pub use data::data_of;
+pub use definitions::Definitions;
 pub use front_end::{FrontEnd, Run, Selection};
 pub use gap::Gap;
 pub use inputs::{Files, Inputs, MAKER_SPEC};

@@ -41,7 +41,7 @@ impl<F: FrontEnd> Render<'_, '_, F> {
                 .flat_map(|part| &mut part.messages)
                 .for_each(|message| message.is_public = false);
         }
-        let has_secrets = self.run.cache.has_used_a_key() || self.cluster.has_supplied_secrets;
+        let has_secrets = self.run.cache.has_used_a_key() || !self.cluster.supplied.is_empty();
         let holds_plaintext = self.run.mode == Mode::Plaintext && has_secrets;
         let must_hide = (holds_plaintext || extent == TwinExtent::Comparison) && !self.run.unmask;
         let twin = Twin::of(&mut self, extent, |part| {

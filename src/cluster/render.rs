@@ -53,7 +53,7 @@ impl<'a, 'r, F: FrontEnd> Render<'a, 'r, F> {
     }
 
     /// Renders the parts at `positions` a second time, to learn which of their values are generated.
-    pub(super) fn find_generated(&mut self, positions: &[PartId]) {
+    pub fn find_generated(&mut self, positions: &[PartId]) {
         let objects = positions
             .iter()
             .filter_map(|position| self.cluster.part(*position))

@@ -23,8 +23,8 @@ pub struct Cluster {
     pub warnings: Report,
     /// The specs of the units, and the objects that they can read. In a twin, every name in these is public.
     pub settings: Vec<Arc<Node>>,
-    /// Whether the render has read secrets that needed no key, such as those of `--supply`.
-    pub has_supplied_secrets: bool,
+    /// The objects of `--supply`. They may hold secrets that have needed no key.
+    pub supplied: Vec<Arc<Node>>,
     /// What to tell the reviewer of a change, if some units do not take their files from the working tree.
     pub advice_on_edits: Option<&'static str>,
 }
@@ -44,6 +44,8 @@ pub struct Unit {
     pub pruning: Pruning,
     /// The units that apply an object which this one reads.
     pub providers: Vec<Name>,
+    /// The units that its spec has it wait for.
+    pub depends_on: Vec<Name>,
     /// `Kind/name` of each object before variables were put in. Messages call objects by these.
     pub titles: Vec<String>,
     /// What the unit applies by itself.

@@ -30,7 +30,10 @@ pub fn run<F: FrontEnd>(
         parallel::join(|| Export::of_commit(&repository, &commit), || Export::of_working_tree(&repository));
     let (mut old, mut new) = Report::both(old, new)?;
     old.tracked.extend(new.tracked.iter().cloned());
-    let variation = (context.mode == Mode::Redacted).then(|| Variation::new(std::mem::take(&mut new.tokens)));
+    let variation = (context.mode == Mode::Redacted).then(|| Variation::OfRevisions {
+        current_tokens: Arc::new(std::mem::take(&mut new.tokens)),
+        is_twin: false,
+    });
     let exports = [Arc::new(old), Arc::new(new)];
     let loaders = exports.clone().map(|export| context.loader.for_export(export));
     let edits = Edits::new(loaders.each_ref(), exports[0].touched(&exports[1]));
@@ -115,6 +118,13 @@ impl<F: FrontEnd> Comparison<'_, F> {
         }
         old.iter_mut().chain(&mut new).for_each(Render::render_releases);
         if let (Some(old), Some(new)) = (&mut old, &mut new) {
+            let mut with_readers = diff::parts_with_readers(&old.cluster, &new.cluster);
+            with_readers.retain(|part| {
+                new.cluster.units[part.unit].name.as_ref().is_none_or(|name| selection.includes(name))
+            });
+            parts::select_in_both(&mut old.cluster, &mut new.cluster, &with_readers);
+            old.render_releases();
+            new.render_releases();
             // Helm may have failed on further releases.
             parts::leave_out_unrendered(&mut old.cluster, &new.cluster);
             diff::drop_old_warnings(&mut old.cluster, &mut new.cluster);

@@ -1,4 +1,4 @@
-//! `unsops install`: links this program into kustomize's plugin folder, or copies it for a container.
+//! `unsops install`: makes this program a plugin of kustomize or a merge driver of git, or copies it for a container.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::base::environment::Environment;
+use crate::base::text::shell_word;
+use crate::git::merge;
+use crate::process::Supervisor;
 use crate::render::{DECRYPT_PLUGIN, KSOPS_PLUGIN, plugin_home};
 
 pub struct Install<'a> {
@@ -57,6 +60,24 @@ impl Install<'_> {
             report += &format!("copied {}\n", target.display());
         }
         Ok(report)
+    }
+
+    /// Makes the program a merge driver of the clone that the working folder is in. Returns a report of what was done.
+    pub fn add_to_git(&self, supervisor: &Supervisor) -> Result<String> {
+        let program = self.program.canonicalize().context("this program cannot find itself")?;
+        // The bare name goes on working after an upgrade has moved the program.
+        let is_on_path = self
+            .environment
+            .programs("unsops")
+            .next()
+            .is_some_and(|found| found.canonicalize().is_ok_and(|found| found == program));
+        let word = if is_on_path { "unsops".to_owned() } else { shell_word(&program.to_string_lossy()) };
+        merge::set_up_driver(&word, Path::new("."), supervisor)?;
+        Ok(format!(
+            "# This clone now has the merge driver. Add this line to .gitattributes, with a pattern for your encrypted files:\n\
+             *.sops.* merge={}\n",
+            merge::DRIVER
+        ))
     }
 
     fn kustomize(&self) -> Option<PathBuf> {

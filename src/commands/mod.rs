@@ -9,6 +9,8 @@ pub mod exec;
 pub mod filter;
 pub mod function;
 pub mod install;
+pub mod merge;
+pub mod trace;
 
 mod context;
 mod request;

@@ -54,7 +54,7 @@ impl Encrypter<'_> {
         let syntax = Syntax::of_name(&path.to_string_lossy()).unwrap_or(Syntax::Yaml);
         let plaintext = documents.iter().map(|(document, _)| (*document).clone()).collect();
         let earlier = earlier.map(|file| Earlier::Output(file));
-        sops::encrypt(plaintext, syntax, &settings, earlier, self.cache)
+        sops::encrypt(plaintext, syntax, &settings, earlier, sops::Comments::Kept, self.cache)
             .map(Some)
             .map_err(explain_missing_key)
     }

@@ -125,7 +125,15 @@ impl Encrypter<'_> {
             resources.push(resource);
         }
         let earlier = Some(Earlier::Source(file));
-        Ok(sops::encrypt(resources, file.syntax, &Settings::from(metadata), earlier, self.cache)?.documents)
+        Ok(sops::encrypt(
+            resources,
+            file.syntax,
+            &Settings::from(metadata),
+            earlier,
+            sops::Comments::Kept,
+            self.cache,
+        )?
+        .documents)
     }
 
     /// Encrypts a generated file, or a plain one that the config has patched, by the creation rule for `path`,

@@ -4,6 +4,7 @@ pub mod address;
 pub mod checkouts;
 pub mod clone;
 pub mod export;
+pub mod merge;
 pub mod refs;
 pub mod repository;
 pub mod snapshot;

@@ -91,7 +91,16 @@ impl<'a> Renderer<'a> {
     /// again. If there are several trees, kustomize's own warnings may be missing.
     pub fn render_all(&self, trees: &[&Tree], options: &Options, progress: &Progress) -> Vec<Rendered> {
         let keys = parallel::map(trees, parallel::cores(), |tree| Key::of(tree, options, self.cache));
-        let mut renders: Vec<Option<Rendered>> = keys.iter().map(|key| self.memo.get((*key)?)).collect();
+        // A render with a token that is being followed is unlike any other of the same tree.
+        let is_usual = |tree: &Tree, rendered: &Rendered| {
+            let knows_its_files = rendered.output.is_ok() && !tree.has_secret_settings();
+            !self.cache.follows_a_token_in(knows_its_files.then_some(&rendered.opened))
+        };
+        let mut renders: Vec<Option<Rendered>> = keys
+            .iter()
+            .zip(trees)
+            .map(|(key, tree)| self.memo.get((*key)?).filter(|rendered| is_usual(tree, rendered)))
+            .collect();
         for file in renders.iter().flatten().flat_map(|rendered| &rendered.opened) {
             self.cache.adopt(file, options.mode);
         }
@@ -99,7 +108,7 @@ impl<'a> Renderer<'a> {
         let due_trees: Vec<&Tree> = due.iter().map(|position| trees[*position]).collect();
         for (position, rendered) in due.into_iter().zip(self.render_in_batches(&due_trees, options, progress))
         {
-            if let Some(key) = keys[position] {
+            if let Some(key) = keys[position].filter(|_| is_usual(trees[position], &rendered)) {
                 self.memo.add(key, trees[position], &rendered);
             }
             renders[position] = Some(rendered);

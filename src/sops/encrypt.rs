@@ -1,5 +1,8 @@
 //! Encrypts documents as sops does, and keeps as much as it may of the file that they replace.
 
+use std::collections::HashSet;
+
+use super::comments::CommentSealer;
 use super::decrypt::matches_mac;
 use super::file::EncryptedFile;
 use super::keys::KeyGroups;
@@ -41,6 +44,15 @@ pub enum Earlier<'a> {
     Output(&'a EncryptedFile),
 }
 
+/// What becomes of the comments in the documents.
+#[derive(Clone, Copy)]
+pub enum Comments<'a> {
+    /// They stay as they are, so none may be secret.
+    Kept,
+    /// They are encrypted as sops would, and so is any that is not among those that are `readable` already.
+    Sealed { readable: &'a HashSet<&'a str> },
+}
+
 /// An encrypted file that has been read back and has passed its MAC.
 pub struct Encrypted {
     /// Each has its `sops` block.
@@ -57,14 +69,13 @@ struct Kept<'a> {
     tokens: OldTokens<'a>,
 }
 
-/// Encrypts `documents`. Their comments stay as they are, so none may be secret.
-///
-/// If nothing differs from `earlier`, the result is that file's documents.
+/// Encrypts `documents`. If nothing differs from `earlier`, the result is that file's documents.
 pub fn encrypt(
     mut documents: Vec<Node>,
     syntax: Syntax,
     settings: &Settings,
     earlier: Option<Earlier<'_>>,
+    comments: Comments<'_>,
     cache: &DecryptCache,
 ) -> Result<Encrypted> {
     let secrets = Secrets::take_from(&mut documents, syntax, &settings.rule, settings.mac_only_encrypted)?;
@@ -84,6 +95,10 @@ pub fn encrypt(
     let digest = secrets.seal(&cipher, kept.as_mut().map(|kept| &mut kept.tokens))?;
     let block = metadata_block(metadata, &digest, &cipher, kept)?;
     for document in &mut documents {
+        if let Comments::Sealed { readable } = comments {
+            CommentSealer { cipher: &cipher, matcher: settings.rule.matcher(), syntax, readable }
+                .seal(document)?;
+        }
         // sops puts its block after a document's last comment.
         let mut block = block.clone();
         block.comments_mut().above = std::mem::take(&mut document.comments_mut().below);

@@ -10,6 +10,7 @@ use super::syntax::Syntax;
 use super::token::{Token, ciphertext_in, mentions_token};
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
+use crate::base::text::shell_path;
 use crate::yaml::{Entry, Node, Step};
 
 /// A SOPS file, parsed. Nothing in it has been authenticated.
@@ -25,6 +26,14 @@ pub struct EncryptedFile {
     /// For each document, whether it is meant to stay encrypted.
     pub opted_out: Vec<bool>,
     pub(super) parts: Vec<Part>,
+}
+
+/// A token, with the place where its file has it.
+pub struct EncryptedValue<'a> {
+    pub token: Token<'a>,
+    pub document: usize,
+    pub path: Vec<Step<'a>>,
+    pub line: u32,
 }
 
 /// Documents under one data key and MAC. A file has several parts if it was joined from files encrypted apart.
@@ -52,7 +61,7 @@ impl EncryptedFile {
         // In dotenv a byte order mark can belong to the first key, so that parser must see it.
         let text =
             if syntax == Syntax::Dotenv { files::decode_verbatim(bytes).unwrap_or(text) } else { text };
-        let explain = |faults: Report| merge_conflict(&text).map_or(faults, Report::from).in_file(name);
+        let explain = |faults: Report| merge_conflict(name, &text).map_or(faults, Report::from).in_file(name);
         let documents = match (syntax.parse(&text), ciphertext_in(&text).next()) {
             (Ok(documents), _) => documents,
             (Err(_), None) => return Ok(None),
@@ -112,6 +121,20 @@ impl EncryptedFile {
             });
         }
         tokens
+    }
+
+    /// Each encrypted value, in the order of the file. The MAC and comments are left out.
+    pub fn encrypted_values(&self) -> Vec<EncryptedValue<'_>> {
+        let mut values = Vec::new();
+        for (document, root) in self.documents.iter().enumerate() {
+            root.visit(&mut |path, node| {
+                let token = node.text().and_then(Token::parse).filter(|token| !token.is_comment());
+                if let Some(token) = token.filter(|_| path.first() != Some(&Step::Key(METADATA_KEY))) {
+                    values.push(EncryptedValue { token, document, path: path.to_vec(), line: node.line });
+                }
+            });
+        }
+        values
     }
 
     /// Whether it shows without a key that two files have one data key: they share a token, or a wrapped key.
@@ -255,10 +278,14 @@ fn lost_metadata() -> Diagnostic {
     Diagnostic::error(Code::DamagedMetadata, cause).fix("restore the file, with its `sops` block, from git")
 }
 
-fn merge_conflict(text: &str) -> Option<Diagnostic> {
+fn merge_conflict(name: &str, text: &str) -> Option<Diagnostic> {
     let (_, line) =
         text.lines().zip(1..).find(|(line, _)| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>"))?;
-    let fix = "take one side whole (`git checkout --ours` or `--theirs`), then redo the other's change with `sops edit`";
+    let fix = format!(
+        "run `unsops merge {}` while git still has the conflict, and `unsops install --git` to have git do so from now on; \
+         if it is committed, restore one side and redo the other's change with `sops edit`",
+        shell_path(name)
+    );
     Some(
         Diagnostic::error(Code::MergeConflict, "the file holds an unresolved merge conflict")
             .line(line)

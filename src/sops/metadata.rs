@@ -8,7 +8,7 @@ use super::rule::{RULE_FIELDS, Rule};
 use super::token::Token;
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::sops::keys::{KeyGroups, KeyKind, WrappedKey};
-use crate::yaml::{Node, Scalar, Timestamp};
+use crate::yaml::{Node, Scalar, Step, Timestamp};
 
 /// The top-level key that holds the block.
 pub const METADATA_KEY: &str = "sops";
@@ -117,6 +117,20 @@ impl Metadata {
             return None;
         };
         Some(damaged(cause).line(self.line))
+    }
+
+    /// The keys and values under which dotenv and INI store the nested `block`.
+    pub fn flatten(block: &Node) -> BTreeMap<String, String> {
+        let mut pairs = BTreeMap::new();
+        block.visit(&mut |path, node| {
+            let steps = path.iter().enumerate().map(|(depth, step)| match step {
+                Step::Key(key) if depth == 0 => (*key).to_owned(),
+                Step::Key(key) => format!("__map_{key}"),
+                Step::Index(index) => format!("__list_{index}"),
+            });
+            pairs.extend(node.text().map(|text| (steps.collect(), text.to_owned())));
+        });
+        pairs
     }
 
     /// Builds the nested block from keys such as `age__list_0__map_enc`.

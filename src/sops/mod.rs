@@ -2,7 +2,9 @@
 
 pub mod creation_rules;
 pub mod keys;
+pub mod merge;
 
+mod comments;
 mod decrypt;
 mod decrypted;
 mod encrypt;
@@ -23,9 +25,9 @@ mod value;
 mod variables;
 
 pub use decrypted::{Decrypted, Integrity, TokenValue};
-pub use encrypt::{Earlier, Encrypted, Settings, encrypt};
+pub use encrypt::{Comments, Earlier, Encrypted, Settings, encrypt};
 pub use exactness::{Doubt, DoubtCause};
-pub use file::EncryptedFile;
+pub use file::{EncryptedFile, EncryptedValue};
 pub use mac::Mac;
 pub use metadata::{METADATA_KEY, Metadata, is_flat_metadata_key};
 pub use opener::{DecryptCache, Mode, Opener, UnmatchedToken};

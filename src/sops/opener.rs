@@ -70,6 +70,15 @@ impl DecryptCache {
         self.is_for_twin
     }
 
+    /// Whether this cache follows single tokens, and one of them may be in a render that has opened `files`.
+    /// A render whose files are not all known may have any.
+    pub fn follows_a_token_in(&self, files: Option<&[Arc<Decrypted>]>) -> bool {
+        let Some(Variation::OfTokens(tokens)) = &self.variation else { return false };
+        files.is_none_or(|files| {
+            files.iter().flat_map(|file| file.values()).any(|value| tokens.contains(&value.token))
+        })
+    }
+
     /// Takes over a file that another fork has opened in `mode`.
     pub fn adopt(&self, decrypted: &Arc<Decrypted>, mode: Mode) {
         // A file of which only single values were opened is in no cache.

@@ -11,26 +11,31 @@ use crate::yaml::{Scalar, Typed, encode_base64};
 
 /// With 12 hex digits after it, this is valid base64, a DNS label, a label value and a variable name.
 const WORD: &str = "redacted";
+/// This stands in for [`WORD`] in a token that is being followed.
+const VARIED_WORD: &str = "variants";
 const HEX_DIGITS: usize = 12;
 
-/// Placeholders for comparing two revisions without keys.
-///
-/// A hash would give two booleans the same placeholder half the time. Here a token that the later revision has lost
-/// is sure to get another placeholder than the token in its place, and each token gets another in the twin.
+/// Other placeholders than those of `--redact`, for a render that is compared with another.
 #[derive(Clone)]
-pub struct Variation {
-    current_tokens: Arc<HashSet<String>>,
-    is_twin: bool,
+pub enum Variation {
+    /// For comparing two revisions without keys. `current_tokens` are those of the later one.
+    ///
+    /// A hash would give two booleans the same placeholder half the time. Here a token that the later revision has lost
+    /// is sure to get another placeholder than the token in its place, and each token gets another in the twin.
+    OfRevisions { current_tokens: Arc<HashSet<String>>, is_twin: bool },
+    /// For following some tokens. Their placeholders differ from the usual ones in length and in every character, so that
+    /// any piece of one shows the change.
+    OfTokens(Arc<HashSet<String>>),
 }
 
 impl Variation {
-    /// `current_tokens` are those of the later revision.
-    pub fn new(current_tokens: HashSet<String>) -> Self {
-        Self { current_tokens: Arc::new(current_tokens), is_twin: false }
-    }
-
     pub(super) fn for_twin(&self) -> Self {
-        Self { is_twin: true, ..self.clone() }
+        match self {
+            Self::OfRevisions { current_tokens, .. } => {
+                Self::OfRevisions { current_tokens: Arc::clone(current_tokens), is_twin: true }
+            }
+            Self::OfTokens(_) => self.clone(),
+        }
     }
 }
 
@@ -44,12 +49,21 @@ pub fn placeholder(
     // A port, a replica count and a user id all accept 1 to 65535.
     let mut number = u16::from_be_bytes([hash[0], hash[1]]).max(1);
     let mut word = placeholder_word(token.text);
-    if let Some(Variation { current_tokens, is_twin }) = variation {
-        // An odd number gives `true`, with which a chart usually shows more than with `false`.
-        number = (number & !3) + 1 + u16::from(!current_tokens.contains(token.text)) + u16::from(*is_twin);
-        if *is_twin {
-            word = placeholder_word(&word);
+    match variation {
+        Some(Variation::OfRevisions { current_tokens, is_twin }) => {
+            // An odd number gives `true`, with which a chart usually shows more than with `false`.
+            number =
+                (number & !3) + 1 + u16::from(!current_tokens.contains(token.text)) + u16::from(*is_twin);
+            if *is_twin {
+                word = placeholder_word(&word);
+            }
         }
+        Some(Variation::OfTokens(tokens)) if tokens.contains(token.text) => {
+            number = if number > 32_768 { number - 32_767 } else { number + 32_767 };
+            let flipped: Vec<u8> = hash[..HEX_DIGITS / 2].iter().map(|byte| !byte).collect();
+            word = format!("{VARIED_WORD}{}", base16ct::lower::encode_string(&flipped)).repeat(2);
+        }
+        _ => {}
     }
     Some(match (token.kind, path) {
         ("int", _) => Scalar::plain(number.to_string()),
@@ -137,7 +151,7 @@ pub fn is_placeholder(text: &str) -> bool {
 
 /// The string placeholders in `text`.
 pub fn placeholders_in(text: &str) -> impl Iterator<Item = &str> {
-    let candidates =
-        text.match_indices(WORD).filter_map(|(start, _)| text.get(start..start + WORD.len() + HEX_DIGITS));
+    let starts = text.match_indices(WORD).chain(text.match_indices(VARIED_WORD));
+    let candidates = starts.filter_map(|(start, _)| text.get(start..start + WORD.len() + HEX_DIGITS));
     candidates.filter(|word| word.bytes().skip(WORD.len()).all(|byte| byte.is_ascii_hexdigit()))
 }

@@ -25,6 +25,7 @@ mod keys;
 mod kpt;
 mod limits;
 mod manual;
+mod merge;
 mod messages;
 mod overlays;
 mod pipe;
@@ -38,6 +39,7 @@ mod root;
 mod services;
 mod setup;
 mod trace;
+mod writes;
 
 fn main() -> std::process::ExitCode {
     let suites = [
@@ -60,6 +62,7 @@ fn main() -> std::process::ExitCode {
         kpt::tests,
         limits::tests,
         manual::tests,
+        merge::tests,
         messages::tests,
         overlays::tests,
         pipe::tests,
@@ -73,6 +76,7 @@ fn main() -> std::process::ExitCode {
         services::tests,
         setup::tests,
         trace::tests,
+        writes::tests,
     ];
     let tests = suites.into_iter().flat_map(|suite| suite()).collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), tests).exit_code()

@@ -33,6 +33,8 @@ fn the_pages_on_the_examples_show_real_output() {
         "docs/helm-secrets.md",
         "docs/encrypted-output.md",
         "docs/applications.md",
+        "docs/trace.md",
+        "docs/merge.md",
     ] {
         let mut sandbox = Sandbox::new();
         sandbox.sh(&format!("git init -q; cp -R '{}' .", project("examples").display())).ok();

@@ -76,10 +76,10 @@ impl FrontEnd for ArgoCd {
     ) -> Result<(Cluster, Hierarchy)> {
         // These are the messages about the files that the user has named.
         let (job, warnings) = (Job { argo_cd: &self.settings, run }, Warnings::verbose());
-        let hierarchy = Hierarchy::settle(&Roots::read(revision, job, &warnings)?, revision, job)?;
-        let mut cluster = Gatherer { hierarchy: &hierarchy, revision, job }.cluster(selection);
-        cluster.warnings = warnings.report();
-        Ok((cluster, hierarchy))
+        let roots = Roots::read(revision, job, &warnings)?;
+        let hierarchy = Hierarchy::settle(&roots, revision, job)?;
+        let cluster = Gatherer { hierarchy: &hierarchy, revision, job }.cluster(selection);
+        Ok((Cluster { warnings: warnings.report(), supplied: roots.supplied, ..cluster }, hierarchy))
     }
 
     fn render_part(

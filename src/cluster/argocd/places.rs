@@ -1,21 +1,18 @@
 //! Points each message to the file and line where its cause is most likely written.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::repositories::checkout::is_manifest_file;
 use super::walk::{Entry, Origin, Walked};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::parallel::OnceMap;
-use crate::cluster::{Message, Place, Run};
-use crate::krm::{Resource, resources_in};
-use crate::kustomize::plaintext;
+use crate::cluster::{Definitions, Message, Place, Run};
+use crate::krm::Resource;
 
 pub struct Places<'a> {
     walked: &'a Walked,
     run: Run<'a>,
     /// For the member at each position, where its files define each `Kind/name`.
-    objects: OnceMap<usize, Arc<HashMap<String, Vec<Place>>>>,
+    objects: OnceMap<usize, Arc<Definitions>>,
 }
 
 impl<'a> Places<'a> {
@@ -48,29 +45,10 @@ impl<'a> Places<'a> {
 
     /// Each place where a file of the member at `position` defines the object called `title`.
     pub fn in_files(&self, position: usize, title: &str) -> Vec<Place> {
+        let files = &self.walked.members[position].product.record.inputs.files;
         self.objects
-            .get_or_init(position, || Arc::new(self.search(position)))
-            .get(title)
-            .cloned()
-            .unwrap_or_default()
-    }
-
-    fn search(&self, position: usize) -> HashMap<String, Vec<Place>> {
-        let (loader, mut places) = (self.run.loader, HashMap::<_, Vec<_>>::new());
-        let paths = self.walked.members[position].product.record.inputs.files.keys();
-        for path in paths
-            .map(|path| loader.in_export(path).unwrap_or(path.clone()))
-            .filter(|path| is_manifest_file(path))
-        {
-            let documents =
-                loader.read(&path).and_then(|bytes| plaintext::parse_manifests(&bytes)).unwrap_or_default();
-            for object in documents.iter().flat_map(resources_in) {
-                places
-                    .entry(object.title().unwrap_or_default())
-                    .or_default()
-                    .push(Place { file: loader.name(&path), line: object.line });
-            }
-        }
-        places
+            .get_or_init(position, || Arc::new(Definitions::in_files(files, self.run.loader)))
+            .of(title)
+            .to_vec()
     }
 }

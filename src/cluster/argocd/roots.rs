@@ -18,8 +18,8 @@ use crate::base::loader::read_regular;
 use crate::base::warnings::Warnings;
 use crate::cluster::Place;
 use crate::cluster::supplied::{Manifests, SuppliedObjects, Wanted};
-use crate::krm::resources_as_json;
 use crate::krm::scope::is_crd;
+use crate::krm::{Resource, resources_as_json};
 use crate::kustomize::tree::{
     Depth, FILE_NAMES, LoadRestrictor, SIGNATURE, Start, Walker, has_kustomization,
 };
@@ -27,7 +27,7 @@ use crate::sops::{EncryptedFile, Mode, Opener};
 use crate::yaml::Node;
 
 const SUPPLIED: Wanted = Wanted {
-    is_read: |object| SetupObject::configures_argo_cd(object) || is_crd(object),
+    is_read: |object| matches!(object.kind(), "Secret" | "ConfigMap") || is_crd(object),
     is_public: SetupObject::is_public,
 };
 

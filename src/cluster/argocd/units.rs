@@ -47,10 +47,9 @@ impl Gatherer<'_> {
             walked.members.iter().any(|member| member.product.record.reads_other_revision);
         Cluster {
             units,
-            warnings: Report::default(),
             settings: definitions.chain(installations.secrets()).cloned().collect(),
-            has_supplied_secrets: !self.revision.supplied.is_empty(),
             advice_on_edits: reads_other_revision.then_some(OTHER_REVISION),
+            ..Cluster::default()
         }
     }
 

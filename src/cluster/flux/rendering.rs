@@ -28,6 +28,7 @@ pub fn run(job: Job<'_>, revision: &Revision<'_>, selection: Selection) -> Resul
         Roots::read(&revision.sources.checkout, job, &warnings),
         Supplied::read(&revision.supplied, job.run.opener(&warnings)),
     )?;
+    let supplied_objects = supplied.objects.all().cloned().collect();
     let mut reconciler = Reconciler::new(job, revision, roots, supplied, selection);
     let mut hierarchy = reconciler.settle()?;
     let mut waits = if reconciler.left_out_files().is_empty() {
@@ -50,7 +51,7 @@ pub fn run(job: Job<'_>, revision: &Revision<'_>, selection: Selection) -> Resul
         warnings: warnings.report(),
         settings: specs.chain(hierarchy.objects.all().cloned()).collect(),
         advice_on_edits: hierarchy.members.iter().any(is_from_other_ref).then_some(OTHER_REF),
-        has_supplied_secrets: !revision.supplied.is_empty(),
+        supplied: supplied_objects,
     };
     Ok((cluster, hierarchy))
 }

@@ -102,6 +102,12 @@ impl Gatherer<'_> {
             providers: objects_read
                 .filter_map(|object| self.hierarchy.objects.owner(object).cloned())
                 .collect(),
+            depends_on: kustomization
+                .spec
+                .iter()
+                .flat_map(|spec| &spec.depends_on)
+                .map(|other| other.resolve(name).name)
+                .collect(),
             titles,
             made: made.filter(|part| is_selected || !part.is_gap() || relevant.owner_is_unknown).collect(),
             own,

@@ -1,10 +1,10 @@
 //! Lists what is known to be safe in plaintext, whatever a creation rule says.
 
-use std::ops::Range;
 use std::path::Path;
 
 use regex::regex;
 
+use super::silencing::documents_allowing;
 use crate::krm::Resource;
 use crate::kustomize::scan;
 use crate::kustomize::tree::FILE_NAMES;
@@ -95,21 +95,6 @@ pub fn has_only_references(value: &str) -> bool {
         || (reference.is_match(value) && !reference.replace_all(value, "").contains(char::is_alphanumeric))
 }
 
-/// The same text inside a value, as in a block scalar, is no comment.
-fn has_comment(document: &str) -> bool {
-    let comment = regex!(r"(^|\s)# *unsops:allow-plaintext\b");
-    let in_all = comment.find_iter(document).count();
-    let mut in_values = 0;
-    if in_all > 0 {
-        for root in yaml::parse(document).unwrap_or_default().iter().filter(|root| root.is_map()) {
-            root.visit(&mut |_, node| {
-                in_values += comment.find_iter(node.text().unwrap_or_default()).count()
-            });
-        }
-    }
-    in_all > in_values
-}
-
 /// The documents of a plain file that do not hold [`COMMENT`], as kustomize reads them. `None` if they cannot be parsed.
 pub fn parse_uncommented(text: &str, syntax: Syntax) -> Option<Vec<Node>> {
     let mut documents = match syntax {
@@ -123,7 +108,7 @@ pub fn parse_uncommented(text: &str, syntax: Syntax) -> Option<Vec<Node>> {
 
 /// Those of the `documents` of `text` that are not empty, and do not hold [`COMMENT`].
 pub fn uncommented<'a>(documents: &'a [Node], text: &str, syntax: Syntax) -> Vec<&'a Node> {
-    let commented = commented_documents(text);
+    let commented = documents_allowing("plaintext", text);
     if syntax != Syntax::Yaml && !commented.is_empty() {
         return Vec::new();
     }
@@ -136,22 +121,5 @@ pub fn uncommented<'a>(documents: &'a [Node], text: &str, syntax: Syntax) -> Vec
 
 /// Whether `text` holds [`COMMENT`] in any of its documents.
 pub fn is_commented(text: &str) -> bool {
-    !commented_documents(text).is_empty()
-}
-
-/// The lines of each document that holds [`COMMENT`], in order. Comments above the first `---` go with what follows it.
-fn commented_documents(text: &str) -> Vec<Range<u32>> {
-    let (mut ranges, mut line, mut is_carried) = (Vec::new(), 1_u32, false);
-    for (index, piece) in yaml::split_documents(text).into_iter().enumerate() {
-        let end = line.saturating_add(piece.lines().count().try_into().unwrap_or(u32::MAX));
-        let has_comment = has_comment(piece);
-        if has_comment || is_carried {
-            ranges.push(line..end);
-        }
-        is_carried = has_comment
-            && index == 0
-            && yaml::parse(piece).is_ok_and(|documents| documents.iter().all(Node::is_null));
-        line = end;
-    }
-    ranges
+    !documents_allowing("plaintext", text).is_empty()
 }

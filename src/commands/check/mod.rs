@@ -1,7 +1,8 @@
-//! `unsops check`: finds faults without keys, in a tree or in rendered output.
+//! `unsops check`: finds faults without keys, in a tree, in a cluster or in rendered output.
 
 mod advice;
 mod allowed;
+mod cluster;
 mod file;
 mod findings;
 mod generators;
@@ -15,6 +16,7 @@ mod rendered;
 mod rotation;
 mod scope;
 mod selection;
+mod silencing;
 mod subject;
 mod unencrypted;
 mod unguarded;
@@ -29,6 +31,8 @@ use self::generators::Generators;
 use self::scope::Scope;
 use super::context::Context;
 use crate::base::diagnostic::Result;
+use crate::cluster::FrontEnd;
+use crate::commands;
 use crate::kustomize::tree::FILE_NAMES;
 use crate::sops::creation_rules::CreationRules;
 
@@ -50,8 +54,25 @@ pub struct Checked {
 
 /// Checks the files at or below the request's paths, and those that the kustomizations there reach.
 pub fn tree(request: &Request, context: &Context) -> Result<Checked> {
+    files(request, Vec::new(), context)
+}
+
+/// Renders each of the request's paths as `render` says. Checks those clusters, and the files that they are made from.
+pub fn clusters(
+    request: &Request,
+    render: &commands::Request<impl FrontEnd>,
+    context: &Context,
+) -> Result<Checked> {
+    let (findings, read) = cluster::check(request, render, context)?;
+    let mut checked = files(request, read, context)?;
+    checked.findings.add(findings);
+    Ok(checked)
+}
+
+/// `rendered` are further files to check.
+fn files(request: &Request, rendered: Vec<PathBuf>, context: &Context) -> Result<Checked> {
     let rules = CreationRules::new(&context.loader, &context.environment)?;
-    let Scope { files, findings } = Scope::of(request, &rules, context)?;
+    let Scope { files, findings } = Scope::of(request, rendered, &rules, context)?;
     let mut findings = Findings::from(findings);
     let generators = Generators::read(&files, &context.loader);
     let checker = FileChecker::new(&rules, &generators, context);

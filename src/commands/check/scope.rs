@@ -24,7 +24,13 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn of(request: &Request, rules: &CreationRules<'_>, context: &Context) -> Result<Self> {
+    /// `rendered` are the files that the render of a cluster has read.
+    pub fn of(
+        request: &Request,
+        rendered: Vec<PathBuf>,
+        rules: &CreationRules<'_>,
+        context: &Context,
+    ) -> Result<Self> {
         let (loader, excluded) = (&context.loader, Excluded::new(&request.excluded)?);
         let (mut named, mut found, mut findings) = (Vec::new(), Vec::new(), Report::default());
         for path in &request.paths {
@@ -52,6 +58,7 @@ impl Scope {
             found.extend(tracked.unwrap_or_default().into_iter().filter(is_wanted));
             found.extend(not_ignored(outside, loader)?);
         }
+        found.extend(not_ignored(rendered, loader)?);
         let is_too_large = |path: &mut PathBuf| path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES);
         findings.add(
             found
@@ -69,10 +76,10 @@ impl Scope {
     }
 }
 
-struct Excluded(Gitignore);
+pub struct Excluded(Gitignore);
 
 impl Excluded {
-    fn new(patterns: &[String]) -> Result<Self> {
+    pub fn new(patterns: &[String]) -> Result<Self> {
         let mut builder = GitignoreBuilder::new("");
         let added = patterns.iter().try_for_each(|pattern| {
             builder
@@ -90,7 +97,7 @@ impl Excluded {
     }
 
     /// `name` is a path as messages write it.
-    fn has(&self, name: &str, is_folder: bool) -> bool {
+    pub fn has(&self, name: &str, is_folder: bool) -> bool {
         self.0.matched_path_or_any_parents(name.trim_start_matches('/'), is_folder).is_ignore()
     }
 }

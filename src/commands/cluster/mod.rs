@@ -9,7 +9,7 @@ use super::context::Context;
 use super::request::Request;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::secret::SecretString;
-use crate::cluster::{self, FrontEnd, Gap, Name, Outcome, Render, Selection, TwinExtent, Unit};
+use crate::cluster::{FrontEnd, Outcome, TwinExtent, Unit};
 use crate::sops::Mode;
 use crate::yaml::{self, Layout};
 
@@ -49,7 +49,6 @@ pub fn write<F: FrontEnd>(request: &Request<F>, path: &Path, out: &Path, context
     faults.or_ok(())
 }
 
-/// Returns the faults of the gaps that `--skip` does not accept, too.
 fn render<F: FrontEnd>(
     request: &Request<F>,
     path: &Path,
@@ -59,18 +58,7 @@ fn render<F: FrontEnd>(
     let renderer = context.renderer();
     let run = context.run(path, &renderer, request.unmask);
     let revision = request.front_end.prepare(run)?;
-    let selection = Selection::Matching(request.names.clone());
-    let mut render = Render::start(&request.front_end, &revision, run, &selection);
-    render.render_releases();
-    let outcome = render.finish(extent, &request.skips, context.warnings.is_verbose());
+    let (outcome, faults) = request.render(&revision, run, extent, context)?;
     context.warnings.add(outcome.warnings.clone());
-    context.warnings.add(Gap::note_on_accepted(&outcome.gaps, F::UNIT));
-
-    let mut faults = Gap::faults_of(outcome.gaps.iter().filter(|gap| !gap.is_accepted), F::UNIT);
-    if outcome.gaps.iter().any(|gap| gap.unit.is_none()) {
-        return Err(faults);
-    }
-    let names: Vec<&Name> = outcome.cluster.units.iter().filter_map(|unit| unit.name.as_ref()).collect();
-    faults.add(cluster::unmatched_names(&request.names, &names, F::UNIT));
     Ok((outcome, faults))
 }

@@ -3,6 +3,7 @@
 //! [`parts`] chooses what has to be compared, by the [`edits`] to its inputs. [`resources`] pairs the objects of the two
 //! revisions, [`masked`] keeps only what is public in them, and [`lines`] compares that. [`files`] adds what only the
 //! encrypted files tell, [`hidden`] what placeholders may hide, and [`gaps`] what was not compared at all.
+//! [`origins`] tells which secret a hidden value is, and [`readers`] what reads a changed one.
 
 pub mod parts;
 pub mod print;
@@ -17,12 +18,15 @@ mod lines;
 mod masked;
 mod model;
 mod notes;
+mod origins;
+mod readers;
 mod resources;
 mod warnings;
 
 pub use edits::Edits;
 pub use files::pair_files;
 pub use model::{Diff, GapIn, ListedGap};
+pub use readers::parts_with_readers;
 pub use warnings::drop_old_warnings;
 
 use std::collections::HashSet;

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use crate::base::diagnostic::Report;
 use crate::cluster::{Gap, cluster_suffix};
+use crate::review::references::restart::Restart;
+use crate::review::references::uses::Way;
 
 #[derive(Default)]
 pub struct Diff {
@@ -49,6 +51,26 @@ pub struct Entry {
     pub images: Vec<Image>,
     /// For a unit that may have changed, the inputs that were edited.
     pub edited: Vec<String>,
+    pub origins: Vec<Origin>,
+    /// For a Secret or ConfigMap whose secret values have changed, what reads or mentions them.
+    pub readers: Vec<Reader>,
+}
+
+/// Which secrets a changed field has lost and gained, each as `FILE:KEY`. One that has a new value is in both lists.
+pub struct Origin {
+    pub field: String,
+    pub old: Vec<String>,
+    pub new: Vec<String>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reader {
+    /// Its kind and name.
+    pub title: String,
+    /// `None` if it only holds the name somewhere.
+    pub way: Option<Way>,
+    /// `None` if it is no workload.
+    pub restart: Option<Restart>,
 }
 
 /// A container image that is new.
@@ -129,8 +151,8 @@ impl Diff {
 
 impl Entry {
     pub(super) fn new(subject: Subject, change: Change, hunks: Vec<Hunk>) -> Self {
-        let (path, note, images, edited) = Default::default();
-        Self { subject, path, change, note, hunks, images, edited }
+        let (path, note, images, edited, origins, readers) = Default::default();
+        Self { subject, path, change, note, hunks, images, edited, origins, readers }
     }
 }
 

@@ -72,6 +72,17 @@ pub fn leave_out_unchanged(old: &mut Cluster, new: &mut Cluster, edits: &Edits<'
     deselect(new, unchanged.iter().map(|(_, new)| *new));
 }
 
+/// Selects the parts of `new` at `positions` in both clusters, if both have them.
+pub fn select_in_both(old: &mut Cluster, new: &mut Cluster, positions: &[PartId]) {
+    let index = Index::of(old);
+    let in_old = |position: &PartId| {
+        new.part(*position).and_then(|(unit, part)| Some((index.position(unit, part)?, *position)))
+    };
+    for (in_old, in_new) in positions.iter().filter_map(in_old).collect::<Vec<_>>() {
+        old.part_mut(in_old).into_iter().chain(new.part_mut(in_new)).for_each(|part| part.is_selected = true);
+    }
+}
+
 /// Deselects the parts of `old` that would seem to be removed, only because `new` has a gap there.
 pub fn leave_out_unrendered(old: &mut Cluster, new: &Cluster) {
     let behind = Index::of(new).behind_gaps(old);

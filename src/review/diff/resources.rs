@@ -1,16 +1,20 @@
 //! Pairs each object with its twin and with its counterpart in the other revision, and compares those that differ.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::lines::{self, Reencrypted};
 use super::masked::Masked;
 use super::model::{Entry, Subject};
+use super::origins::{self, Secrets};
+use super::readers::{self, Compared};
 use super::{hunks, images};
 use crate::base::warnings::Warnings;
 use crate::base::wording::HIDDEN;
 use crate::krm::{Resource, annotation, resources_in};
 use crate::kustomize::{plaintext, redact};
+use crate::review::references::{Readers, is_holder};
 use crate::secrecy::object::Judge;
 use crate::secrecy::pieces::holds_placeholder;
 use crate::secrecy::twin::{self, Object, WithTwin, by_identity};
@@ -29,8 +33,22 @@ pub fn compare(
     let new_objects: Vec<Object> = new.objects.iter().map(unmarked).collect();
     let old_view = View::of(old, &old_objects, holds_plaintext);
     let new_view = View::of(new, &new_objects, holds_plaintext);
-    let mut entries = Vec::new();
-    for (old, new) in by_identity(&old_objects, &new_objects).finish() {
+    let (pairs, mut entries) = (by_identity(&old_objects, &new_objects).finish(), Vec::new());
+    let with_twins = pairs.iter().filter_map(|(old, new)| {
+        Some(Compared {
+            object: (*new)?,
+            twin: new_view.twin_of((*new)?)?,
+            earlier: old.map(|old| &*old.node),
+        })
+    });
+    let compared: Vec<Compared<'_>> = with_twins.collect();
+    let positions: HashMap<*const Object, usize> =
+        compared.iter().map(|compared| std::ptr::from_ref(compared.object)).zip(0..).collect();
+    let index = LazyCell::new(|| {
+        Readers::among(compared.iter().map(|compared| (&*compared.object.cluster, compared.twin)).collect())
+    });
+    let secrets = LazyCell::new(|| [old, new].map(Secrets::of));
+    for &(old, new) in &pairs {
         if old.zip(new).is_some_and(|(old, new)| old.node.has_same_data(&new.node)) {
             continue;
         }
@@ -44,6 +62,10 @@ pub fn compare(
             }
             _ => None,
         };
+        let twins = (old.and_then(|old| old_view.twin_of(old)), new.and_then(|new| new_view.twin_of(new)));
+        let holder = new
+            .filter(|new| old.is_some() && is_holder(&new.node))
+            .and_then(|new| positions.get(&std::ptr::from_ref(new)));
         let (old, old_subject) = old.map(|object| old_view.mask(object)).unzip();
         let (new, new_subject) = new.map(|object| new_view.mask(object)).unzip();
         // A name that is secret in either revision stays hidden.
@@ -51,7 +73,13 @@ pub fn compare(
         let lines = lines::compare((old.as_ref(), new.as_ref()), reencrypted);
         if let Some(entry) = hunks::entry(subject.unwrap_or_default(), presence, &lines) {
             let images = images::changed((old.as_ref(), new.as_ref()));
-            entries.push(Entry { note: note.cloned().flatten(), images, ..entry });
+            let origins =
+                if new.is_some() { origins::of(&entry, twins, secrets.each_ref()) } else { Vec::new() };
+            let title = |object| Subject { maker: None, ..new_view.mask(object).1 }.title();
+            let readers = holder
+                .map(|holder| readers::of(&entry, *holder, &compared, &index, title))
+                .unwrap_or_default();
+            entries.push(Entry { note: note.cloned().flatten(), images, origins, readers, ..entry });
         }
     }
     entries
@@ -99,8 +127,12 @@ impl<'a> View<'a> {
         Self { side, judge, twins, public_labels, left_out }
     }
 
+    fn twin_of(&self, object: &Object) -> Option<&'a Node> {
+        self.twins.get(&std::ptr::from_ref(object)).copied().flatten()
+    }
+
     fn mask(&self, object: &'a Object) -> (Masked, Subject) {
-        let twin = self.twins.get(&std::ptr::from_ref(object)).copied().flatten();
+        let twin = self.twin_of(object);
         let masked = Masked::of(&self.judge.split(&object.node, twin));
         let text = |keys: &[&str]| keys.iter().try_fold(&masked, |node, key| node.get(key))?.text();
         let subject = Subject {

@@ -72,7 +72,13 @@ fn strip_bom(text: &str) -> &str {
 pub fn print(document: &Node, out: &mut String) {
     for Entry { key, node } in document.entries() {
         print_comments(node.above(), out);
-        out.extend([key.text(), "=", printed_value(node.text().unwrap_or_default()).expose(), "\n"]);
+        if key.text() == METADATA_KEY && node.is_map() {
+            Metadata::flatten(node).iter().for_each(|(key, value)| {
+                out.extend([METADATA_PREFIX, key, "=", printed_value(value).expose(), "\n"])
+            });
+        } else {
+            out.extend([key.text(), "=", printed_value(node.text().unwrap_or_default()).expose(), "\n"]);
+        }
     }
     print_comments(document.below(), out);
 }

@@ -181,7 +181,12 @@ pub fn print(document: &Node, out: &mut String) {
         } else if section.entries().is_empty() {
             continue;
         }
-        print_entries(section, out);
+        if name.text() == METADATA_KEY {
+            let pairs = Metadata::flatten(section).into_iter();
+            print_entries(&Node::map(pairs.map(|(key, value)| (key, Node::string(value)))), out);
+        } else {
+            print_entries(section, out);
+        }
         if index + 1 < sections.len() {
             out.push('\n');
         }

@@ -1,6 +1,7 @@
 //! `unsops check`: each finding, and silence where all is well.
 
 mod advice;
+mod cluster;
 mod encrypted;
 mod formats;
 mod plain;
@@ -13,7 +14,15 @@ use serde_json::{Value, json};
 use crate::support::Sandbox;
 
 pub fn tests() -> Vec<libtest_mimic::Trial> {
-    let suites = [advice::tests, encrypted::tests, formats::tests, plain::tests, rules::tests, trees::tests];
+    let suites = [
+        advice::tests,
+        cluster::tests,
+        encrypted::tests,
+        formats::tests,
+        plain::tests,
+        rules::tests,
+        trees::tests,
+    ];
     suites.into_iter().flat_map(|suite| suite()).collect()
 }
 

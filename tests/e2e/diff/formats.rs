@@ -46,6 +46,8 @@ fn json_lists_the_changed_fields() {
         "lines": null,
         "cluster": null,
         "release": null,
+        "origins": [{"field": "stringData.a", "old": ["db.yaml:stringData.a"], "new": ["db.yaml:stringData.a"]}],
+        "readers": [],
     });
     let base = sandbox.sh("git rev-parse HEAD").ok();
     let expected = json!({

@@ -3,6 +3,7 @@
 mod documents;
 mod formats;
 mod leaks;
+mod merged_edits;
 mod merges;
 mod reviews;
 mod secrets;
@@ -16,6 +17,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
     [
         formats::tests(),
         leaks::tests(),
+        merged_edits::tests(),
         merges::tests(),
         reviews::tests(),
         secrets::tests(),

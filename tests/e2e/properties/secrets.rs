@@ -1,7 +1,7 @@
 //! Plants secrets, moves them with replacements, variables and Helm, and changes some. `unsops diff` must show none of
-//! them, and report each change.
+//! them, and report each change. `unsops trace` must name each field that a change reaches.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use regex::Regex;
@@ -15,6 +15,7 @@ use crate::support::{Sandbox, VALUES_ONLY};
 
 tests! {
     a_diff_shows_no_secret_and_reports_each_change: ["kustomize", "sops", "helm"],
+    a_trace_names_each_field_that_changes_with_a_secret: ["kustomize", "sops", "helm"],
 }
 
 const SECRETS: usize = 15;
@@ -198,4 +199,69 @@ fn a_diff_shows_no_secret_and_reports_each_change() {
             }
         }
     }
+}
+
+/// Each scalar of a render with keys, by the position of its object and its field.
+fn scalars(sandbox: &Sandbox) -> BTreeMap<(usize, String), Value> {
+    fn collect(value: &Value, position: usize, field: &str, all: &mut BTreeMap<(usize, String), Value>) {
+        match value {
+            Value::Object(map) => map.iter().for_each(|(key, child)| {
+                collect(child, position, format!("{field}.{key}").trim_start_matches('.'), all)
+            }),
+            Value::Array(items) => (0..)
+                .zip(items)
+                .for_each(|(index, item)| collect(item, position, &format!("{field}[{index}]"), all)),
+            _ => drop(all.insert((position, field.to_owned()), value.clone())),
+        }
+    }
+    let mut all = BTreeMap::new();
+    for (position, object) in parse(&sandbox.sh("unsops flux root.yaml --helm").ok()).iter().enumerate() {
+        collect(object, position, "", &mut all);
+    }
+    all
+}
+
+fn a_trace_names_each_field_that_changes_with_a_secret() {
+    let mut traced = 0;
+    for (seed, mut rng) in rounds(4) {
+        let (sandbox, planted) =
+            (checkout(&[]), (0..SECRETS).map(|index| plant(&mut rng, index)).collect::<Vec<_>>());
+        write(&sandbox, &planted);
+        let mut before = scalars(&sandbox);
+        for own in planted.iter().filter(|own| own.new_value.is_some()) {
+            let (file, map) = own.carrier.place();
+            let command = format!(
+                "SOPS_AGE_KEY_FILE= unsops trace {ARGUMENTS} --secret {file}:{} --format json",
+                own.key
+            );
+            let trace: Value = serde_json::from_str(&sandbox.sh(&command).ok()).unwrap();
+            let places = trace["files"][0]["values"][0]["places"].as_array().unwrap();
+            let named: BTreeSet<String> = places
+                .iter()
+                .map(|place| format!("{} {} {}", place["kind"], place["name"], place["field"]))
+                .collect();
+
+            set(&sandbox, file, &format!("{map}.{}", own.key), own.new_value.clone().unwrap());
+            let after = scalars(&sandbox);
+            let of_object = |position: usize, field: &str| &after[&(position, field.to_owned())];
+            let changed: BTreeSet<String> = after
+                .iter()
+                .filter(|(place, value)| before.get(place) != Some(value))
+                .map(|((position, field), _)| {
+                    format!(
+                        "{} {} {field:?}",
+                        of_object(*position, "kind"),
+                        of_object(*position, "metadata.name")
+                    )
+                })
+                .collect();
+            assert!(
+                !changed.is_empty() && changed == named,
+                "seed {seed}, {}:\n{changed:#?}\n{named:#?}",
+                own.written
+            );
+            (before, traced) = (after, traced + 1);
+        }
+    }
+    assert!(traced > 0);
 }

@@ -11,7 +11,7 @@ use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::kustomization::CommonMetadata;
 use crate::cluster::flux::spec::metadata;
 use crate::cluster::flux::spec::objects::Objects;
-use crate::cluster::flux::spec::operators;
+use crate::cluster::operators;
 use crate::cluster::{Maker, Name, Reference, data_of};
 use crate::krm::{Resource, annotation, resources_as_json};
 use crate::secrecy::pieces::placeholders_below;

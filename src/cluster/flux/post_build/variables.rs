@@ -11,7 +11,7 @@ use crate::cluster::data_of;
 use crate::cluster::flux::fault;
 use crate::cluster::flux::job::Strictness;
 use crate::cluster::flux::spec::kustomization::PostBuildSpec;
-use crate::cluster::flux::spec::operators;
+use crate::cluster::operators;
 use crate::sops::placeholders_in;
 use crate::yaml::{self, Digest, Integers, Node, Options, Scalar};
 

@@ -8,7 +8,7 @@ use crate::base::warnings::Warnings;
 use crate::base::wording::{Wording, named, wording};
 use crate::cluster::flux::fault;
 use crate::cluster::flux::spec::objects::Objects;
-use crate::cluster::flux::spec::operators;
+use crate::cluster::operators;
 use crate::cluster::{Reference, data_of};
 use crate::helm::values::integers::IntegerAssignments;
 use crate::helm::values::set::{self, Assignment, Step, Typing};

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use super::body;
 use crate::base::diagnostic::{Diagnostic, Report};
 use crate::base::text::printable_json;
-use crate::review::diff::model::{Change, Diff, Entry, GapIn, ListedGap, Subject};
+use crate::review::diff::model::{Change, Diff, Entry, GapIn, ListedGap, Reader, Subject};
+use crate::review::references::restart::Restart;
+use crate::review::references::uses::Way;
 
 pub fn json(diff: &Diff) -> String {
     printable_json(&json!({
@@ -58,8 +60,14 @@ fn entry(entry: &Entry, unit_kind: &str) -> Value {
         "note": entry.note,
         "edited": entry.edited,
         "fields": fields(entry),
+        "origins": entry.origins.iter().map(|origin| json!({ "field": origin.field, "old": origin.old, "new": origin.new })).collect::<Value>(),
+        "readers": entry.readers.iter().map(reader).collect::<Value>(),
         "lines": body(&entry.hunks).into_iter().map(|(_, line)| line).collect::<Value>(),
     })
+}
+
+fn reader(Reader { title, way, restart }: &Reader) -> Value {
+    json!({ "resource": title, "way": way.map(Way::words), "restarts": restart.map(|restart| restart != Restart::Never) })
 }
 
 /// Each field that has changed, once.

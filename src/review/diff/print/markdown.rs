@@ -1,7 +1,7 @@
 //! Prints a diff as a comment for a pull request: what needs attention first, a table, and folded sections.
 
 use super::sections::{self, Section};
-use super::{body, full_title, opening, summary, verdict};
+use super::{body, full_title, opening, remarks, summary, verdict};
 use crate::review::diff::model::{Diff, Entry};
 
 /// GitHub takes 65,536 characters. This leaves room for the closing note, and for a few lines of the user's own.
@@ -62,7 +62,7 @@ fn table(diff: &Diff) -> String {
 }
 
 /// A section of at most about `room` bytes.
-fn folded(Section { entries, hunks }: &Section<'_>, diff: &Diff, room: usize) -> String {
+fn folded(section @ Section { entries, hunks }: &Section<'_>, diff: &Diff, room: usize) -> String {
     let Some(first) = entries.first() else { return String::new() };
     let title = name(&first.subject.title()).replace('<', "&lt;").replace('>', "&gt;");
     let (mut others, mut list) = (String::new(), String::new());
@@ -81,7 +81,8 @@ fn folded(Section { entries, hunks }: &Section<'_>, diff: &Diff, room: usize) ->
         "\n<details><summary><code>{title}</code>{others}: {}</summary>\n\n{list}",
         first.change.words()
     );
-    let lines: Vec<String> = body(hunks).into_iter().map(|(_, line)| line).collect();
+    let lines: Vec<String> =
+        body(hunks).into_iter().map(|(_, line)| line).chain(remarks::of(section)).collect();
     format!("{start}{}\n</details>\n", fenced("diff", &lines, room.saturating_sub(start.len() + 100)))
 }
 

@@ -3,6 +3,7 @@
 mod json;
 mod markdown;
 mod opening;
+mod remarks;
 mod sections;
 mod text;
 

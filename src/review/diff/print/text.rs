@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 
-use super::{body, full_title, opening, sections, summary, verdict};
+use super::{body, full_title, opening, remarks, sections, summary, verdict};
 use crate::base::text::printable;
 use crate::review::diff::model::{Change, Diff};
 
@@ -19,7 +19,7 @@ pub fn text(diff: &Diff, is_coloured: bool) -> String {
         push(Style::new(), "");
     }
     for section in sections::of(&diff.entries) {
-        for entry in section.entries {
+        for entry in &section.entries {
             push(
                 Style::new().bold(),
                 &printable(&format!("=== {}: {}", full_title(entry, diff), verdict(entry))),
@@ -33,6 +33,9 @@ pub fn text(diff: &Diff, is_coloured: bool) -> String {
             });
             push(Style::new().fg_color(colour.map(Into::into)), &line);
         }
+        remarks::of(&section)
+            .iter()
+            .for_each(|line| push(Style::new().fg_color(Some(AnsiColor::Cyan.into())), line));
         push(Style::new(), "");
     }
     if !diff.entries.is_empty() || !diff.gaps.is_empty() {

@@ -1,0 +1,101 @@
+//! Tells what reads a Secret or a ConfigMap, here called a *holder*.
+//!
+//! [`uses`] knows the fields by which an object reads one, and [`Readers`] looks those up from the holder. [`made`] knows
+//! which Secrets a cluster will have, and [`restart`] whether a workload notices a change.
+
+pub mod made;
+pub mod restart;
+pub mod uses;
+
+mod mentions;
+
+use std::collections::HashMap;
+
+use self::mentions::Mentions;
+use self::uses::{Use, uses_in};
+use crate::cluster::operators;
+use crate::krm::Resource;
+use crate::yaml::{Node, Step};
+
+/// An object, with the cluster that it is in.
+pub type InCluster<'a> = (&'a str, &'a Node);
+
+type UsesByNamespace<'a> = HashMap<&'a str, Vec<(usize, Use<'a>)>>;
+
+/// Each object here goes by its position in the list that this was made from.
+pub struct Readers<'a> {
+    objects: Vec<InCluster<'a>>,
+    /// By the cluster, kind and name of the holder, and then by its namespace.
+    uses: HashMap<(&'a str, &'a str, &'a str), UsesByNamespace<'a>>,
+    mentions: Mentions<'a>,
+}
+
+impl<'a> Readers<'a> {
+    pub fn among(objects: Vec<InCluster<'a>>) -> Self {
+        let mut uses = HashMap::<_, HashMap<_, Vec<_>>>::new();
+        for (position, (cluster, object)) in objects.iter().enumerate() {
+            for found in uses_in(object) {
+                uses.entry((*cluster, found.kind, found.name))
+                    .or_default()
+                    .entry(found.namespace)
+                    .or_default()
+                    .push((position, found));
+            }
+        }
+        Self { mentions: Mentions::among(&objects), objects, uses }
+    }
+
+    /// What reads the `key` of the object at `holder`, there or in a reflector's copy. Without a key, any counts.
+    pub fn reading(&self, holder: usize, key: Option<&str>) -> Vec<&(usize, Use<'a>)> {
+        let (cluster, object) = self.objects[holder];
+        let (own, Some(by_namespace)) =
+            (object.id().namespace, self.uses.get(&(cluster, object.kind(), object.name())))
+        else {
+            return Vec::new();
+        };
+        let mut found: Vec<_> = match operators::reflected_to(object) {
+            None => by_namespace.get(own).into_iter().flatten().collect(),
+            Some(patterns) => {
+                let has_copy = |namespace: &str| {
+                    namespace == own || patterns.iter().all(|pattern| pattern.is_match(namespace))
+                };
+                by_namespace
+                    .iter()
+                    .filter(|(namespace, _)| has_copy(namespace))
+                    .flat_map(|(_, uses)| uses)
+                    .collect()
+            }
+        };
+        found.retain(|(_, found)| key.zip(found.key).is_none_or(|(wanted, read)| wanted == read));
+        found.sort_by_key(|(position, _)| *position);
+        found
+    }
+
+    /// The other objects that hold the name of the object at `holder`, each with the first field that does.
+    pub fn mentioning(&self, holder: usize) -> Vec<(usize, &str)> {
+        let readers: Vec<usize> = self.reading(holder, None).iter().map(|(position, _)| *position).collect();
+        let mut found = self.mentions.of(self.objects[holder]);
+        found.retain(|(position, _)| *position != holder && readers.binary_search(position).is_err());
+        found
+    }
+}
+
+pub fn is_holder(object: &Node) -> bool {
+    matches!(object.kind(), "Secret" | "ConfigMap") && object.gvk().group.is_empty()
+}
+
+/// The key whose value is at `path`, if `object` is a holder.
+pub fn key_at<'p>(object: &Node, path: &[Step<'p>]) -> Option<&'p str> {
+    match path {
+        [Step::Key("data" | "stringData" | "binaryData"), Step::Key(key), ..] if is_holder(object) => {
+            Some(key)
+        }
+        _ => None,
+    }
+}
+
+/// Each key of a holder, with its value.
+pub fn entries_of(holder: &Node) -> impl Iterator<Item = (&str, &Node)> {
+    let maps = ["data", "stringData", "binaryData"].into_iter().filter_map(|field| holder.get(field));
+    maps.flat_map(Node::entries).map(|entry| (entry.key.text(), &entry.node))
+}
