@@ -25,7 +25,8 @@ fn the_tutorial_works_from_an_empty_folder() {
 fn the_pages_on_the_examples_show_real_output() {
     for page in [
         "README.md",
-        "docs/rendering.md",
+        "docs/function.md",
+        "docs/build.md",
         "docs/config.md",
         "docs/redaction.md",
         "docs/ksops.md",

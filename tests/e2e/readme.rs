@@ -18,19 +18,12 @@ struct Check {
 
 const CIPHERTEXT: &[&str] = &["ENC[", "sops:"];
 
-const CHECKS: [Check; 9] = [
+const CHECKS: [Check; 4] = [
     Check {
         name: "resource_list",
         command: "cargo run -q --no-default-features < examples/resource-list.yaml",
         tools: &[],
         prints: &["password: demo-db-password", "apiKey: demo-api-key"],
-        never_prints: CIPHERTEXT,
-    },
-    Check {
-        name: "function",
-        command: "--enable-exec examples/base-and-patch/prod",
-        tools: &["kustomize"],
-        prints: &["name: prod-database", "password: demo-prod-password", "user: shop"],
         never_prints: CIPHERTEXT,
     },
     Check {
@@ -54,36 +47,6 @@ const CHECKS: [Check; 9] = [
         tools: &["kustomize", "git"],
         prints: &["+   - host: shop.<secret added>"],
         never_prints: &["ENC[", "demo-", "ZGVtby"],
-    },
-    Check {
-        name: "redact",
-        command: "unsops build --redact examples/generators",
-        tools: &["kustomize"],
-        prints: &["host: redacted", "unsops/redacted: \"true\""],
-        // The examples' secrets start with `demo-`, which is `ZGVtby` in base64.
-        never_prints: &["ENC[", "demo-", "ZGVtby"],
-    },
-    Check {
-        name: "check",
-        command: "unsops check examples",
-        tools: &[],
-        prints: &[],
-        never_prints: &["error", "warning", "note"],
-    },
-    Check {
-        name: "pipe",
-        command: "kubectl kustomize examples/base-and-patch/base | unsops",
-        tools: &["kubectl"],
-        prints: &["password: demo-base-password"],
-        never_prints: CIPHERTEXT,
-    },
-    Check {
-        name: "exec",
-        command: "unsops exec -- helm template",
-        tools: &["helm"],
-        // This is `demo-shared-password` in base64.
-        prints: &["password: ZGVtby1zaGFyZWQtcGFzc3dvcmQ="],
-        never_prints: CIPHERTEXT,
     },
 ];
 

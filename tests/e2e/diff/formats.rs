@@ -110,7 +110,7 @@ fn the_manual_shows_real_output() {
     sandbox.sh(&format!("cp -R '{}' .", project("examples").display())).ok();
     sandbox.set("SOPS_AGE_KEY_FILE", sandbox.dir.join("examples/demo-age-key.txt").display().to_string());
     commit(&sandbox);
-    let manual = fs::read_to_string(project("docs/ci.md")).unwrap();
+    let manual = fs::read_to_string(project("docs/diff.md")).unwrap();
     let transcripts = manual.split("```console\n$ ").skip(1).map(|rest| rest.split("```").next().unwrap());
     let steps: Vec<&str> = transcripts.flat_map(|transcript| transcript.split("$ ")).collect();
     assert!(steps.len() >= 5);
