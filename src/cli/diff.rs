@@ -18,6 +18,8 @@ use crate::review::diff::{Diff, print};
 
 #[derive(Debug, Args)]
 #[command(mut_group("front_end", |group| group.conflicts_with("KustomizeFlags")))]
+// The report is printed in any case.
+#[command(mut_arg("keep_going", |flag| flag.hide(true)))]
 pub struct DiffArguments {
     /// What `unsops build` takes, or else what `unsops flux` or `unsops argocd` takes; several give one report
     #[arg(default_value = ".", value_name = "PATH")]

@@ -17,8 +17,17 @@ const HAS_ANY_KEY: &str = "unsops/has-any-key";
 const REFLECTOR: &str = "reflector.v1.k8s.emberstack.com";
 const REPLICATOR: &str = "replicator.v1.mittwald.de";
 
-/// Each of these must match a namespace that a Secret is copied to.
-pub type Namespaces = Vec<Regex>;
+/// The namespaces that a Secret is copied to. Each pattern narrows them.
+#[derive(Clone)]
+pub struct Namespaces(Vec<Regex>);
+
+impl Namespaces {
+    pub const ALL: Self = Self(Vec::new());
+
+    pub fn contains(&self, namespace: &str) -> bool {
+        self.0.iter().all(|pattern| pattern.is_match(namespace))
+    }
+}
 
 /// The placeholder for `key`, if `object` is a made-up Secret whose keys only the cluster knows.
 pub fn guess(object: &Node, key: &str) -> Option<SecretBytes> {
@@ -72,21 +81,21 @@ pub fn namespaces_of(cluster_external_secret: &Node) -> Namespaces {
         spec.is_some_and(|spec| spec.get("namespaceSelector").or(spec.get("namespaceSelectors")).is_some());
     let listed = spec.iter().flat_map(|spec| spec.items_at("namespaces")).filter_map(Node::text);
     if has_selector {
-        Vec::new()
+        Namespaces::ALL
     } else {
-        any_of(&listed.collect::<Vec<_>>().join(",")).into_iter().collect()
+        Namespaces(Vec::from_iter(any_of(&listed.collect::<Vec<_>>().join(","))))
     }
 }
 
 /// The namespaces into which a reflector copies `object` by itself, if it does.
 pub fn reflected_to(object: &Node) -> Option<Namespaces> {
     if let Some(patterns) = object.annotation(&format!("{REPLICATOR}/replicate-to")) {
-        return Some(any_of(patterns).into_iter().collect());
+        return Some(Namespaces(Vec::from_iter(any_of(patterns))));
     }
     let setting = |name: &str| object.annotation(&format!("{REFLECTOR}/reflection-{name}"));
     let is_on = |name| setting(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
     let lists = ["allowed-namespaces", "auto-namespaces"].into_iter().filter_map(setting);
-    (is_on("allowed") && is_on("auto-enabled")).then(|| lists.filter_map(any_of).collect())
+    (is_on("allowed") && is_on("auto-enabled")).then(|| Namespaces(lists.filter_map(any_of).collect()))
 }
 
 /// The namespace and name of the original that a reflector is to fill `object` from.

@@ -127,6 +127,10 @@ impl Cluster {
         self.units.iter().flat_map(Unit::parts)
     }
 
+    pub fn has_run_helm(&self) -> bool {
+        self.parts().any(|part| part.maker_name().is_some_and(|maker| maker.kind == "HelmRelease"))
+    }
+
     pub fn part(&self, PartId { unit, part }: PartId) -> Option<(&Unit, &Part)> {
         let unit = self.units.get(unit)?;
         Some((unit, unit.parts().nth(part)?))

@@ -4,16 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::context::Context;
-use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
-use crate::base::loader::read_regular;
+use crate::base::diagnostic::{Code, Diagnostic, Report, Result, Severity};
+use crate::base::loader::{Loader, read_regular};
 use crate::base::secret::SecretBytes;
 use crate::base::text::shell_path;
 use crate::git::merge::{self as git, Markers};
 use crate::sops::Mode;
-use crate::sops::merge::{Merged, Side, Versions, merge};
-
-/// How many keys a message lists.
-const MAX_KEYS: usize = 50;
+use crate::sops::merge::{CONFLICT_OF_BASES, Merge, Side, Versions};
 
 /// git has put the versions of the file at `path` into `files`, and expects the result in the place of ours.
 pub fn as_driver(
@@ -27,56 +24,95 @@ pub fn as_driver(
         Ok(read_regular(file).map_err(|error| context.loader.unreadable(path, &error))?.into())
     };
     let bytes = Versions { base: read(&files.base)?, ours: read(&files.ours)?, theirs: read(&files.theirs)? };
-    match run(&bytes, path, &files.ours, choice, context) {
-        Ok(false) => {
-            git::merge_plain([&files.ours, &files.base, &files.theirs], markers, &context.supervisor)
+    let name = name_for_user(path, context);
+    let outcome = match open(&bytes, &name, context) {
+        Ok(None) => {
+            let files = [&files.ours, &files.base, &files.theirs];
+            return git::merge_plain(files, markers, &context.supervisor)
+                .map_err(|faults| faults.in_file(&name));
         }
-        // As for a binary file, git is left with the older base. The merge that follows reports what is wrong.
-        Err(_) if choice == Some(Side::Neither) => write(&files.ours, bytes.base.expose(), context),
-        outcome => outcome.map(drop),
+        Ok(Some(merge)) => finish(&merge, &name, &files.ours, choice, context),
+        Err(faults) => Err(faults),
+    };
+    match outcome {
+        // git goes on whatever becomes of the bases. An older base would let the merge undo a removal unnoticed.
+        Err(_) if choice == Some(Side::Neither) => write(&files.ours, CONFLICT_OF_BASES.as_bytes(), context),
+        outcome => outcome,
     }
 }
 
 /// Merges the versions that git's index has of the file at `path`, into that file.
 pub fn from_index(path: &Path, choice: Option<Side>, context: &Context) -> Result<()> {
     let [base, ours, theirs] = git::stages(&context.loader.working_dir().join(path), &context.supervisor)?;
-    let refusal = |cause: &str, fix: &str| {
-        Diagnostic::error(Code::Config, cause).file(context.loader.name(path)).fix(fix).refuse()
-    };
+    let name = path.display().to_string();
+    let refusal =
+        |cause: &str, fix: &str| Diagnostic::error(Code::Config, cause).file(&name).fix(fix).refuse();
     let (Some(ours), Some(theirs)) = (ours, theirs) else {
         return refusal(
             "git does not have two sides of this file",
             "name a file that `git status` lists as modified or added by both",
         );
     };
-    match run(&Versions { base: base.unwrap_or_default(), ours, theirs }, path, path, choice, context)? {
-        true => Ok(()),
-        false => refusal("this file is not encrypted", "settle its conflict in an editor"),
+    let Some(merge) = open(&Versions { base: base.unwrap_or_default(), ours, theirs }, &name, context)?
+    else {
+        return refusal("this file is not encrypted", "settle its conflict in an editor");
+    };
+    if read_regular(path).is_ok_and(|current| merge.is_edited_by_hand(&current)) {
+        let file = shell_path(&name);
+        return refusal(
+            "this file has been edited since the conflict, and a new merge would undo that",
+            &format!(
+                "to keep it as it is, run `git add {file}`; to drop the edit, run `git checkout --ours {file}` first"
+            ),
+        );
     }
+    finish(&merge, &name, path, choice, context)
 }
 
-/// Writes the merge to `target`, and returns whether the file is encrypted. A conflict is a fault, also if it is written.
-fn run(
-    bytes: &Versions<SecretBytes>,
-    path: &Path,
-    target: &Path,
-    choice: Option<Side>,
-    context: &Context,
-) -> Result<bool> {
-    let name = path.display().to_string();
-    let bytes =
-        Versions { base: &bytes.base, ours: &bytes.ours, theirs: &bytes.theirs }.map(SecretBytes::expose);
-    let outcome = match merge(&name, bytes, choice, context.opener(None)) {
+/// git runs a driver in the top folder, and tells it the folder in which the user will run the commands of a fix.
+fn name_for_user(path: &Path, context: &Context) -> String {
+    let top = context.loader.working_dir();
+    let of_user =
+        context.environment.path("GIT_PREFIX").and_then(|folder| Loader::new(top.join(folder), None).ok());
+    of_user.map_or_else(|| path.display().to_string(), |loader| loader.name(&top.join(path)))
+}
+
+/// Returns `None` for a plain file. That needs no key, so it can be merged even under redaction.
+fn open<'a>(bytes: &Versions<SecretBytes>, name: &str, context: &'a Context) -> Result<Option<Merge<'a>>> {
+    let opened = match Merge::open(name, bytes.as_ref().map(SecretBytes::expose), context.opener(None)) {
         Ok(Some(_)) | Err(_) if context.mode != Mode::Plaintext => {
             Diagnostic::error(Code::Redacted, "a merge needs keys, and redaction reads none")
                 .fix("unset UNSOPS_REDACT")
                 .refuse()
         }
-        outcome => outcome,
+        opened => opened,
     };
-    let Some(merged) = outcome.map_err(|faults| not_merged(faults, &name))? else { return Ok(false) };
+    opened.map_err(|faults| not_merged(faults, name))
+}
+
+/// Writes the result to `target`. On a conflict that no `choice` settles, it writes the result and fails.
+fn finish(
+    merge: &Merge<'_>,
+    name: &str,
+    target: &Path,
+    choice: Option<Side>,
+    context: &Context,
+) -> Result<()> {
+    let merged = merge.finish(choice).map_err(|faults| not_merged(faults, name))?;
     write(target, merged.text.expose().as_bytes(), context)?;
-    if merged.conflicts.is_empty() || choice.is_some() { Ok(true) } else { conflict(&merged, &name).refuse() }
+    let Some(conflict) = merged.conflict.filter(|_| choice != Some(Side::Neither)) else { return Ok(()) };
+    let side = if choice == Some(Side::Theirs) { "theirs" } else { "ours" };
+    let cause = format!("{conflict}\nthe file has {side} there, and every other edit of both sides");
+    let (message, file) = (Diagnostic::error(Code::MergeConflict, cause).file(name), shell_path(name));
+    if choice.is_some() {
+        context.warnings.add(message.severity(Severity::Note));
+        return Ok(());
+    }
+    let fix = format!(
+        "to keep ours, run `git add {file}`; to take theirs, run `unsops merge --take theirs {file} && git add {file}`; \
+         for other values, run `sops edit {file} && git add {file}`"
+    );
+    message.fix(fix).refuse()
 }
 
 fn write(target: &Path, bytes: &[u8], context: &Context) -> Result<()> {
@@ -87,31 +123,20 @@ fn write(target: &Path, bytes: &[u8], context: &Context) -> Result<()> {
     })
 }
 
-fn conflict(Merged { conflicts, is_binary, .. }: &Merged, name: &str) -> Diagnostic {
-    let (mut cause, file) = (String::from("both sides have changed"), shell_path(name));
-    if *is_binary || conflicts.iter().any(String::is_empty) {
-        cause += " this file, and it cannot be merged by key\nit holds our version";
-    } else {
-        cause += " these keys:";
-        cause.extend(conflicts.iter().take(MAX_KEYS).map(|field| format!("\n  {field}")));
-        cause.extend(
-            (conflicts.len() > MAX_KEYS).then(|| format!("\n  and {} more", conflicts.len() - MAX_KEYS)),
-        );
-        cause += "\nthe file has our values for them, and every other edit of both sides";
-    }
-    Diagnostic::error(Code::MergeConflict, cause).file(name).fix(format!(
-        "to keep ours, run `git add {file}`; to take theirs, run `unsops merge --take theirs {file} && git add {file}`; \
-         for other values, run `sops edit {file}` first"
-    ))
-}
-
 fn not_merged(faults: Report, name: &str) -> Report {
     let file = shell_path(name);
     let fix = format!(
-        "mend that and run `unsops merge {file}`, where `--take ours` or `--take theirs` settles different settings; or give up \
-         one side's edits by `git checkout --ours {file}` or `git checkout --theirs {file}`; then run `git add {file}`"
+        "mend the error above and run `unsops merge {file}`, or give up one side's edits by `git checkout --ours {file}` or \
+         `git checkout --theirs {file}`; then run `git add {file}`"
     );
     let summary =
-        Diagnostic::error(Code::MergeConflict, "it is not merged, and has none of their edits").fix(fix);
-    faults.into_iter().chain([summary]).collect::<Report>().in_file(name)
+        Diagnostic::error(Code::MergeConflict, "the file is left as it is, without their edits").fix(fix);
+    // The usual fix is for the file in the working tree, and these versions are in git.
+    let for_merge = |fault: Diagnostic| match fault.code {
+        Code::MacMismatch => fault.fix(format!(
+            "find out who has edited it; to accept that, run `unsops merge --mac ignore {file}`"
+        )),
+        _ => fault,
+    };
+    faults.into_iter().map(for_merge).chain([summary]).collect::<Report>().in_file(name)
 }

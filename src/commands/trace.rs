@@ -50,16 +50,18 @@ pub fn run<F: FrontEnd>(
     let sources: Vec<&Decrypted> = outcome.sources.iter().map(Arc::as_ref).collect();
     let trace = match question {
         Question::Everything => trace::all(sources.into_iter(), objects),
-        Question::Secret { file, key } => of_secret(file, key.as_deref(), &sources, objects, probe, context)?,
+        Question::Secret { file, key } => {
+            trace_secret(file, key.as_deref(), &sources, objects, probe, context)?
+        }
         Question::Unused => Trace {
             unrendered: unrendered::files(&[path.to_owned()], slice::from_ref(&outcome), &context.loader)?,
-            ..unused::values(&sources, &outcome.cluster, objects, probe, &context.warnings)
+            ..unused::values(&sources, objects, probe, &context.warnings)
         },
     };
     Ok((Trace { unit_kind: F::UNIT, is_partial: !outcome.gaps.is_empty(), ..trace }, faults))
 }
 
-fn of_secret(
+fn trace_secret(
     path: &Path,
     key: Option<&str>,
     sources: &[&Decrypted],
@@ -87,7 +89,10 @@ fn of_secret(
         return refusal(format!("this file has no encrypted value under `{key}`")).fix(fix).refuse();
     }
     if !sources.iter().any(|source| source.file().bytes == bytes) {
-        return Ok(Trace { unrendered: vec![Unrendered { name, is_near: true }], ..Trace::default() });
+        return Ok(Trace {
+            unrendered: vec![Unrendered { name, is_near: true, may_be_in_a_gap: objects.has_gap }],
+            ..Trace::default()
+        });
     }
     Ok(trace::exactly(&file, &values, objects, probe))
 }

@@ -1,16 +1,20 @@
 //! `unsops merge`, as the real git calls it. The real sops opens each result.
 
 use crate::diff::{commit, set};
-use crate::support::Sandbox;
+use crate::flux::secret;
+use crate::support::{Sandbox, VALUES_ONLY};
 
 tests! {
     edits_to_different_keys_are_joined_in_each_format: ["git", "sops"],
     it_works_under_rebase_cherry_pick_and_stash: ["git", "sops"],
     a_conflict_names_the_keys_and_its_commands_settle_it: ["git", "sops"],
     what_cannot_be_merged_is_a_conflict_and_leaves_ours: ["git", "sops"],
+    a_fix_works_from_the_folder_of_the_user: ["git", "sops"],
     recipients_are_merged_under_a_new_data_key: ["git", "sops"],
     a_plain_file_is_merged_as_git_would: ["git"],
     several_bases_lose_no_edit: ["git", "sops"],
+    bases_that_cannot_be_merged_are_a_conflict: ["git", "sops"],
+    a_chosen_side_loses_whom_the_other_has_removed: ["git", "sops"],
     check_points_a_conflict_to_the_merge: ["git", "sops"],
 }
 
@@ -97,7 +101,9 @@ fn a_conflict_names_the_keys_and_its_commands_settle_it() {
     assert!(said.contains("|   a\n") && !said.contains("|   b\n"), "{said}");
     assert_eq!(opened(&sandbox), "a: pw-2\nb: pw-2\nc: pw-3\n");
     let take_theirs = said.split('`').find(|command| command.contains("--take theirs")).unwrap();
-    sandbox.sh(&format!("{take_theirs}; git commit -qm merged")).ok();
+    set(&sandbox, FILE, "c", "pw-by-hand");
+    assert!(conflict(&sandbox, take_theirs).contains("has been edited since"));
+    sandbox.sh(&format!("git checkout --ours {FILE}; {take_theirs}; git commit -qm merged")).ok();
     assert_eq!(opened(&sandbox), "a: pw-3\nb: pw-2\nc: pw-3\n");
 }
 
@@ -109,7 +115,7 @@ fn what_cannot_be_merged_is_a_conflict_and_leaves_ours() {
     for (damage, command, words) in [
         ("true", "SOPS_AGE_KEY_FILE=/dev/null git merge theirs", "in ours"),
         ("sops decrypt -i db.sops.yaml", "git merge theirs", "ours is encrypted, and theirs is not"),
-        ("sed -i '/^a:/d' db.sops.yaml", "git merge theirs", "in theirs"),
+        ("sed -i '/^a:/d' db.sops.yaml", "git merge theirs", "unsops merge --mac ignore"),
     ] {
         let sandbox = branches_by(|sandbox, version| {
             sandbox.encrypt(FILE, EDITS[version], "");
@@ -119,6 +125,17 @@ fn what_cannot_be_merged_is_a_conflict_and_leaves_ours() {
         assert!(said.contains(words) && said.contains("fix: "), "{said}");
         assert_eq!(opened(&sandbox), EDITS[1]);
     }
+}
+
+fn a_fix_works_from_the_folder_of_the_user() {
+    let versions = [1, 2, 3].map(|value| format!("kind: A\n{}", secret("db", &format!("{{a: pw-{value}}}"))));
+    let sandbox = branches_by(|sandbox, version| {
+        sandbox.encrypt("my app/db.sops.yaml", &versions[version], VALUES_ONLY)
+    });
+    let said = conflict(&sandbox, "mkdir other; cd other; git merge theirs");
+    assert!(said.contains("|   [Secret/db].stringData.a\n"), "{said}");
+    let take_theirs = said.split('`').find(|command| command.contains("--take theirs")).unwrap();
+    assert!(sandbox.sh(&format!("cd other; {take_theirs}; sops decrypt ../my*/db*")).ok().contains("pw-3"));
 }
 
 fn recipients_are_merged_under_a_new_data_key() {
@@ -169,6 +186,42 @@ fn several_bases_lose_no_edit() {
     let said = conflict(&sandbox, "git checkout -q ours; git merge theirs");
     assert!(said.contains("|   a\n"), "{said}");
     assert_eq!(opened(&sandbox), "a: pw-2\nb: pw-4\n");
+}
+
+/// The older base has `a` as ours has it in the end. With that base, their `a` would undo our last edit.
+fn bases_that_cannot_be_merged_are_a_conflict() {
+    let sandbox = branches_by(|sandbox, version| {
+        sandbox.encrypt(FILE, EDITS[version], &format!("--encrypted-regex '^(a|b|v{version})$'"));
+    });
+    let settle = format!("git checkout first {FILE}; git commit -qm settled");
+    sandbox.sh(&format!("git tag first ours; git merge theirs || {{ {settle}; }}")).ok();
+    sandbox
+        .sh(&format!("git checkout -q theirs; git merge first || {{ {settle}; }}; git checkout -q ours"))
+        .ok();
+    set(&sandbox, FILE, "a", "pw-1");
+    commit(&sandbox);
+    assert!(conflict(&sandbox, "git merge theirs").contains("several bases"));
+    assert_eq!(opened(&sandbox), EDITS[0]);
+}
+
+fn a_chosen_side_loses_whom_the_other_has_removed() {
+    let sandbox = branches_by(|sandbox, version| {
+        let [a, stranger] = ["AGE_A", "AGE_STRANGER"].map(|name| sandbox.var(name));
+        let both = format!("{{age: [{a}, {stranger}]}}");
+        let groups = [both.clone(), format!("{both}, {both}"), format!("{{age: [{a}]}}")];
+        sandbox.write("../rules.yaml", format!("creation_rules: [{{key_groups: [{}]}}]", groups[version]));
+        sandbox.write(FILE, format!("a: pw-{version}\n"));
+        sandbox.sh(&format!("sops --config ../rules.yaml encrypt --in-place {FILE}")).ok();
+    });
+    let said = conflict(&sandbox, "git merge theirs");
+    assert!(said.contains("different recipients") && said.contains("|   a\n"), "{said}");
+    let outcome = sandbox.sh(said.split('`').find(|command| command.contains("--take ours")).unwrap());
+    assert!(outcome.succeeded() && outcome.stderr.contains("|   a\n"), "{outcome:?}");
+    assert_eq!(opened(&sandbox), "a: pw-1\n");
+    assert!(
+        sandbox.read(FILE).contains("key_groups")
+            && !sandbox.read(FILE).contains(sandbox.var("AGE_STRANGER"))
+    );
 }
 
 fn check_points_a_conflict_to_the_merge() {

@@ -114,7 +114,7 @@ fn only_what_nothing_reads_is_unused() {
     let mut keys: Vec<&str> = values.map(|value| value["key"].as_str().unwrap()).collect();
     keys.sort_unstable();
     assert_eq!(keys, ["stringData.OTHER", "stringData.old"]);
-    assert_eq!(trace["unrendered"], json!([{ "file": "forgotten.yaml", "near": false }]));
+    assert_eq!(trace["unrendered"], json!([{ "file": "forgotten.yaml", "near": false, "doubtful": false }]));
 
     let sandbox = cluster();
     sandbox.encrypt("app/extra.yaml", secret("extra", "{key: pw-extra}"), VALUES_ONLY);

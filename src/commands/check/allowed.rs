@@ -60,15 +60,21 @@ pub fn how_to_allow(syntax: Option<Syntax>) -> String {
 }
 
 pub fn is_safe_resource(resource: &Node) -> bool {
-    let entries =
-        ["data", "stringData"].into_iter().filter_map(|field| resource.get(field)).flat_map(Node::entries);
-    // A key that starts with `$` is a directive of a patch.
-    let mut values =
-        entries.filter(|entry| !entry.key.text().starts_with('$')).filter_map(|entry| entry.node.text());
     match resource.kind() {
-        "Secret" => values.all(has_only_references) || !scan::tokens_below(resource).is_empty(),
+        "Secret" => values_of(resource).all(has_only_references) || !scan::tokens_below(resource).is_empty(),
         kind => KINDS_WITHOUT_PLAINTEXT.contains(&kind),
     }
+}
+
+pub fn has_a_variable_in_each_value(secret: &Node) -> bool {
+    values_of(secret).all(|value| has_only_references(value) || value.contains("${"))
+}
+
+fn values_of(secret: &Node) -> impl Iterator<Item = &str> {
+    let entries =
+        ["data", "stringData"].into_iter().filter_map(|field| secret.get(field)).flat_map(Node::entries);
+    // A key that starts with `$` is a directive of a patch.
+    entries.filter(|entry| !entry.key.text().starts_with('$')).filter_map(|entry| entry.node.text())
 }
 
 /// Whether `text` holds nothing but certificates, public keys, and messages that age or PGP has encrypted.

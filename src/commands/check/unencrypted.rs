@@ -13,7 +13,7 @@ use super::findings::Findings;
 use super::generators::Use;
 use super::remedy::{Remedy, Step};
 use super::subject::Subject;
-use crate::base::diagnostic::{Code, Diagnostic};
+use crate::base::diagnostic::{Code, Diagnostic, Severity};
 use crate::krm::{Resource, resources_in};
 use crate::sops::Syntax;
 use crate::sops::creation_rules::CreationRule;
@@ -31,11 +31,18 @@ pub fn check(subject: &Subject<'_>, generator: Option<&Use>, findings: &mut Find
     let mut secrets = documents.iter().flatten().filter(|document| document.kind() == "Secret");
 
     if let (Some(rule), Some(documents)) = (subject.rule, &documents) {
-        let selected = secrets.clone().find(|secret| rule.selection.selects_any(secret));
-        if selected.is_some() || asks_for(rule, subject.path, named, documents) {
+        let selected = secrets.clone().filter(|secret| rule.selection.selects_any(secret));
+        let (selected, asks) = (
+            selected.min_by_key(|secret| allowed::has_a_variable_in_each_value(secret)),
+            asks_for(rule, subject.path, named, documents),
+        );
+        if selected.is_some() || asks {
             let cause =
                 format!("this file is not encrypted, though the rule at {} says it should be", rule.place);
-            let finding = at(Diagnostic::error(Code::NotEncrypted, cause), selected);
+            // The text around a variable is mostly no secret, as in `${BUCKET}/backups`.
+            let is_doubtful = !asks && selected.is_some_and(allowed::has_a_variable_in_each_value);
+            let severity = if is_doubtful { Severity::Warning } else { Severity::Error };
+            let finding = at(Diagnostic::error(Code::NotEncrypted, cause).severity(severity), selected);
             return add_with_fix(finding, subject, syntax, "narrow the rule or ", findings);
         }
     }

@@ -186,3 +186,12 @@ impl Subject {
         }
     }
 }
+
+/// The fields in which `hunks` hide a value that has changed.
+pub fn hidden_changed_fields(hunks: &[Hunk]) -> HashSet<&str> {
+    let lines = hunks.iter().flat_map(|hunk| &hunk.lines);
+    lines
+        .filter(|line| line.change.is_some() && line.hides_something)
+        .filter_map(|line| line.field.as_deref())
+        .collect()
+}

@@ -2,9 +2,9 @@
 //!
 //! Files and keys are readable in git, and a placeholder is made from ciphertext. So this shows nothing that is secret.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use super::model::{Entry, Origin};
+use super::model::{Entry, Origin, hidden_changed_fields};
 use crate::base::pairing::{self, Pair};
 use crate::secrecy::pieces::placeholders_within;
 use crate::secrecy::twin::WithTwin;
@@ -57,19 +57,15 @@ impl Secrets {
 
 /// The origins of the hidden values that `entry` shows as changed. `twins` are those of its old and its new object.
 pub fn of(entry: &Entry, twins: Pair<'_, Node>, secrets: [&Secrets; 2]) -> Vec<Origin> {
-    let lines = entry
-        .hunks
-        .iter()
-        .flat_map(|hunk| &hunk.lines)
-        .filter(|line| line.change.is_some() && line.hides_something);
-    let (fields, mut origins): (HashSet<&str>, _) =
-        (lines.filter_map(|line| line.field.as_deref()).collect(), Vec::new());
+    let (fields, mut origins) = (hidden_changed_fields(&entry.hunks), Vec::new());
     visit(twins, "", &mut |field, (old, new)| {
         if fields.contains(field) {
             let (old, new) = (secrets[0].within(old), secrets[1].within(new));
             let [old, new]: [Vec<String>; 2] = [&old - &new, &new - &old]
                 .map(|only| only.into_iter().map(|secret| secret.label.clone()).collect());
-            origins.extend((old.len() + new.len() > 0).then(|| Origin { field: field.to_owned(), old, new }));
+            if !old.is_empty() || !new.is_empty() {
+                origins.push(Origin { field: field.to_owned(), old, new });
+            }
         }
     });
     origins

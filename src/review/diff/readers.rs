@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::model::{Entry, Reader};
+use super::model::{Entry, Reader, hidden_changed_fields};
 use super::parts::Index;
-use crate::cluster::{Cluster, PartId, Reference};
+use crate::cluster::{Cluster, Part, PartId, Reference};
 use crate::krm::Resource;
 use crate::kustomize::generate::without_hash_suffix;
 use crate::review::references::restart::Restart;
@@ -18,26 +18,13 @@ use crate::yaml::Node;
 /// Such a part may be unchanged itself, but only its twin can tell which of its names are public. A release that has not
 /// been rendered is among them if it holds that name.
 pub fn parts_with_readers(old: &Cluster, new: &Cluster) -> Vec<PartId> {
-    let (old_parts, mut objects, mut changed) = (Index::of(old), Vec::new(), Vec::new());
-    for (position, unit, part) in new.placed_parts() {
-        let earlier = old_parts
-            .part(unit, part)
-            .filter(|_| part.is_selected)
-            .map(|earlier| earlier.objects())
-            .unwrap_or_default();
-        let earlier: HashMap<_, _> =
-            earlier.iter().filter(|object| is_holder(object)).map(|object| (stem(object), object)).collect();
-        for object in part.objects() {
-            let is_changed = earlier.get(&stem(object)).is_some_and(|earlier| !earlier.has_same_data(object));
-            changed.extend(
-                (is_changed && (object.kind() == "Secret" || part.inputs.uses_a_secret))
-                    .then_some(objects.len()),
-            );
-            objects.push((position, (&*part.cluster, &**object)));
-        }
-    }
+    let changed = changed_holders(old, new);
     if changed.is_empty() {
         return Vec::new();
+    }
+    let mut objects = Vec::new();
+    for (position, _, part) in new.placed_parts() {
+        objects.extend(part.objects().iter().map(|object| (position, (&*part.cluster, &**object))));
     }
     let readers = Readers::among(objects.iter().map(|(_, object)| *object).collect());
     let mut found = HashSet::new();
@@ -58,6 +45,25 @@ pub fn parts_with_readers(old: &Cluster, new: &Cluster) -> Vec<PartId> {
     let made =
         new.placed_parts().filter(|(.., part)| part.maker_name().is_some_and(|maker| makers.contains(maker)));
     found.iter().map(|position| objects[*position].0).chain(made.map(|(position, ..)| position)).collect()
+}
+
+/// The Secrets, and the ConfigMaps that may hold a secret, which differ from the `old` ones. Each goes by its position
+/// among all objects of `new`.
+pub fn changed_holders(old: &Cluster, new: &Cluster) -> Vec<usize> {
+    let (old_parts, mut changed, mut start) = (Index::of(old), Vec::new(), 0);
+    for (_, unit, part) in new.placed_parts() {
+        let earlier = old_parts.part(unit, part).filter(|_| part.is_selected).map_or(&[][..], Part::objects);
+        let earlier: HashMap<_, _> =
+            earlier.iter().filter(|object| is_holder(object)).map(|object| (stem(object), object)).collect();
+        for (position, object) in (start..).zip(part.objects()) {
+            let is_changed = earlier.get(&stem(object)).is_some_and(|earlier| !earlier.has_same_data(object));
+            if is_changed && (object.kind() == "Secret" || part.inputs.uses_a_secret) {
+                changed.push(position);
+            }
+        }
+        start += part.objects().len();
+    }
+    changed
 }
 
 fn stem(object: &Node) -> (&str, &str, &str) {
@@ -82,13 +88,9 @@ pub fn of<'a>(
     readers: &Readers<'_>,
     title: impl Fn(&'a Object) -> String,
 ) -> Vec<Reader> {
-    let lines = entry
-        .hunks
-        .iter()
-        .flat_map(|hunk| &hunk.lines)
-        .filter(|line| line.change.is_some() && line.hides_something);
+    let fields = hidden_changed_fields(&entry.hunks);
     let changed: HashSet<&str> =
-        lines.filter_map(|line| Some(line.field.as_ref()?.split_once('.')?.1.trim_matches('"'))).collect();
+        fields.iter().filter_map(|field| Some(field.split_once('.')?.1.trim_matches('"'))).collect();
     let Compared { twin, earlier, .. } = &all[holder];
     let keys: BTreeSet<&str> = [Some(*twin), *earlier]
         .into_iter()

@@ -8,7 +8,7 @@ use crate::cluster::operators::{self, Namespaces, SECRET_MAKERS};
 use crate::krm::Resource;
 use crate::yaml::Node;
 
-/// An annotation with one of these in its name has a controller or a person add keys to its Secret.
+/// If the name of a Secret's annotation holds one of these, something else adds keys to that Secret.
 const SIGNS_OF_MORE_KEYS: [&str; 5] =
     ["cert-manager.io/", "/reflects", "/replicate-from", "secret-generator", "toolkit.fluxcd.io/ssa"];
 /// CloudNativePG calls the Secrets of a Cluster by its name and one of these.
@@ -66,12 +66,12 @@ impl MadeSecrets {
         }
     }
 
-    /// One without a namespace counts in each.
+    /// A supplied Secret that has no namespace counts in every namespace.
     pub fn add_supplied(&mut self, object: &Node) {
         match object.text_at(&["metadata", "namespace"]) {
             _ if object.kind() != "Secret" => {}
             Some(namespace) => self.insert(None, namespace, object.name(), Keys::Unknown),
-            None => self.insert_copies(None, object.name(), Some(Namespaces::new())),
+            None => self.insert_copies(None, object.name(), Some(Namespaces::ALL)),
         }
     }
 
@@ -83,17 +83,15 @@ impl MadeSecrets {
             .iter()
             .filter_map(|cluster| self.in_several.get(&(cluster.clone(), name.clone())))
             .flatten();
-        let own = clusters.iter().find_map(|cluster| {
+        if copies.any(|namespaces| namespaces.contains(namespace)) {
+            return Some(&Keys::Unknown);
+        }
+        clusters.iter().find_map(|cluster| {
             self.in_one_namespace.get(&(cluster.clone(), namespace.to_owned(), name.clone()))
-        });
-        own.or_else(|| {
-            copies
-                .any(|patterns| patterns.iter().all(|pattern| pattern.is_match(namespace)))
-                .then_some(&Keys::Unknown)
         })
     }
 
-    /// Two that apply one Secret may each add their keys.
+    /// If two units apply one Secret, it has the keys of both.
     fn insert(&mut self, cluster: Option<&str>, namespace: &str, name: &str, keys: Keys) {
         let id = (cluster.map(str::to_owned), namespace.to_owned(), name.to_owned());
         let joined = match (self.in_one_namespace.remove(&id), keys) {
@@ -141,7 +139,14 @@ fn names_made_by(object: &Node) -> Vec<String> {
         ("postgresql.cnpg.io", "Cluster") => {
             POSTGRES_SUFFIXES.map(|suffix| format!("{}-{suffix}", object.name())).into()
         }
-        (_, "ObjectBucketClaim" | "OnePasswordItem") => owned(Some(object.name())),
+        ("postgres-operator.crunchydata.com", "PostgresCluster") => {
+            let users = object.at(&["spec", "users"]).map(Node::items).unwrap_or_default();
+            let users = users.iter().filter_map(|user| user.text_at(&["name"])).chain([object.name()]);
+            users.map(|user| format!("{}-pguser-{user}", object.name())).collect()
+        }
+        (_, "ObjectBucketClaim" | "OnePasswordItem") | ("talos.dev", "ServiceAccount") => {
+            owned(Some(object.name()))
+        }
         (_, "SopsSecret") => {
             let templates = object.at(&["spec", "secretTemplates"]).map(Node::items).unwrap_or_default();
             templates.iter().flat_map(|template| owned(template.text_at(&["name"]))).collect()

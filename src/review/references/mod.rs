@@ -27,13 +27,19 @@ pub struct Readers<'a> {
     objects: Vec<InCluster<'a>>,
     /// By the cluster, kind and name of the holder, and then by its namespace.
     uses: HashMap<(&'a str, &'a str, &'a str), UsesByNamespace<'a>>,
+    /// The positions of the objects that a reflector fills, by the cluster, kind, namespace and name of their original.
+    mirrors: HashMap<[&'a str; 4], Vec<usize>>,
     mentions: Mentions<'a>,
 }
 
 impl<'a> Readers<'a> {
     pub fn among(objects: Vec<InCluster<'a>>) -> Self {
         let mut uses = HashMap::<_, HashMap<_, Vec<_>>>::new();
+        let mut mirrors = HashMap::<_, Vec<_>>::new();
         for (position, (cluster, object)) in objects.iter().enumerate() {
+            if let Some((namespace, name)) = operators::reflected_from(object) {
+                mirrors.entry([*cluster, object.kind(), namespace, name]).or_default().push(position);
+            }
             for found in uses_in(object) {
                 uses.entry((*cluster, found.kind, found.name))
                     .or_default()
@@ -42,33 +48,37 @@ impl<'a> Readers<'a> {
                     .push((position, found));
             }
         }
-        Self { mentions: Mentions::among(&objects), objects, uses }
+        Self { mentions: Mentions::among(&objects), objects, uses, mirrors }
     }
 
     /// What reads the `key` of the object at `holder`, there or in a reflector's copy. Without a key, any counts.
     pub fn reading(&self, holder: usize, key: Option<&str>) -> Vec<&(usize, Use<'a>)> {
         let (cluster, object) = self.objects[holder];
-        let (own, Some(by_namespace)) =
-            (object.id().namespace, self.uses.get(&(cluster, object.kind(), object.name())))
-        else {
-            return Vec::new();
-        };
-        let mut found: Vec<_> = match operators::reflected_to(object) {
-            None => by_namespace.get(own).into_iter().flatten().collect(),
-            Some(patterns) => {
-                let has_copy = |namespace: &str| {
-                    namespace == own || patterns.iter().all(|pattern| pattern.is_match(namespace))
-                };
-                by_namespace
-                    .iter()
-                    .filter(|(namespace, _)| has_copy(namespace))
-                    .flat_map(|(_, uses)| uses)
-                    .collect()
-            }
-        };
+        let mirrors = self.mirrors.get(&[cluster, object.kind(), object.id().namespace, object.name()]);
+        let others = mirrors.into_iter().flatten().filter(|mirror| **mirror != holder);
+        let mut found: Vec<_> =
+            [&holder].into_iter().chain(others).flat_map(|holder| self.by_name(*holder)).collect();
         found.retain(|(_, found)| key.zip(found.key).is_none_or(|(wanted, read)| wanted == read));
         found.sort_by_key(|(position, _)| *position);
         found
+    }
+
+    /// What names the object at `holder`, in its namespace or in one that it is copied to.
+    fn by_name(&self, holder: usize) -> Vec<&(usize, Use<'a>)> {
+        let (cluster, object) = self.objects[holder];
+        let Some(by_namespace) = self.uses.get(&(cluster, object.kind(), object.name())) else {
+            return Vec::new();
+        };
+        let own = object.id().namespace;
+        match operators::reflected_to(object) {
+            None => by_namespace.get(own).into_iter().flatten().collect(),
+            Some(copies) => {
+                let with_copy = by_namespace
+                    .iter()
+                    .filter(|(namespace, _)| **namespace == own || copies.contains(namespace));
+                with_copy.flat_map(|(_, uses)| uses).collect()
+            }
+        }
     }
 
     /// The other objects that hold the name of the object at `holder`, each with the first field that does.

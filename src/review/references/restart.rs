@@ -1,10 +1,12 @@
 //! Tells whether a workload's pods get a changed Secret or ConfigMap without anyone's help.
 
 use super::uses::{Way, pod_spec_path};
+use crate::base::go_regex;
 use crate::krm::Resource;
 use crate::yaml::Node;
 
 const RELOADER: &str = "reloader.stakater.com";
+const TRUE_IN_GO: [&str; 6] = ["1", "t", "T", "true", "True", "TRUE"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Restart {
@@ -13,32 +15,34 @@ pub enum Restart {
     ByReloader,
     OnNextRun,
     /// Someone has to restart it.
-    Never,
+    Manual,
 }
 
 impl Restart {
-    /// `workload` reads `holder` in `way`, and was `earlier` before the change. Returns `None` if it runs no pod on that.
+    /// `workload` reads `holder` in `way`, and was `earlier` before the change.
+    ///
+    /// Returns `None` if it is no workload, or needs `holder` only to pull images or to attach a volume.
     pub fn of(workload: &Node, earlier: Option<&Node>, holder: &Node, way: Way) -> Option<Self> {
-        let spec_path = pod_spec_path(workload).filter(|_| way != Way::PullSecret)?;
+        let spec_path =
+            pod_spec_path(workload).filter(|_| !matches!(way, Way::PullSecret | Way::StorageLogin))?;
         let template = &spec_path[..spec_path.len() - 1];
         let has_same_template = |earlier: &Node| {
             earlier.at(template).zip(workload.at(template)).is_some_and(|(old, new)| old.has_same_data(new))
         };
-        let waits_for_deletion = workload.text_at(&["spec", "updateStrategy", "type"]) == Some("OnDelete");
+        let is_held = workload.text_at(&["spec", "updateStrategy", "type"]) == Some("OnDelete")
+            || workload.text_at(&["spec", "paused"]) == Some("true");
         Some(match (workload.kind(), earlier) {
             (_, None) => Self::ByNewTemplate,
             ("CronJob", _) => Self::OnNextRun,
-            ("Pod" | "Job" | "ReplicaSet" | "ReplicationController", _) => Self::Never,
-            _ if waits_for_deletion => Self::Never,
+            ("Pod" | "Job" | "ReplicaSet" | "ReplicationController", _) => Self::Manual,
+            _ if is_held => Self::Manual,
             (_, Some(earlier)) if !has_same_template(earlier) => Self::ByNewTemplate,
-            _ if [Some(workload), workload.at(template)]
-                .into_iter()
-                .flatten()
-                .any(|object| asks_reloader(object, holder)) =>
+            ("Deployment" | "DaemonSet" | "StatefulSet" | "Rollout" | "DeploymentConfig", _)
+                if asks_reloader(workload, workload.at(template), holder) =>
             {
                 Self::ByReloader
             }
-            _ => Self::Never,
+            _ => Self::Manual,
         })
     }
 
@@ -47,27 +51,36 @@ impl Restart {
             Self::ByNewTemplate => "gets new pods",
             Self::ByReloader => "is restarted by Reloader",
             Self::OnNextRun => "gets it on its next run",
-            Self::Never => "will not restart by itself",
+            Self::Manual => "will not restart by itself",
         }
     }
 }
 
-/// Whether the annotations of `object` have Stakater's Reloader watch `holder`.
-fn asks_reloader(object: &Node, holder: &Node) -> bool {
-    let is_on = |object: &Node, name: String| object.annotation(&name) == Some("true");
-    let of_kind = format!("{}.{RELOADER}", holder.kind().to_lowercase());
-    let lists_it = |name: String| {
-        object
-            .annotation(&name)
-            .is_some_and(|names| names.split(',').any(|name| name.trim() == holder.name()))
-    };
-    let is_excluded = is_on(holder, format!("{RELOADER}/ignore"))
-        || lists_it(format!("{}s.exclude.{RELOADER}/reload", holder.kind().to_lowercase()));
-    !is_excluded
-        && (is_on(object, format!("{RELOADER}/auto"))
-            || is_on(object, format!("{of_kind}/auto"))
-            || lists_it(format!("{of_kind}/reload"))
-            || (is_on(object, format!("{RELOADER}/search")) && is_on(holder, format!("{RELOADER}/match"))))
+/// Whether the annotations of `workload`, or of its pod `template`, have Stakater's Reloader watch `holder`.
+fn asks_reloader(workload: &Node, template: Option<&Node>, holder: &Node) -> bool {
+    let kind = holder.kind().to_lowercase();
+    let names = [
+        format!("{kind}.{RELOADER}/reload"),
+        format!("{RELOADER}/search"),
+        format!("{RELOADER}/auto"),
+        format!("{kind}.{RELOADER}/auto"),
+    ];
+    // The template's annotations count only if the workload has none of these.
+    let has_own = names.iter().any(|name| workload.annotation(name).is_some());
+    let annotated = template.filter(|_| !has_own).unwrap_or(workload);
+    let [patterns, search, auto, auto_for_kind] =
+        names.map(|name| annotated.annotation(&name).unwrap_or_default());
+
+    let excluded = workload.annotation(&format!("{kind}s.exclude.{RELOADER}/reload")).unwrap_or_default();
+    let is_excluded = holder.annotation(&format!("{RELOADER}/ignore")) == Some("true")
+        || excluded.split(',').any(|name| name.trim() == holder.name());
+    let is_listed = patterns.split(',').any(|pattern| {
+        go_regex::compile(&format!("^{}$", pattern.trim()))
+            .is_some_and(|pattern| pattern.is_match(holder.name()))
+    });
+    let is_found = search == "true" && holder.annotation(&format!("{RELOADER}/match")) == Some("true");
+    let is_automatic = [auto, auto_for_kind].iter().any(|value| TRUE_IN_GO.contains(value));
+    !is_excluded && (is_listed || is_found || is_automatic)
 }
 
 #[cfg(test)]
@@ -85,14 +98,17 @@ mod tests {
             ))
         };
         for (kind, annotations, image, expected) in [
-            ("Deployment", "", "old", Restart::Never),
+            ("Deployment", "", "old", Restart::Manual),
             ("Deployment", "", "new", Restart::ByNewTemplate),
-            ("Job", "", "new", Restart::Never),
+            ("Job", "", "new", Restart::Manual),
             ("Deployment", "reloader.stakater.com/auto: 'true'", "old", Restart::ByReloader),
-            ("Deployment", "configmap.reloader.stakater.com/auto: 'true'", "old", Restart::Never),
+            ("Deployment", "configmap.reloader.stakater.com/auto: 'true'", "old", Restart::Manual),
             ("StatefulSet", "secret.reloader.stakater.com/reload: 'api, db'", "old", Restart::ByReloader),
-            ("StatefulSet", "secret.reloader.stakater.com/reload: api", "old", Restart::Never),
-            ("Deployment", "reloader.stakater.com/search: 'true'", "old", Restart::Never),
+            ("StatefulSet", "secret.reloader.stakater.com/reload: api", "old", Restart::Manual),
+            ("StatefulSet", "secret.reloader.stakater.com/reload: 'd.*'", "old", Restart::ByReloader),
+            ("DaemonSet", "reloader.stakater.com/auto: 'True'", "old", Restart::ByReloader),
+            ("Service", "reloader.stakater.com/auto: 'true'", "old", Restart::Manual),
+            ("Deployment", "reloader.stakater.com/search: 'true'", "old", Restart::Manual),
         ] {
             let found = Restart::of(
                 &workload(kind, annotations, image),
@@ -101,6 +117,28 @@ mod tests {
                 Way::Env,
             );
             assert_eq!(found.map(Restart::words), Some(expected.words()), "{kind} {annotations}");
+        }
+    }
+
+    #[test]
+    fn the_annotations_of_a_workload_outrank_those_of_its_pods() {
+        let annotated = |annotations: &str| {
+            yaml::parse(&format!("{{kind: Secret, metadata: {{name: db, annotations: {{{annotations}}}}}}}"))
+                .unwrap()
+                .remove(0)
+        };
+        let template = annotated("reloader.stakater.com/auto: 'true'");
+        for (annotations, expected) in [
+            ("", true),
+            ("configmap.reloader.stakater.com/auto: 'false'", true),
+            ("reloader.stakater.com/auto: 'false'", false),
+            ("secrets.exclude.reloader.stakater.com/reload: db", false),
+        ] {
+            assert_eq!(
+                asks_reloader(&annotated(annotations), Some(&template), &annotated("")),
+                expected,
+                "{annotations}"
+            );
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Finds the fields by which an object reads a Secret or a ConfigMap.
 
+use std::collections::HashSet;
+
 use crate::krm::Resource;
 use crate::yaml::{Node, Step, field_name};
 
@@ -27,6 +29,8 @@ pub enum Way {
     Env,
     EnvFrom,
     Volume,
+    /// The login with which a storage driver attaches a volume.
+    StorageLogin,
     PullSecret,
     Certificate,
     ValuesFrom,
@@ -39,6 +43,7 @@ impl Way {
             Self::Env => "env",
             Self::EnvFrom => "envFrom",
             Self::Volume => "volume",
+            Self::StorageLogin => "storage login",
             Self::PullSecret => "pull secret",
             Self::Certificate => "certificate",
             Self::ValuesFrom => "valuesFrom",
@@ -68,12 +73,18 @@ pub fn uses_in(object: &Node) -> Vec<Use<'_>> {
     {
         return uses;
     }
+    let unmounted = pod_spec.and_then(|path| object.at(path)).map(unmounted_volumes).unwrap_or_default();
     object.visit(&mut |path, node| {
         if !node.is_map() {
             return;
         }
         let keys: Vec<&str> = path.iter().filter_map(|step| step.key()).collect();
-        let reference = Reference { node, path, namespace: object.id().namespace };
+        let is_unmounted = matches!(
+            path.get(pod_spec.map_or(0, <[_]>::len)..),
+            Some([Step::Key("volumes"), Step::Index(index), ..]) if unmounted.contains(index)
+        );
+        let is_optional = is_unmounted || node.text_at(&["optional"]) == Some("true");
+        let reference = Reference { node, path, namespace: object.id().namespace, is_optional };
         uses.extend(match (pod_spec.and_then(|start| keys.strip_prefix(start)), &*group, kind, &keys[..]) {
             (Some(inside), ..) => reference.in_pod(inside),
             (_, "", "ServiceAccount", ["imagePullSecrets"]) => {
@@ -91,7 +102,8 @@ pub fn uses_in(object: &Node) -> Vec<Use<'_>> {
                 )
             }
             (_, "helm.toolkit.fluxcd.io", _, ["spec", "valuesFrom"]) => {
-                let key = Some(node.text_at(&["valuesKey"]).unwrap_or("values.yaml"));
+                let key =
+                    Some(node.text_at(&["valuesKey"]).filter(|key| !key.is_empty()).unwrap_or("values.yaml"));
                 Vec::from_iter(reference.to(node.kind(), "name", key, Way::ValuesFrom))
             }
             (_, "kustomize.toolkit.fluxcd.io", _, ["spec", "postBuild", "substituteFrom"]) => {
@@ -103,11 +115,22 @@ pub fn uses_in(object: &Node) -> Vec<Use<'_>> {
     uses
 }
 
+/// The positions of the volumes that no container mounts. A pod starts even if their Secrets are missing.
+fn unmounted_volumes(pod_spec: &Node) -> HashSet<usize> {
+    let containers = ["containers", "initContainers"].into_iter().flat_map(|field| pod_spec.items_at(field));
+    let mounts = containers.flat_map(|container| container.items_at("volumeMounts"));
+    let mounted: HashSet<&str> = mounts.filter_map(|mount| mount.text_at(&["name"])).collect();
+    let is_unmounted = |volume: &Node| volume.text_at(&["name"]).is_some_and(|name| !mounted.contains(name));
+    let volumes = pod_spec.items_at("volumes").iter().enumerate();
+    volumes.filter(|(_, volume)| is_unmounted(volume)).map(|(position, _)| position).collect()
+}
+
 /// A map that may name a holder.
 struct Reference<'a, 'p> {
     node: &'a Node,
     path: &'p [Step<'a>],
     namespace: &'a str,
+    is_optional: bool,
 }
 
 impl<'a> Reference<'a, '_> {
@@ -115,7 +138,7 @@ impl<'a> Reference<'a, '_> {
     fn in_pod(&self, keys: &[&str]) -> Vec<Use<'a>> {
         let one_key = |kind| Vec::from_iter(self.to(kind, "name", self.node.text_at(&["key"]), Way::Env));
         match keys {
-            ["containers" | "initContainers", inside @ ..] => match inside {
+            ["containers" | "initContainers" | "ephemeralContainers", inside @ ..] => match inside {
                 ["env", "valueFrom", "secretKeyRef"] => one_key(SECRET),
                 ["env", "valueFrom", "configMapKeyRef"] => one_key(CONFIG_MAP),
                 ["envFrom", "secretRef"] => self.whole(SECRET, "name", Way::EnvFrom),
@@ -128,7 +151,10 @@ impl<'a> Reference<'a, '_> {
             ["volumes", "configMap"] | ["volumes", "projected", "sources", "configMap"] => {
                 self.mounted(CONFIG_MAP, "name")
             }
-            ["volumes", _, "secretRef" | "nodePublishSecretRef"] => self.whole(SECRET, "name", Way::Volume),
+            ["volumes", _, "secretRef" | "nodePublishSecretRef"] => {
+                self.whole(SECRET, "name", Way::StorageLogin)
+            }
+            ["volumes", "azureFile"] => self.whole(SECRET, "secretName", Way::StorageLogin),
             _ => Vec::new(),
         }
     }
@@ -149,16 +175,8 @@ impl<'a> Reference<'a, '_> {
 
     fn to(&self, kind: &'a str, name_field: &str, key: Option<&'a str>, way: Way) -> Option<Use<'a>> {
         let name = self.node.text_at(&[name_field]).filter(|name| !name.is_empty())?;
-        let is_optional = self.node.text_at(&["optional"]) == Some("true");
-        Some(Use {
-            kind,
-            namespace: self.namespace,
-            name,
-            key,
-            is_optional,
-            way,
-            field: field_name(self.path),
-        })
+        let Self { namespace, is_optional, .. } = *self;
+        Some(Use { kind, namespace, name, key, is_optional, way, field: field_name(self.path) })
     }
 }
 
@@ -171,8 +189,9 @@ mod tests {
     fn each_way_of_reading_is_found() {
         let pod = "{initContainers: [{envFrom: [{secretRef: {name: a, optional: true}}]}], imagePullSecrets: [{name: b}],
                     containers: [{env: [{name: E, valueFrom: {configMapKeyRef: {name: c, key: k}}}]}],
-                    volumes: [{secret: {secretName: d, items: [{key: x}, {key: y}]}}, {projected: {sources: [{secret: {name: e}}]}}]}";
-        let in_pod = "envFrom Secret n/a?, pull secret Secret n/b, env ConfigMap n/c:k, volume Secret n/d:x, volume Secret n/d:y, volume Secret n/e";
+                    volumes: [{secret: {secretName: d, items: [{key: x}, {key: y}]}}, {projected: {sources: [{secret: {name: e}}]}},
+                              {azureFile: {secretName: f}}, {name: unmounted, secret: {secretName: g}}]}";
+        let in_pod = "envFrom Secret n/a?, pull secret Secret n/b, env ConfigMap n/c:k, volume Secret n/d:x, volume Secret n/d:y, volume Secret n/e, storage login Secret n/f, volume Secret n/g?";
         for (api_version, kind, spec, expected) in [
             ("v1", "Pod", pod.to_owned(), in_pod),
             ("argoproj.io/v1alpha1", "Rollout", format!("{{template: {{spec: {pod}}}}}"), in_pod),
@@ -198,7 +217,7 @@ mod tests {
             (
                 "helm.toolkit.fluxcd.io/v2",
                 "HelmRelease",
-                "{valuesFrom: [{kind: Secret, name: a}]}".to_owned(),
+                "{valuesFrom: [{kind: Secret, name: a, valuesKey: ''}]}".to_owned(),
                 "valuesFrom Secret n/a:values.yaml",
             ),
         ] {

@@ -25,8 +25,9 @@ const HIDDEN_NAME: &str =
     "its manifest has an encrypted kind or name, so it cannot be followed without a key";
 const STAYS_ENCRYPTED: &str = "it stays encrypted in the output";
 const NOT_FOUND: &str =
-    "no field has it as it is; `--secret` finds a number, a switch, or a value that is hashed or cut";
+    "no field has it as it is; `--secret` finds a number, a boolean, or a value that is hashed or cut";
 const NOWHERE: &str = "it ends up nowhere";
+const PERHAPS_IN_A_GAP: &str = "it is not found in what did render, and may be in what did not";
 
 /// Each value of `sources`, with the fields that hold its placeholder.
 pub fn all<'a>(sources: impl Iterator<Item = &'a Decrypted>, objects: &Objects<'_>) -> Trace {
@@ -37,7 +38,7 @@ pub fn all<'a>(sources: impl Iterator<Item = &'a Decrypted>, objects: &Objects<'
                 file,
                 value,
                 objects.places(objects.holding(&placeholder_word(value.token.text))),
-                NOT_FOUND,
+                if objects.has_gap { PERHAPS_IN_A_GAP } else { NOT_FOUND },
             )
         };
         File { name: file.name.clone(), values: file.encrypted_values().iter().map(value).collect() }
@@ -53,7 +54,12 @@ pub fn exactly(
     probe: &Probe<'_>,
 ) -> Trace {
     let value = |value: &EncryptedValue<'_>| {
-        Value::new(file, value, objects.places(&probe(&[value.token.text])), NOWHERE)
+        Value::new(
+            file,
+            value,
+            objects.places(&probe(&[value.token.text])),
+            if objects.has_gap { PERHAPS_IN_A_GAP } else { NOWHERE },
+        )
     };
     Trace {
         files: vec![File { name: file.name.clone(), values: values.iter().map(value).collect() }],
@@ -73,10 +79,9 @@ impl Value {
         places: Vec<model::Place>,
         if_nowhere: &'static str,
     ) -> Self {
-        let note = match why_not_followed(file, value) {
-            Some(WHOLE_FILE) => Some(WHOLE_FILE),
-            reason => places.is_empty().then(|| reason.unwrap_or(if_nowhere)),
-        };
+        // The text of such a file may have further places, even if the file as a whole has one.
+        let is_in_doubt = places.is_empty() || file.is_binary_as(&file.name);
+        let note = is_in_doubt.then(|| why_not_followed(file, value).unwrap_or(if_nowhere));
         Self { key: field_name(&value.path), line: value.line, places, note }
     }
 }

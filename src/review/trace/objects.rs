@@ -13,6 +13,8 @@ use crate::yaml::{Node, Step, field_name};
 
 pub struct Objects<'a> {
     pub(super) all: Vec<Object<'a>>,
+    /// Whether a part of the cluster did not render.
+    pub has_gap: bool,
     readers: Readers<'a>,
     by_placeholder: HashMap<String, Vec<Hit>>,
     /// The namespaces of the HelmReleases, unless those have been rendered.
@@ -65,9 +67,7 @@ impl<'a> Objects<'a> {
                 }
             });
         }
-        let has_run_helm = all
-            .iter()
-            .any(|object| object.part.maker_name().is_some_and(|maker| maker.kind == "HelmRelease"));
+        let has_run_helm = cluster.has_run_helm();
         let releases =
             all.iter().map(|object| object.node).filter(|node| !has_run_helm && node.kind() == "HelmRelease");
         Self {
@@ -78,6 +78,7 @@ impl<'a> Objects<'a> {
                 .collect(),
             readers: Readers::among(all.iter().map(|object| (&*object.part.cluster, object.node)).collect()),
             all,
+            has_gap: cluster.parts().any(Part::is_gap),
             by_placeholder,
         }
     }

@@ -5,27 +5,31 @@ use std::collections::HashSet;
 use serde_json::{Value as Json, json};
 
 use super::model::{Effect, Place, Title, Trace, Value};
+use super::unrendered::Unrendered;
 use crate::base::text::{printable, printable_json};
+
+const UNRENDERED: &str = "Encrypted files that nothing renders";
+const PERHAPS_IN_A_GAP: &str = "Encrypted files that only something which did not render may use";
+const ELSEWHERE: &str = "Encrypted files elsewhere in the checkout, which another cluster or tool may use";
 
 /// A line, and the lines that hang below it.
 struct Branch(String, Vec<Branch>);
 
 pub fn text(trace: &Trace) -> String {
     let mut trees: Vec<Branch> = Vec::new();
-    for (is_near, heading) in [
-        (true, "Encrypted files that nothing renders"),
-        (false, "Encrypted files elsewhere in the checkout, which another cluster or tool may use"),
-    ] {
-        let files = trace.unrendered.iter().filter(|file| file.is_near == is_near);
+    for heading in [UNRENDERED, PERHAPS_IN_A_GAP, ELSEWHERE] {
+        let files = trace.unrendered.iter().filter(|file| heading_for(file) == heading);
         let files: Vec<Branch> = files.map(|file| Branch(file.name.clone(), Vec::new())).collect();
-        trees.extend((!files.is_empty()).then(|| Branch(format!("{heading}:"), files)));
+        if !files.is_empty() {
+            trees.push(Branch(format!("{heading}:"), files));
+        }
     }
     for file in &trace.files {
         let repeats_keys =
             file.values.iter().map(|value| &value.key).collect::<HashSet<_>>().len() < file.values.len();
         trees.push(Branch(
-            file.name.clone(),
-            file.values.iter().map(|value| of_value(value, repeats_keys, trace)).collect(),
+            file.name.clone() + if file.values.is_empty() { ": it has no encrypted value" } else { "" },
+            file.values.iter().map(|value| value_branch(value, repeats_keys, trace)).collect(),
         ));
     }
     let mut text = String::new();
@@ -34,6 +38,14 @@ pub fn text(trace: &Trace) -> String {
         draw(below, "", &mut text);
     }
     text
+}
+
+fn heading_for(file: &Unrendered) -> &'static str {
+    match file {
+        Unrendered { may_be_in_a_gap: true, .. } => PERHAPS_IN_A_GAP,
+        Unrendered { is_near: true, .. } => UNRENDERED,
+        _ => ELSEWHERE,
+    }
 }
 
 fn draw(branches: &[Branch], indent: &str, text: &mut String) {
@@ -45,13 +57,13 @@ fn draw(branches: &[Branch], indent: &str, text: &mut String) {
     }
 }
 
-fn of_value(Value { key, line, places, note }: &Value, needs_line: bool, trace: &Trace) -> Branch {
+fn value_branch(Value { key, line, places, note }: &Value, needs_line: bool, trace: &Trace) -> Branch {
     let line = if needs_line { format!(" (line {line})") } else { String::new() };
     let note = note.map(|note| format!(": {note}")).unwrap_or_default();
-    Branch(format!("{key}{line}{note}"), places.iter().map(|place| of_place(place, trace)).collect())
+    Branch(format!("{key}{line}{note}"), places.iter().map(|place| place_branch(place, trace)).collect())
 }
 
-fn of_place(Place { object, field, effect, readers, mentions }: &Place, trace: &Trace) -> Branch {
+fn place_branch(Place { object, field, effect, readers, mentions }: &Place, trace: &Trace) -> Branch {
     let what = match effect {
         Effect::Value if field.is_empty() => "the whole object".to_owned(),
         Effect::Value => field.clone(),
@@ -66,7 +78,8 @@ fn of_place(Place { object, field, effect, readers, mentions }: &Place, trace: &
     let mut lines: Vec<String> = readers
         .chain(mentions.iter().map(|(object, field)| format!("mentioned by {}: {field}", object.short())))
         .collect();
-    lines.dedup();
+    let mut seen = HashSet::new();
+    lines.retain(|line| seen.insert(line.clone()));
     Branch(
         format!("{}{owner}: {what}", object.short()),
         lines.into_iter().map(|line| Branch(line, Vec::new())).collect(),
@@ -99,6 +112,6 @@ pub fn json(trace: &Trace) -> String {
     printable_json(&json!({
         "partial": trace.is_partial,
         "files": trace.files.iter().map(|file| json!({ "file": file.name, "values": file.values.iter().map(value).collect::<Json>() })).collect::<Json>(),
-        "unrendered": trace.unrendered.iter().map(|file| json!({ "file": file.name, "near": file.is_near })).collect::<Json>(),
+        "unrendered": trace.unrendered.iter().map(|file| json!({ "file": file.name, "near": file.is_near, "doubtful": file.may_be_in_a_gap })).collect::<Json>(),
     }))
 }

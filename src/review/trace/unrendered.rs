@@ -14,9 +14,11 @@ pub struct Unrendered {
     /// Whether it lies below the path that was rendered, or beside a file that was. Any other may belong to another
     /// cluster, or to another tool.
     pub is_near: bool,
+    /// Whether a part that did not render might have read it.
+    pub may_be_in_a_gap: bool,
 }
 
-/// `renders` are those of `paths`. A file that a gap might have read is not listed.
+/// `renders` are those of `paths`.
 pub fn files(paths: &[PathBuf], renders: &[Outcome], loader: &Loader) -> Result<Vec<Unrendered>> {
     let parts = || renders.iter().flat_map(|render| render.cluster.parts());
     let read: HashSet<&Path> =
@@ -40,15 +42,15 @@ pub fn files(paths: &[PathBuf], renders: &[Outcome], loader: &Loader) -> Result<
         let (path, name) = (entry.path(), loader.name(entry.path()));
         let is_candidate = entry.file_type().is_some_and(|kind| kind.is_file())
             && !read.contains(path)
-            && !opened.contains(&*name)
-            && !path.ancestors().any(|folder| behind_gaps.contains(folder));
+            && !opened.contains(&*name);
         if is_candidate
             && loader.may_read(path)
             && loader.read(path).is_ok_and(|bytes| matches!(EncryptedFile::parse(&name, &bytes), Ok(Some(_))))
         {
             let is_near = path.parent().is_some_and(|folder| near.contains(folder))
                 || paths.iter().any(|named| path.starts_with(named));
-            unrendered.push(Unrendered { name, is_near });
+            let may_be_in_a_gap = path.ancestors().any(|folder| behind_gaps.contains(folder));
+            unrendered.push(Unrendered { name, is_near, may_be_in_a_gap });
         }
         Folder::Enter
     })?;

@@ -11,7 +11,6 @@ use super::probe::Probe;
 use super::{NOWHERE, why_not_followed};
 use crate::base::diagnostic::{Code, Diagnostic};
 use crate::base::warnings::Warnings;
-use crate::cluster::{Cluster, Part};
 use crate::sops::{Decrypted, EncryptedValue, placeholder_word};
 
 /// Each probe renders the cluster again.
@@ -22,13 +21,12 @@ const CHART_MAY_READ_IT: &str =
 
 pub fn values(
     sources: &[&Decrypted],
-    cluster: &Cluster,
     objects: &Objects<'_>,
     probe: &Probe<'_>,
     warnings: &Warnings,
 ) -> Trace {
     let hits = |value: &EncryptedValue<'_>| objects.holding(&placeholder_word(value.token.text));
-    let has_gap = cluster.parts().any(Part::is_gap);
+    let has_gap = objects.has_gap;
     let mut suspects = Vec::new();
     for file in sources.iter().map(|source| source.file()) {
         let mut values = file.encrypted_values();
@@ -39,34 +37,7 @@ pub fn values(
         });
         suspects.push((file, values));
     }
-    let all = || suspects.iter().flat_map(|(_, values)| values);
-    // Most numbers and switches are in use, and are suspects only because no search finds them. So they come last.
-    let groups = [false, true].map(|is_text| {
-        all()
-            .filter(|value| (value.token.kind == "str") == is_text)
-            .map(|value| value.token.text)
-            .collect::<Vec<_>>()
-    });
-    let (mut open, mut unused) = (
-        Vec::from_iter(groups.iter().map(Vec::as_slice).filter(|group| !group.is_empty())),
-        HashSet::<&str>::new(),
-    );
-    for _ in 0..MAX_PROBES {
-        let Some(group) = open.pop() else { break };
-        if !objects.is_used(&probe(group)) {
-            unused.extend(group);
-        } else if group.len() > 1 {
-            open.extend(<[_; 2]>::from(group.split_at(group.len() / 2)));
-        }
-    }
-    if !open.is_empty() {
-        let cause = format!(
-            "{} values are left out, since the limit of 64 renders did not tell whether they are used",
-            open.concat().len()
-        );
-        warnings
-            .add(Diagnostic::warning(Code::Limit, cause).fix("follow a file of them with `--secret FILE`"));
-    }
+    let unused = confirmed(suspects.iter().flat_map(|(_, values)| values), objects, probe, warnings);
     let mut trace = Trace::default();
     for (file, values) in &suspects {
         let values = values.iter().filter(|value| unused.contains(value.token.text));
@@ -80,7 +51,43 @@ pub fn values(
                 Value { note: found.note.or_else(doubt), ..found }
             })
             .collect();
-        trace.files.extend((!values.is_empty()).then(|| File { name: file.name.clone(), values }));
+        if !values.is_empty() {
+            trace.files.push(File { name: file.name.clone(), values });
+        }
     }
     trace
+}
+
+/// The tokens of those `suspects` that a probe shows to have no effect.
+fn confirmed<'a>(
+    suspects: impl Iterator<Item = &'a EncryptedValue<'a>>,
+    objects: &Objects<'_>,
+    probe: &Probe<'_>,
+    warnings: &Warnings,
+) -> HashSet<&'a str> {
+    let (texts, others): (Vec<_>, Vec<_>) = suspects.partition(|value| value.token.kind == "str");
+    // Most numbers and booleans are in use, and are suspects only because no search finds them. They lie at the bottom of
+    // the stack, so that the texts get their probes first.
+    let groups =
+        [others, texts].map(|values| values.iter().map(|value| value.token.text).collect::<Vec<_>>());
+    let mut stack: Vec<&[&str]> =
+        groups.iter().map(Vec::as_slice).filter(|group| !group.is_empty()).collect();
+    let mut unused = HashSet::new();
+    for _ in 0..MAX_PROBES {
+        let Some(group) = stack.pop() else { break };
+        if !objects.is_used(&probe(group)) {
+            unused.extend(group);
+        } else if group.len() > 1 {
+            stack.extend(<[_; 2]>::from(group.split_at(group.len() / 2)));
+        }
+    }
+    if !stack.is_empty() {
+        let count = stack.concat().len();
+        let cause = format!(
+            "{count} values are left out, since {MAX_PROBES} renders did not tell whether they are used"
+        );
+        warnings
+            .add(Diagnostic::warning(Code::Limit, cause).fix("follow a file of them with `--secret FILE`"));
+    }
+    unused
 }

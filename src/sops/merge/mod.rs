@@ -4,13 +4,14 @@
 //! each side's new secrets, and we cannot know who has seen the other side's key.
 
 mod documents;
+mod items;
 mod order;
 mod settings;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use self::documents::{Merger, NEITHER};
+use self::documents::Merger;
 use super::comments::comments_in;
 use super::encrypt::{Comments, encrypt};
 use super::file::EncryptedFile;
@@ -21,6 +22,12 @@ use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
 use crate::base::files;
 use crate::base::secret::SecretString;
 use crate::yaml::{Node, Scalar, field_name};
+
+/// Where two branches have several bases, git merges those into one. This text stands there for a value that is in
+/// conflict, or for a whole file that cannot be merged. No side has it, so the merge that follows has a conflict too.
+pub const CONFLICT_OF_BASES: &str = "unsops: the bases of this merge conflict here";
+/// How many keys a message lists.
+const MAX_KEYS: usize = 50;
 
 /// Something in each of the three versions, under git's names for them.
 #[derive(Clone, Copy)]
@@ -35,16 +42,25 @@ pub struct Versions<T> {
 pub enum Side {
     Ours,
     Theirs,
-    /// A value that neither side has. This is for the base that git makes when two branches have several.
+    /// [`CONFLICT_OF_BASES`].
     Neither,
+}
+
+/// The three versions of an encrypted file, opened and verified.
+pub struct Merge<'a> {
+    /// `None` if both sides have added the file, or have encrypted it.
+    base: Option<Arc<EncryptedFile>>,
+    ours: Arc<EncryptedFile>,
+    theirs: Arc<EncryptedFile>,
+    documents: Versions<Vec<Node>>,
+    opener: Opener<'a>,
 }
 
 pub struct Merged {
     /// The encrypted file.
     pub text: SecretString,
-    /// The fields that both sides have changed.
-    pub conflicts: Vec<String>,
-    pub is_binary: bool,
+    /// Says what both sides have changed, if there is such a thing.
+    pub conflict: Option<String>,
 }
 
 impl<T> Versions<T> {
@@ -52,8 +68,12 @@ impl<T> Versions<T> {
         Versions { base: change(self.base), ours: change(self.ours), theirs: change(self.theirs) }
     }
 
-    /// The side that differs from the base. Returns `None` if both do, each in its own way.
-    fn changed_side(self, is_same: impl Fn(&T, &T) -> bool) -> Option<T> {
+    pub fn as_ref(&self) -> Versions<&T> {
+        Versions { base: &self.base, ours: &self.ours, theirs: &self.theirs }
+    }
+
+    /// The version to keep, or `None` if the two sides have changed it in different ways.
+    fn resolve(self, is_same: impl Fn(&T, &T) -> bool) -> Option<T> {
         if is_same(&self.base, &self.theirs) || is_same(&self.ours, &self.theirs) {
             return Some(self.ours);
         }
@@ -61,57 +81,98 @@ impl<T> Versions<T> {
     }
 }
 
-/// Merges the versions of the file called `name`. Returns `None` if neither side is encrypted.
-///
-/// Without a `choice`, the result has our value for each field in conflict.
-pub fn merge(
-    name: &str,
-    bytes: Versions<&[u8]>,
-    choice: Option<Side>,
-    opener: Opener<'_>,
-) -> Result<Option<Merged>> {
-    let parse =
-        |bytes, version| Ok(EncryptedFile::parse(name, bytes).map_err(in_version(version))?.map(Arc::new));
-    let (ours, theirs) = match Report::both(parse(bytes.ours, "ours"), parse(bytes.theirs, "theirs"))? {
-        (None, None) => return Ok(None),
-        (Some(ours), Some(theirs)) if ours.syntax == theirs.syntax => (ours, theirs),
-        (Some(_), Some(_)) => return conflict("the two sides are encrypted in different formats").refuse(),
-        (Some(_), None) => return conflict("ours is encrypted, and theirs is not").refuse(),
-        (None, Some(_)) => return conflict("theirs is encrypted, and ours is not").refuse(),
-    };
-    let base = parse(bytes.base, "the base")?;
-    let open = |file: &Arc<EncryptedFile>, version| open_whole(file, opener).map_err(in_version(version));
-    let of_base =
-        base.as_ref().map_or_else(|| Ok(parse_plain(bytes.base, &ours)), |base| open(base, "the base"));
-    let (of_base, (of_ours, of_theirs)) =
-        Report::both(of_base, Report::both(open(&ours, "ours"), open(&theirs, "theirs")))?;
-
-    let mut merger = Merger::new(choice.unwrap_or(Side::Ours));
-    let documents = merger.documents(Versions { base: &of_base, ours: &of_ours, theirs: &of_theirs });
-    if documents.is_empty() {
-        return conflict("each document is removed by one of the two sides").refuse();
+impl<'a> Merge<'a> {
+    /// Opens the versions of the file called `name`. Returns `None` if neither side is encrypted.
+    pub fn open(name: &str, bytes: Versions<&[u8]>, opener: Opener<'a>) -> Result<Option<Self>> {
+        let parse = |bytes, version| {
+            Ok(EncryptedFile::parse(name, bytes).map_err(in_version(version))?.map(Arc::new))
+        };
+        let (ours, theirs) = match Report::both(parse(bytes.ours, "ours"), parse(bytes.theirs, "theirs"))? {
+            (None, None) => return Ok(None),
+            (Some(ours), Some(theirs)) if ours.syntax == theirs.syntax => (ours, theirs),
+            (Some(_), Some(_)) => {
+                return refusal("the two sides are encrypted in different formats").refuse();
+            }
+            (Some(_), None) => return refusal("ours is encrypted, and theirs is not").refuse(),
+            (None, Some(_)) => return refusal("theirs is encrypted, and ours is not").refuse(),
+        };
+        if bytes.base == CONFLICT_OF_BASES.as_bytes() {
+            return refusal("the two branches have several bases, and those cannot be merged into one")
+                .refuse();
+        }
+        let base = parse(bytes.base, "the base")?;
+        let open = |file, version| open_whole(file, opener).map_err(in_version(version));
+        let base_documents =
+            base.as_ref().map_or_else(|| Ok(parse_plain(bytes.base, &ours)), |base| open(base, "the base"));
+        let (base_documents, (our_documents, their_documents)) =
+            Report::both(base_documents, Report::both(open(&ours, "ours"), open(&theirs, "theirs")))?;
+        let documents = Versions { base: base_documents, ours: our_documents, theirs: their_documents };
+        Ok(Some(Self { base, ours, theirs, documents, opener }))
     }
-    let settings = settings::merge(
-        Versions { base: base.as_deref(), ours: Some(&ours), theirs: Some(&theirs) },
-        choice,
-    )?;
-    let stored = || ours.documents.iter().chain(&theirs.documents);
-    let readable: HashSet<&str> = stored().flat_map(comments_in).collect();
-    let comments = Comments::Sealed { readable: &readable };
-    let encrypted = encrypt(documents, ours.syntax, &settings, None, comments, opener.cache)?;
-    refuse_new_plaintext(&encrypted.documents, stored())?;
-    Ok(Some(Merged { text: encrypted.text, conflicts: merger.conflicts, is_binary: ours.is_binary_as(name) }))
+
+    /// Merges and encrypts. Without a `choice`, the result has our value for each field in conflict.
+    pub fn finish(&self, choice: Option<Side>) -> Result<Merged> {
+        let stored = || self.ours.documents.iter().chain(&self.theirs.documents);
+        let mut merger = Merger::new(choice.unwrap_or(Side::Ours));
+        merger.public_titles = stored().filter_map(documents::title).collect();
+        let documents = merger.documents(self.documents.as_ref().map(Vec::as_slice));
+        if documents.is_empty() {
+            return refusal("each document is removed by one of the two sides").refuse();
+        }
+        let conflict = self.describe(&merger.conflicts);
+        let files =
+            Versions { base: self.base.as_deref(), ours: Some(&*self.ours), theirs: Some(&*self.theirs) };
+        // The `--take` that settles the settings decides these keys too, so the user must know them beforehand.
+        let settings = settings::merge(files, choice).map_err(|faults| {
+            faults.into_iter().chain(conflict.as_deref().map(refusal)).collect::<Report>()
+        })?;
+        let readable: HashSet<&str> = stored().flat_map(comments_in).collect();
+        let comments = Comments::Sealed { readable: &readable };
+        let encrypted = encrypt(documents, self.ours.syntax, &settings, None, comments, self.opener.cache)?;
+        refuse_new_plaintext(&encrypted.documents, stored())?;
+        Ok(Merged { text: encrypted.text, conflict })
+    }
+
+    /// Whether `bytes` are an encrypted file whose values are those of neither side, and of no merge of the two.
+    pub fn is_edited_by_hand(&self, bytes: &[u8]) -> bool {
+        let file = EncryptedFile::parse(&self.ours.name, bytes).ok().flatten();
+        let Some(Ok(current)) = file.map(|file| open_whole(&Arc::new(file), self.opener)) else {
+            return false;
+        };
+        let documents = self.documents.as_ref().map(Vec::as_slice);
+        let merges = [Side::Ours, Side::Theirs].map(|side| Merger::new(side).documents(documents));
+        let is_current = |known: &[Node]| {
+            known.len() == current.len()
+                && known.iter().zip(&current).all(|(known, now)| known.has_same_data(now))
+        };
+        ![documents.ours, documents.theirs, &merges[0], &merges[1]].into_iter().any(is_current)
+    }
+
+    fn describe(&self, conflicts: &[String]) -> Option<String> {
+        if conflicts.is_empty() {
+            return None;
+        }
+        if self.ours.is_binary_as(&self.ours.name) || conflicts.iter().any(String::is_empty) {
+            return Some("both sides have changed this file, and it cannot be merged by key".to_owned());
+        }
+        let mut text = String::from("both sides have changed these keys:");
+        text.extend(conflicts.iter().take(MAX_KEYS).map(|field| format!("\n  {field}")));
+        if conflicts.len() > MAX_KEYS {
+            text += &format!("\n  and {} more", conflicts.len() - MAX_KEYS);
+        }
+        Some(text)
+    }
 }
 
 fn open_whole(file: &Arc<EncryptedFile>, opener: Opener<'_>) -> Result<Vec<Node>> {
     let is_plain = |document: &Node| !document.is_null() && document.get(METADATA_KEY).is_none();
     if file.parts.len() > 1 || file.documents.iter().any(is_plain) {
-        return conflict("it is joined from several files, and sops cannot open that").refuse();
+        return refusal("it is joined from several files, and sops cannot open that").refuse();
     }
     Ok(opener.open(file)?.documents().iter().filter(|document| !document.is_null()).cloned().collect())
 }
 
-/// The documents of a base that both sides have encrypted, like `side`. If both have added the file, it has none.
+/// Parses a base that was still plaintext, in the format of `side`. If both sides have added the file, it is empty.
 fn parse_plain(bytes: &[u8], side: &EncryptedFile) -> Vec<Node> {
     if side.is_binary_as(&side.name) && !bytes.is_empty() {
         return vec![Node::map([("data", Scalar::from_bytes(bytes.into()).into())])];
@@ -128,7 +189,8 @@ fn refuse_new_plaintext<'a>(merged: &'a [Node], stored: impl Iterator<Item = &'a
         let mut values = Vec::new();
         document.visit(&mut |path, node| {
             let keys: Vec<&str> = path.iter().filter_map(|step| step.key()).collect();
-            let is_value = |text: &&str| !text.is_empty() && *text != NEITHER && Token::parse(text).is_none();
+            let is_value =
+                |text: &&str| !text.is_empty() && *text != CONFLICT_OF_BASES && Token::parse(text).is_none();
             if let Some(text) =
                 node.text().filter(|text| is_value(text) && keys.first() != Some(&METADATA_KEY))
             {
@@ -140,7 +202,7 @@ fn refuse_new_plaintext<'a>(merged: &'a [Node], stored: impl Iterator<Item = &'a
     let known: HashSet<_> = stored.flat_map(in_clear).map(|(value, _)| value).collect();
     match merged.iter().flat_map(in_clear).find(|(value, _)| !known.contains(value)) {
         Some((_, field)) => {
-            conflict("one side has put a secret here, and the other has stopped encrypting this field")
+            refusal("one side has put a secret here, and the other has stopped encrypting this field")
                 .field(field)
                 .refuse()
         }
@@ -148,7 +210,7 @@ fn refuse_new_plaintext<'a>(merged: &'a [Node], stored: impl Iterator<Item = &'a
     }
 }
 
-fn conflict(cause: &str) -> Diagnostic {
+fn refusal(cause: &str) -> Diagnostic {
     Diagnostic::error(Code::MergeConflict, cause)
 }
 

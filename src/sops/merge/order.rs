@@ -5,6 +5,15 @@ use std::hash::Hash;
 
 use super::Versions;
 
+/// Whether both sides have moved items, and not in the same way.
+pub fn is_in_conflict<T: Eq + Hash>(items: Versions<&[T]>, is_comment: impl Fn(&T) -> bool) -> bool {
+    let sets = items.map(|items| items.iter().collect::<HashSet<_>>());
+    let counts = |item: &&T| {
+        !is_comment(item) && [&sets.base, &sets.ours, &sets.theirs].iter().all(|set| set.contains(item))
+    };
+    items.map(|items| items.iter().filter(counts).collect::<Vec<_>>()).resolve(PartialEq::eq).is_none()
+}
+
 /// Each item that either side has, once. If only one side has moved items, its order counts.
 ///
 /// Where both have inserted something in one place, ours comes first. A new comment stays above what follows it.

@@ -10,6 +10,7 @@ use crate::trace::{deployment, reading};
 tests! {
     each_broken_reference_is_found_and_can_be_silenced: ["git", "sops", "kustomize"],
     a_secret_that_something_will_make_is_not_missing: ["git", "kustomize"],
+    what_only_a_key_would_show_is_no_error: ["git", "sops", "kustomize"],
     applications_are_checked_too: ["git", "sops"],
 }
 
@@ -79,6 +80,24 @@ fn a_secret_that_something_will_make_is_not_missing() {
     ]);
     assert_eq!(findings(&sandbox, "--flux root.yaml"), ["warning broken-reference app/all.yaml"]);
     assert_eq!(findings(&sandbox, "--flux root.yaml --supply ../supplied.yaml"), [""; 0]);
+}
+
+fn what_only_a_key_would_show_is_no_error() {
+    let root = kustomization("db", DECRYPTION)
+        + &kustomization("more", DECRYPTION)
+        + &kustomization("app", &format!("{DECRYPTION}\ndependsOn: [{{name: hidden}}]"));
+    let sandbox = checkout(&[
+        ("root.yaml", &root),
+        ("app/kustomization.yaml", "resources: [web.yaml]\npatches: [{path: patch.yaml}]"),
+        ("app/web.yaml", &deployment("web", "", &reading("db", "default"))),
+    ]);
+    sandbox.encrypt("app/patch.yaml", deployment("web", "", &reading("db", "password")), "");
+    sandbox.encrypt("db/db.yaml", secret("db", "{password: pw-db}"), VALUES_ONLY);
+    sandbox.encrypt("more/hidden.yaml", kustomization("hidden", ""), "");
+    let found = findings(&sandbox, "--flux root.yaml");
+    for expected in ["note broken-reference app/web.yaml", "warning broken-reference root.yaml"] {
+        assert!(found.iter().any(|finding| finding == expected), "{found:?}");
+    }
 }
 
 fn applications_are_checked_too() {

@@ -4,11 +4,10 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use regex::Regex;
-
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{all_named, named, wording};
 use crate::cluster::flux::fault;
+use crate::cluster::operators::Namespaces;
 use crate::cluster::{Name, Reference, cluster_suffix};
 use crate::krm::Resource;
 use crate::yaml::Node;
@@ -19,8 +18,8 @@ pub struct Objects {
     /// The keys of `by_reference` for each kind, in the order in which they were added.
     by_kind: HashMap<String, Vec<Reference>>,
     hidden: HashSet<Reference>,
-    /// By their names without a namespace. Each has its one namespace, or else the patterns for those that it is in.
-    foreseen: HashMap<Reference, Vec<(String, Vec<Regex>, Foreseen)>>,
+    /// By their names without a namespace. Each has its one namespace, or else all those that it is in.
+    foreseen: HashMap<Reference, Vec<(String, Namespaces, Foreseen)>>,
 }
 
 /// An object that an operator will make.
@@ -48,9 +47,9 @@ impl Objects {
         }
     }
 
-    /// Adds an object that an operator will make in the cluster, in the namespaces that match all of `namespaces`.
+    /// Adds an object that an operator will make in the cluster, in the namespace of `name`, or else in `namespaces`.
     /// It outranks none that is in git.
-    pub fn add_foreseen(&mut self, name: &Name, namespaces: Vec<Regex>, foreseen: Foreseen) {
+    pub fn add_foreseen(&mut self, name: &Name, namespaces: Namespaces, foreseen: Foreseen) {
         let key = Reference::new(foreseen.object.kind(), Name::new("", &name.name, &name.cluster));
         self.foreseen.entry(key).or_default().push((name.namespace.clone(), namespaces, foreseen));
     }
@@ -146,8 +145,8 @@ impl Objects {
     fn find_foreseen(&self, Reference { kind, name }: &Reference) -> Option<&Foreseen> {
         let mut candidates =
             self.foreseen.get(&Reference::new(kind, Name::new("", &name.name, &name.cluster)))?.iter();
-        let found = candidates.find(|(namespace, patterns, _)| match &**namespace {
-            "" => patterns.iter().all(|pattern| pattern.is_match(&name.namespace)),
+        let found = candidates.find(|(namespace, namespaces, _)| match &**namespace {
+            "" => namespaces.contains(&name.namespace),
             one => one == name.namespace,
         });
         found.map(|(.., foreseen)| foreseen)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::objects::{Foreseen, Objects};
 use crate::cluster::operators::{
-    SECRET_MAKERS, namespaces_of, reflected_from, reflected_to, secret_like, secret_of,
+    Namespaces, SECRET_MAKERS, namespaces_of, reflected_from, reflected_to, secret_like, secret_of,
 };
 use crate::cluster::{Name, Reference};
 use crate::krm::Resource;
@@ -26,7 +26,7 @@ pub fn foresee(objects: &mut Objects, mode: Mode) {
             let Some(secret) = secret_of(&object) else { continue };
             let (namespace, namespaces) = match kind {
                 "ClusterExternalSecret" => ("", namespaces_of(&object)),
-                _ => (&*name.namespace, Vec::new()),
+                _ => (&*name.namespace, Namespaces::ALL),
             };
             let (name, secret) =
                 (Name::new(namespace, secret.name(), &name.cluster), foreseen(secret, owner));
@@ -56,7 +56,7 @@ pub fn foresee(objects: &mut Objects, mode: Mode) {
                     .map(Arc::as_ref),
             );
             objects.hide(reference);
-            copy.into_iter().for_each(|copy| objects.add_foreseen(name, Vec::new(), copy));
+            copy.into_iter().for_each(|copy| objects.add_foreseen(name, Namespaces::ALL, copy));
         }
     }
 }

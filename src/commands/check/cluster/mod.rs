@@ -15,7 +15,7 @@ use crate::base::files;
 use crate::base::loader::Loader;
 use crate::cluster::{Cluster, Definitions, FrontEnd, Outcome, Part, PartId, Place, Run, TwinExtent};
 use crate::commands::{self, Context};
-use crate::krm::Resource;
+use crate::krm::{Resource, resources_in};
 use crate::review::trace::unrendered;
 use crate::sops::Mode;
 use crate::yaml::Node;
@@ -35,19 +35,19 @@ pub fn check<F: FrontEnd>(
     context: &Context,
 ) -> Result<(Report, Vec<PathBuf>)> {
     let (loader, renderer) = (&context.loader, context.renderer());
-    let (mut outcomes, mut of_renders, mut findings) = (Vec::new(), Report::default(), Vec::new());
+    let (mut outcomes, mut render_messages, mut findings) = (Vec::new(), Report::default(), Vec::new());
     for path in &request.paths {
         let run = Run { mode: Mode::Redacted, ..context.run(path, &renderer, render.unmask) };
         let (outcome, faults) =
             render.render(&render.front_end.prepare(run)?, run, TwinExtent::Messages, context)?;
-        of_renders.add(faults);
+        render_messages.add(faults);
         // The user cannot help what a render without keys leaves out.
-        of_renders.add(outcome.warnings.clone().map(|warning| {
+        render_messages.add(outcome.warnings.clone().map(|warning| {
             if warning.code == Code::Redacted { warning.severity(Severity::Note) } else { warning }
         }));
-        let is_whole = outcome.gaps.is_empty() && render.names.is_empty();
+        let is_whole = outcome.gaps.is_empty() && render.names.is_empty() && !has_unnamed_manifests(&outcome);
         let found = [
-            secrets::check(&outcome, is_whole),
+            secrets::check(&outcome.cluster, is_whole),
             dependencies::check(&outcome.cluster, is_whole),
             repeats::check(&outcome.cluster, F::UNIT),
         ];
@@ -63,8 +63,9 @@ pub fn check<F: FrontEnd>(
     }
     if render.names.is_empty() {
         let fix = "list it in a kustomization, or delete it";
-        let near =
-            unrendered::files(&request.paths, &outcomes, loader)?.into_iter().filter(|file| file.is_near);
+        let near = unrendered::files(&request.paths, &outcomes, loader)?
+            .into_iter()
+            .filter(|file| file.is_near && !file.may_be_in_a_gap);
         findings.extend(near.map(|file| {
             Diagnostic::warning(Code::Unused, "nothing renders this encrypted file").file(file.name).fix(fix)
         }));
@@ -73,13 +74,20 @@ pub fn check<F: FrontEnd>(
     let is_excluded =
         |finding: &Diagnostic| finding.file.as_ref().is_some_and(|file| excluded.has(file, false));
     // A gap is no finding about its file, and only `--skip` accepts it.
-    let of_renders =
-        of_renders.into_iter().filter(|message| message.severity == Severity::Error || !is_excluded(message));
+    let render_messages = render_messages
+        .into_iter()
+        .filter(|message| message.severity == Severity::Error || !is_excluded(message));
     let findings = findings
         .into_iter()
         .filter(|finding| !is_excluded(finding))
         .filter_map(|finding| unless_silenced(finding, loader));
-    Ok((of_renders.chain(findings).collect(), files_read(&outcomes, loader)))
+    Ok((render_messages.chain(findings).collect(), files_read(&outcomes, loader)))
+}
+
+/// Whether the render has left out a manifest, since its kind or name is encrypted.
+fn has_unnamed_manifests(outcome: &Outcome) -> bool {
+    let documents = outcome.sources.iter().flat_map(|source| &source.file().documents);
+    documents.flat_map(resources_in).any(|resource| resource.hidden_identity().is_some())
 }
 
 /// Adds to the fix how to silence `finding`. Returns `None` if its document does so already.

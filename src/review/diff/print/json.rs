@@ -67,7 +67,7 @@ fn entry(entry: &Entry, unit_kind: &str) -> Value {
 }
 
 fn reader(Reader { title, way, restart }: &Reader) -> Value {
-    json!({ "resource": title, "way": way.map(Way::words), "restarts": restart.map(|restart| restart != Restart::Never) })
+    json!({ "resource": title, "way": way.map(Way::words), "restarts": restart.map(|restart| restart != Restart::Manual) })
 }
 
 /// Each field that has changed, once.

@@ -4,24 +4,23 @@ use std::collections::HashSet;
 
 use super::sections::Section;
 use crate::base::text::printable;
-use crate::review::diff::model::{Origin, Reader};
+use crate::review::diff::model::{Change, Origin, Reader, hidden_changed_fields};
+use crate::review::references::restart::Restart;
 
 /// Each line starts with `#`, and is safe to print.
 pub fn of(Section { entries, hunks }: &Section<'_>) -> Vec<String> {
-    let changed = hunks
-        .iter()
-        .flat_map(|hunk| &hunk.lines)
-        .filter(|line| line.change.is_some() && line.hides_something);
-    let fields: HashSet<&str> = changed.filter_map(|line| line.field.as_deref()).collect();
+    let fields = hidden_changed_fields(hunks);
     let origins =
         entries.iter().flat_map(|entry| &entry.origins).filter(|origin| fields.contains(&*origin.field));
-    let readers = entries.iter().flat_map(|entry| &entry.readers).filter(|_| !fields.is_empty());
+    let mut lines: Vec<String> = origins.map(origin_line).collect();
+    for entry in entries.iter().filter(|_| !fields.is_empty()) {
+        lines.extend(entry.readers.iter().map(|reader| reader_line(reader, entry.change)));
+    }
     let mut seen = HashSet::new();
-    let lines = origins.map(of_origin).chain(readers.map(of_reader)).filter(|line| seen.insert(line.clone()));
-    lines.map(|line| printable(&format!("# {line}"))).collect()
+    lines.iter().filter(|line| seen.insert(*line)).map(|line| printable(&format!("# {line}"))).collect()
 }
 
-fn of_origin(Origin { field, old, new }: &Origin) -> String {
+fn origin_line(Origin { field, old, new }: &Origin) -> String {
     match (old.join(", "), new.join(", ")) {
         (old, new) if old.is_empty() || old == new => format!("{field} is from {new}"),
         (old, new) if new.is_empty() => format!("{field} was from {old}"),
@@ -29,10 +28,14 @@ fn of_origin(Origin { field, old, new }: &Origin) -> String {
     }
 }
 
-fn of_reader(Reader { title, way, restart }: &Reader) -> String {
+fn reader_line(Reader { title, way, restart }: &Reader, change: Change) -> String {
     match (way, restart) {
         (None, _) => format!("mentioned by {title}"),
         (Some(way), None) => format!("read by {title} ({})", way.words()),
-        (Some(way), Some(restart)) => format!("read by {title} ({}), which {}", way.words(), restart.words()),
+        (Some(way), Some(restart)) => {
+            let is_doubtful = change == Change::Reencrypted && *restart != Restart::Manual;
+            let doubt = if is_doubtful { " if the value has changed" } else { "" };
+            format!("read by {title} ({}), which {}{doubt}", way.words(), restart.words())
+        }
     }
 }
