@@ -34,11 +34,16 @@ pub fn write(sandbox: &Sandbox, apps: usize, depth: usize) {
             );
         }
     }
+    encrypt_and_commit(sandbox);
+    sandbox.sh("perl -pi -e 's/:1.0/:1.1/' encrypted/apps/app0-0/workload.yaml").ok();
+}
+
+/// Makes `encrypted/` from `plain/`.
+pub fn encrypt_and_commit(sandbox: &Sandbox) {
     let script = format!(
         "cp -R plain encrypted; cd encrypted
         find . -name '*.sops.yaml' | xargs -P 4 -n 1 sops encrypt --in-place --age $AGE_A {VALUES_ONLY}
-        git init -q; git add .; git commit -qm start
-        perl -pi -e 's/:1.0/:1.1/' apps/app0-0/workload.yaml"
+        git init -q; git add .; git commit -qm start"
     );
     sandbox.sh(&script).ok();
     let rule = format!("creation_rules: [{{path_regex: ^rendered/, age: {}}}]", sandbox.var("AGE_A"));
@@ -46,7 +51,7 @@ pub fn write(sandbox: &Sandbox, apps: usize, depth: usize) {
     sandbox.write("root.yaml", kustomization("flux-system", "clusters/prod", ""));
 }
 
-fn kustomization(name: &str, path: &str, spec: &str) -> String {
+pub fn kustomization(name: &str, path: &str, spec: &str) -> String {
     format!(
         "\
 apiVersion: kustomize.toolkit.fluxcd.io/v1
@@ -106,7 +111,7 @@ spec:
   - host: APP.${DOMAIN}
 ";
 
-const SETTINGS: &str = "\
+pub const SETTINGS: &str = "\
 apiVersion: v1
 kind: Secret
 metadata: {name: settings, namespace: flux-system}

@@ -1,10 +1,11 @@
 //! `cargo bench`: unsops beside sops, kustomize and Flux, as ratios within one run.
 //!
-//! It prints a Markdown table. `cargo bench -- builds`, `function`, `clusters`, `argocd`, `growth` or `services` runs one part.
+//! It prints a Markdown table. `cargo bench -- builds`, `function`, `clusters`, `reviews`, `argocd`, `growth` or `services` runs one part.
 
 mod applications;
 mod cluster;
 mod measure;
+mod nested;
 #[allow(dead_code, unused_imports, unused_macros, reason = "the tests use the rest")]
 #[path = "../../tests/e2e/support/mod.rs"]
 mod support;
@@ -25,6 +26,7 @@ fn main() {
         ("builds", builds as fn()),
         ("function", function),
         ("clusters", clusters),
+        ("reviews", reviews),
         ("argocd", argocd),
         ("growth", growth),
         ("services", services),
@@ -68,14 +70,26 @@ fn function_alone(sandbox: &Sandbox) -> Job<'_> {
 }
 
 fn builds() {
-    for (apps, rounds, most) in [(4, 41, 0.4), (40, 41, 0.8), (200, 21, 1.05)] {
+    for (apps, program, rounds, most) in [
+        (4, "kustomize", 41, 0.35),
+        (40, "kustomize", 41, 0.75),
+        (200, "kustomize", 11, 1.05),
+        (4, "kustomize-5.4", 41, 0.5),
+    ] {
         let sandbox = Sandbox::new();
         repository::write(&sandbox, apps);
-        let [ours, plain] = ["unsops build encrypted/prod", "kustomize build plain/prod"]
-            .map(|line| Job::new(&sandbox, line));
+        sandbox.sh(&format!("ln -s $(command -v {program}) $(dirname $(command -v unsops))/kustomize")).ok();
+        let ours = Job::new(&sandbox, "unsops build encrypted/prod");
+        let plain = Job::new(&sandbox, format!("{program} build plain/prod"));
         assert!(sandbox.sh(&ours.line).ok() == sandbox.sh(&plain.line).ok());
         let times = medians(rounds, [&ours, &plain]);
-        row(&format!("`unsops build`, {apps} apps"), "`kustomize build` on plaintext", times, MS, most);
+        row(
+            &format!("`unsops build`, {apps} apps"),
+            &format!("`{program} build` on plaintext"),
+            times,
+            MS,
+            most,
+        );
     }
 }
 
@@ -104,7 +118,7 @@ fn function() {
         1.05,
     );
 
-    for (way, addition, most) in [("substituted", "", 1.0), ("replayed", REPLACEMENT, 1.6)] {
+    for (way, addition, most) in [("substituted", "", 1.05), ("replayed", REPLACEMENT, 1.6)] {
         for folder in ["plain/prod", "encrypted/function", "encrypted/cat"] {
             let path = format!("{folder}/kustomization.yaml");
             sandbox.write(&path, sandbox.read(&path) + addition);
@@ -134,10 +148,8 @@ fn clusters() {
         assert_eq!(large.sh(line).ok().matches("imagePullPolicy: Always\n").count(), 100);
     }
     assert!(large.sh(DIFF).ok().ends_with("1 changed\n"));
-    let [ours, theirs, diff] =
-        medians(21, [FLUX, flux_build, DIFF].map(|line| Job::new(&large, line)).each_ref());
-    row("`unsops flux`, 100 apps", "`flux build --recursive` on plaintext", [ours, theirs], MS, 1.0);
-    row("`unsops diff --flux`, one of 100 apps changed", "`unsops flux`", [diff, ours], MS, 0.5);
+    let times = medians(21, [FLUX, flux_build].map(|line| Job::new(&large, line)).each_ref());
+    row("`unsops flux`, 100 apps", "`flux build --recursive` on plaintext", times, MS, 0.65);
 
     let sizes = [
         ("100 apps", large, "10 apps", cluster(10, 0)),
@@ -149,11 +161,36 @@ fn clusters() {
             ("diff --flux", DIFF),
             ("flux --encrypt", &format!("{FLUX} --encrypt -o rendered")),
             ("check", "unsops check encrypted"),
+            ("trace --flux", "unsops trace --flux encrypted/clusters/prod"),
         ] {
             let jobs = [large, small].map(|sandbox| Job::new(sandbox, line));
             compare(&format!("`{name}`, {large_name}"), small_name, 3, jobs.each_ref());
         }
     }
+    let (_, large, _, small) = &sizes[0];
+    let jobs = [large, small].map(|sandbox| {
+        sandbox.sh(r"perl -pi -e 's/^metadata:\n/metadata:\n  annotations: {a: b}\n/' encrypted/apps/*/{workload,ingress}.yaml").ok();
+        sandbox.sh(r#"ls encrypted/apps/*/*.sops.yaml | xargs -P 4 -I FILE sops set FILE '["stringData"]["key0"]' '"pw-new"'"#).ok();
+        Job::new(sandbox, DIFF)
+    });
+    assert!(large.sh(DIFF).ok().ends_with("400 changed\n"));
+    compare("`diff --flux`, every resource of 100 apps changed", "10 apps", 3, jobs.each_ref());
+}
+
+fn reviews() {
+    let sandbox = nested::write(70);
+    let lines = [FLUX.to_owned(), format!("{FLUX} --redact"), format!("{DIFF} --redact"), DIFF.to_owned()];
+    assert!(lines[2..].iter().all(|line| sandbox.sh(line).ok().ends_with("\n1 changed\n")));
+    let [flux, redacted, keyless, diff] = medians(15, lines.map(|line| Job::new(&sandbox, line)).each_ref());
+    row("`flux --redact`, 70 nested apps", "`flux`", [redacted, flux], MS, 1.1);
+    row("`diff --flux --redact`, one of them changed", "`flux`", [keyless, flux], MS, 0.5);
+    row("the same with keys", "`flux`", [diff, flux], MS, 0.5);
+
+    let sandbox = nested::write(50);
+    let lines = [format!("{DIFF} --helm"), format!("{FLUX} --helm")];
+    assert!(sandbox.sh(&lines[0]).ok().ends_with("\n2 changed\n"));
+    let times = medians(7, lines.map(|line| Job::new(&sandbox, line)).each_ref());
+    row("`diff --flux --helm`, one of 50 releases changed", "`flux --helm`", times, MS, 0.3);
 }
 
 fn argocd() {
@@ -205,6 +242,14 @@ fn growth() {
     let pipe = |name| Job { stdin: Some(name), ..Job::new(&small, "unsops") };
     compare("20,000 values in a file", "2,000 values", 11, [&pipe("many.yaml"), &pipe("few.yaml")]);
     compare("a value of 10 MiB", "1 MiB", 11, [&pipe("long.yaml"), &pipe("short.yaml")]);
+
+    let [many, few] = ["many", "few"].map(|base| {
+        let edit = |side: &str, key: &str| format!(r#"cp {base}.yaml {base}-{side}.yaml; sops set {base}-{side}.yaml '["stringData"]["{key}"]' '"pw"'"#);
+        small.sh(&format!("{}; {}", edit("ours", "key0"), edit("theirs", "key1"))).ok();
+        // The result takes the place of ours, and each further round merges their edit into it again.
+        Job::new(&small, format!("unsops merge {base}.yaml {base}-ours.yaml {base}-theirs.yaml"))
+    });
+    compare("`merge`, 20,000 values", "2,000 values", 7, [&many, &few]);
 
     small.write(".sops.yaml", format!("creation_rules: [{{age: {}}}]", small.var("AGE_A")));
     for (folder, bytes) in [("large", 8_000_000), ("small", 800_000)] {

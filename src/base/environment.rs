@@ -7,6 +7,10 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_TIMEOUT: Duration = Duration::from_secs(86_400);
 
 #[derive(Clone, Default)]
 pub struct Environment(Arc<HashMap<OsString, OsString>>);
@@ -43,6 +47,13 @@ impl Environment {
     pub fn cache_folder(&self) -> Option<PathBuf> {
         let chosen = self.path("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
         Some(chosen.or_else(|| self.in_home(".cache"))?.join("unsops"))
+    }
+
+    /// How long one call to a key service may take. Returns `None` for an invalid `UNSOPS_TIMEOUT`, which `cli` refuses.
+    pub fn timeout(&self) -> Option<Duration> {
+        let Some(text) = self.var_os("UNSOPS_TIMEOUT") else { return Some(DEFAULT_TIMEOUT) };
+        let timeout = Duration::try_from_secs_f64(text.to_str()?.trim().parse().ok()?).ok()?;
+        (!timeout.is_zero() && timeout <= MAX_TIMEOUT).then_some(timeout)
     }
 
     /// Every program called `name` on PATH, in order. A name with a slash in it is a path.

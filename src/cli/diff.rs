@@ -83,6 +83,8 @@ impl DiffArguments {
     }
 
     fn compare(&self, request: &Request<impl FrontEnd>, context: &Context) -> Result<Diff> {
-        Ok(show_rendering(&context.progress, || diff::run(request, &self.paths, &self.base, context))?)
+        Ok(show_rendering(&context.progress, || {
+            diff::run(request, &self.paths, &self.base, self.exit_code, context)
+        })?)
     }
 }

@@ -201,7 +201,8 @@ fn with_context<T>(
     global_flags: &GlobalFlags,
     job: impl FnOnce(&Context) -> Result<T>,
 ) -> Result<T> {
-    let (Invocation { environment, supervisor, .. }, settings) = (invocation, global_flags.settings()?);
+    let Invocation { environment, supervisor, .. } = invocation;
+    let settings = global_flags.settings(environment)?;
     let loader = Loader::new(invocation::working_dir()?, environment.path("UNSOPS_ROOT").as_deref())?;
     let mode = if settings.redact { Mode::Redacted } else { Mode::Plaintext };
     let mut context = Context::new(environment.clone(), supervisor.clone(), loader, mode, settings.mac);

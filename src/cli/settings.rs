@@ -7,6 +7,7 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, Args, Command, Error, FromArgMatches};
 
+use crate::base::environment::Environment;
 use crate::sops::Mac;
 
 /// A setting, or the message for its variable if that is wrong. Only a command that needs the setting reports it.
@@ -40,8 +41,13 @@ impl GlobalFlags {
         Self::from_arg_matches(&Self::augment_args(Command::new("unsops")).try_get_matches_from(["unsops"])?)
     }
 
-    pub fn settings(&self) -> Result<Settings, Error> {
+    pub fn settings(&self, environment: &Environment) -> Result<Settings, Error> {
         let wrong = |message: String| Error::raw(ErrorKind::InvalidValue, message + "\n");
+        if environment.timeout().is_none() {
+            return Err(wrong(
+                "UNSOPS_TIMEOUT must be a number of seconds above 0 and up to 86400, as in `30`".to_owned(),
+            ));
+        }
         Ok(Settings {
             mac: self.mac.clone().unwrap_or(Ok(None)).map_err(wrong)?,
             redact: self.redact.clone().map_err(wrong)?,

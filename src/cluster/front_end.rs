@@ -1,7 +1,8 @@
 //! Says what a front end does, and what it has to work with.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::name::{Name, NamePattern};
 use super::unit::{Cluster, Message, Part, Status, Unit};
@@ -108,6 +109,9 @@ pub enum Selection {
     Matching(Vec<NamePattern>),
     /// Those of these units that exist.
     Only(HashSet<Name>),
+    /// All units. A front end may leave one [`Status::Ready`] if nothing else depends on its objects, it is not `due`, and
+    /// it reads no file in the `edited_folders`.
+    ForReview { edited_folders: Arc<HashSet<PathBuf>>, due: HashSet<Name> },
 }
 
 impl Selection {
@@ -118,7 +122,7 @@ impl Selection {
     pub fn patterns(&self) -> &[NamePattern] {
         match self {
             Self::Matching(patterns) => patterns,
-            Self::Only(_) => &[],
+            Self::Only(_) | Self::ForReview { .. } => &[],
         }
     }
 
@@ -128,10 +132,11 @@ impl Selection {
                 patterns.is_empty() || patterns.iter().any(|pattern| pattern.selects(name))
             }
             Self::Only(names) => names.contains(name),
+            Self::ForReview { .. } => true,
         }
     }
 
     pub fn is_all(&self) -> bool {
-        matches!(self, Self::Matching(patterns) if patterns.is_empty())
+        !matches!(self, Self::Only(_)) && self.patterns().is_empty()
     }
 }

@@ -14,6 +14,8 @@ use crate::yaml::Node;
 pub const SECRET_MAKERS: [&str; 3] = ["ExternalSecret", "SealedSecret", "ClusterExternalSecret"];
 /// Marks a made-up Secret whose keys only the cluster knows, so that it has any key that is asked for.
 const HAS_ANY_KEY: &str = "unsops/has-any-key";
+/// The prefixes of the annotations by which an object is copied.
+pub const REFLECTORS: [&str; 2] = [REFLECTOR, REPLICATOR];
 const REFLECTOR: &str = "reflector.v1.k8s.emberstack.com";
 const REPLICATOR: &str = "replicator.v1.mittwald.de";
 

@@ -92,7 +92,7 @@ pub struct Maker {
 
 #[derive(Default)]
 pub enum Status {
-    /// A release has all its inputs, and Helm has not run.
+    /// It has all its inputs, and Helm or kustomize has not run.
     Ready,
     Rendered(Vec<Arc<Node>>),
     /// The source, which is named here, has no local copy.
@@ -194,6 +194,11 @@ impl Unit {
 
     pub fn set_kind(&self) -> Option<&'static str> {
         self.name.as_ref()?.set_kind
+    }
+
+    /// Whether a review has put off its build.
+    pub fn is_put_off(&self) -> bool {
+        matches!(self.own.status, Status::Ready)
     }
 
     pub fn has_gap(&self) -> bool {

@@ -1,5 +1,6 @@
 //! `unsops diff`: renders what git would commit and an earlier revision, and compares them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,10 +19,13 @@ use crate::review::diff::{self, Diff, Edits, GapIn, ListedGap, parts};
 use crate::sops::{Mode, Variation};
 
 /// Compares each of `paths`, which must lie in one repository. A fault of a render is a gap in the diff.
+///
+/// Unless it `wants_all_gaps`, it builds only what the change may reach, and so misses an old fault in the rest.
 pub fn run<F: FrontEnd>(
     request: &Request<F>,
     paths: &[PathBuf],
     base: &str,
+    wants_all_gaps: bool,
     context: &Context,
 ) -> Result<Diff> {
     let (repository, paths) = locate(paths, context)?;
@@ -38,7 +42,8 @@ pub fn run<F: FrontEnd>(
     let loaders = exports.clone().map(|export| context.loader.for_export(export));
     let edits = Edits::new(loaders.each_ref(), exports[0].touched(&exports[1]));
 
-    let comparison = Comparison { request, context, renderer: context.renderer(), variation, edits };
+    let comparison =
+        Comparison { request, context, renderer: context.renderer(), variation, edits, wants_all_gaps };
     let mut diff =
         Diff { base: commit, unit_kind: F::UNIT, has_several_paths: paths.len() > 1, ..Diff::default() };
     let mut names = Vec::new();
@@ -67,6 +72,7 @@ struct Comparison<'a, F> {
     renderer: Renderer<'a>,
     variation: Option<Variation>,
     edits: Edits<'a>,
+    wants_all_gaps: bool,
 }
 
 impl<F: FrontEnd> Comparison<'_, F> {
@@ -80,42 +86,33 @@ impl<F: FrontEnd> Comparison<'_, F> {
         // Each revision has a cache of its own, which tells the files that it has opened.
         let caches = [(); 2].map(|()| context.cache.fork(self.variation.clone()));
         let renderers = caches.each_ref().map(|cache| self.renderer.with_cache(cache));
-        let [old_run, new_run] = [0, 1].map(|side| Run {
+        let runs = [0, 1].map(|side| Run {
             loader: edits.loaders[side],
             cache: &caches[side],
             ..context.run(&paths[side], &renderers[side], *unmask)
         });
-        let [old_revision, new_revision] =
-            [old_run, new_run].map(|run| run.path.exists().then(|| front_end.prepare(run)));
+        let [old_revision, new_revision] = runs.map(|run| run.path.exists().then(|| front_end.prepare(run)));
         let (new_revision, old_revision) = (new_revision.transpose()?, old_revision.transpose()?);
+        let revisions = [old_revision.as_ref(), new_revision.as_ref()];
 
-        let selection = Selection::Matching(names.clone());
-        // The base comes first, since it tells where the change may send a login.
-        let scout = || new_revision.as_ref().map(|_| self.scout(new_run, &selection)).transpose();
-        let needed = if names.is_empty() { None } else { scout()? };
-        let base_selection =
-            Selection::Matching(names.iter().cloned().chain(needed.into_iter().flatten()).collect());
-        let mut old = old_revision
-            .as_ref()
-            .map(|revision| Render::start(front_end, revision, old_run, &base_selection));
-        if let Some(revision) = &new_revision {
-            F::limit_logins(revision, old.as_ref().map(|old| &old.settled));
-        }
-        let start_new =
-            || new_revision.as_ref().map(|revision| Render::start(front_end, revision, new_run, &selection));
-        let mut new = start_new();
-        if names.is_empty() && new.as_ref().is_some_and(|new| F::has_held_back_a_source(&new.settled)) {
-            scout()?;
-            new = start_new();
-        }
-        for unit in old.iter_mut().flat_map(|old| &mut old.cluster.units) {
-            let is_named = unit.name.as_ref().is_none_or(|name| selection.includes(name));
-            unit.parts_mut().for_each(|part| part.is_selected &= is_named);
-        }
-        if let (Some(old), Some(new)) = (&mut old, &mut new) {
-            parts::leave_out_unchanged(&mut old.cluster, &mut new.cluster, edits);
-            parts::leave_out_unrendered(&mut old.cluster, &new.cluster);
-        }
+        let mut selection =
+            if names.is_empty() && !self.wants_all_gaps && revisions.iter().all(Option::is_some) {
+                Selection::ForReview { edited_folders: Arc::new(edits.folders()), due: HashSet::new() }
+            } else {
+                Selection::Matching(names.clone())
+            };
+        let [mut old, mut new] = loop {
+            let renders = self.start(revisions, runs, &selection)?;
+            let (Selection::ForReview { due, .. }, [Some(old), Some(new)]) = (&mut selection, &renders)
+            else {
+                break renders;
+            };
+            let further = diff::due_units(&old.cluster, &new.cluster);
+            if further.is_empty() {
+                break renders;
+            }
+            due.extend(further);
+        };
         old.iter_mut().chain(&mut new).for_each(Render::render_releases);
         if let (Some(old), Some(new)) = (&mut old, &mut new) {
             let mut with_readers = diff::parts_with_readers(&old.cluster, &new.cluster);
@@ -135,6 +132,53 @@ impl<F: FrontEnd> Comparison<'_, F> {
         Ok([old, new].map(|render| {
             render.map(|render| render.finish(TwinExtent::Comparison, skips, is_verbose)).unwrap_or_default()
         }))
+    }
+
+    /// Renders the units of both revisions, and leaves selected only those that have to be compared.
+    fn start<'a, 'r>(
+        &'a self,
+        [old_revision, new_revision]: [Option<&'a F::Revision<'r>>; 2],
+        [old_run, new_run]: [Run<'a>; 2],
+        selection: &Selection,
+    ) -> Result<[Option<Render<'a, 'r, F>>; 2]> {
+        let Request { front_end, names, .. } = self.request;
+        let scout = || new_revision.map(|_| self.scout(new_run, selection)).transpose();
+        let base_selection = match &names[..] {
+            [] => selection.clone(),
+            _ => Selection::Matching(names.iter().cloned().chain(scout()?.into_iter().flatten()).collect()),
+        };
+        // The base comes first, since it tells where the change may send a login.
+        let mut old =
+            old_revision.map(|revision| Render::start(front_end, revision, old_run, &base_selection));
+        if let Some(revision) = new_revision {
+            F::limit_logins(revision, old.as_ref().map(|old| &old.settled));
+        }
+        let mut new_selection = selection.clone();
+        if let (Selection::ForReview { due, .. }, Some(old)) = (&mut new_selection, &old) {
+            due.extend(
+                old.cluster
+                    .units
+                    .iter()
+                    .filter(|unit| !unit.is_put_off())
+                    .filter_map(|unit| unit.name.clone()),
+            );
+        }
+        let start_new =
+            || new_revision.map(|revision| Render::start(front_end, revision, new_run, &new_selection));
+        let mut new = start_new();
+        if names.is_empty() && new.as_ref().is_some_and(|new| F::has_held_back_a_source(&new.settled)) {
+            scout()?;
+            new = start_new();
+        }
+        for unit in old.iter_mut().flat_map(|old| &mut old.cluster.units) {
+            let is_named = unit.name.as_ref().is_none_or(|name| selection.includes(name));
+            unit.parts_mut().for_each(|part| part.is_selected &= is_named);
+        }
+        if let (Some(old), Some(new)) = (&mut old, &mut new) {
+            parts::leave_out_unchanged(&mut old.cluster, &mut new.cluster, &self.edits);
+            parts::leave_out_unrendered(&mut old.cluster, &new.cluster);
+        }
+        Ok([old, new])
     }
 
     /// Renders the change once with no key and no login, and returns the units that `selection` needs there.

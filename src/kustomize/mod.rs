@@ -2,6 +2,7 @@
 
 pub mod edit;
 pub mod generate;
+pub mod order;
 pub mod patch;
 pub mod plaintext;
 pub mod redact;

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::abilities::Abilities;
 use super::config::RenderFolder;
 use super::options::{Kustomize, Options};
-use super::versions::Versions;
 use crate::base::diagnostic::{Report, Result};
 use crate::base::environment::Environment;
 use crate::base::secret::SecretBytes;
@@ -21,7 +21,7 @@ use crate::yaml::Node;
 pub struct Job<'a> {
     pub environment: &'a Environment,
     pub supervisor: &'a Supervisor,
-    pub versions: &'a Versions,
+    pub abilities: &'a Abilities,
     pub tree: &'a Tree,
     pub options: &'a Options,
     pub goal: &'a Goal,

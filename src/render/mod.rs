@@ -7,6 +7,7 @@ pub mod callback;
 pub mod config;
 pub mod substitute;
 
+mod abilities;
 mod batch;
 mod fetch;
 mod in_memory;
@@ -15,12 +16,12 @@ mod memo;
 mod mirror;
 mod opt_out;
 mod options;
+mod redacted;
 mod renderer;
 mod run;
 mod server;
 mod small_schema;
 mod stderr;
-mod versions;
 
 pub use job::{Position, Rendered};
 pub use memo::is_repeatable;

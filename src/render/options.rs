@@ -2,12 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::Command;
 
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::kustomize::tree::LoadRestrictor;
-use crate::process::Supervisor;
 use crate::sops::{Mac, Mode};
 
 #[derive(Clone, Debug)]
@@ -58,18 +56,6 @@ impl Kustomize {
         }
         let fix = "install one: see https://kubectl.docs.kubernetes.io/installation/kustomize/, or run `brew install kustomize`";
         Diagnostic::error(Code::System, "neither `kustomize` nor `kubectl` is on PATH").fix(fix).refuse()
-    }
-
-    /// Such as `v5.8.1`. For kubectl, this is the version of the kustomize in it.
-    pub(super) fn version(&self, supervisor: &Supervisor) -> Option<String> {
-        let (arguments, label) = match self.subcommand {
-            "kustomize" => (&["version", "--client"][..], "Kustomize Version: "),
-            _ => (&["version"][..], ""),
-        };
-        // This ends at once and waits on no pipe, so it is spared the cost of a tether.
-        let output = supervisor.output(Command::new(&self.program).args(arguments), &[]).ok()?;
-        let printed = String::from_utf8_lossy(output.stdout.expose());
-        printed.lines().find_map(|line| line.strip_prefix(label)).map(str::to_owned)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::abilities::Abilities;
 use super::config::{ListedConfigs, Resources};
 use super::fetch::Fetcher;
 use super::job::{Goal, Job, Position, Rendered};
@@ -10,8 +11,7 @@ use super::memo::{Key, Memo};
 use super::options::Options;
 use super::run::{self, Finished};
 use super::substitute::{Stream, substitute};
-use super::versions::Versions;
-use super::{batch, in_memory, mirror, opt_out, stderr};
+use super::{batch, in_memory, mirror, opt_out, redacted, stderr};
 use crate::base::diagnostic::{Code, Diagnostic, Result};
 use crate::base::environment::Environment;
 use crate::base::loader::Loader;
@@ -36,20 +36,20 @@ pub struct Renderer<'a> {
     supervisor: &'a Supervisor,
     cache: &'a DecryptCache,
     fetcher: Arc<Fetcher<'a>>,
-    versions: Arc<Versions>,
+    abilities: Arc<Abilities>,
     memo: Arc<Memo>,
 }
 
 impl<'a> Renderer<'a> {
     pub fn new(environment: &'a Environment, supervisor: &'a Supervisor, cache: &'a DecryptCache) -> Self {
         let fetcher = Arc::new(Fetcher::new(environment, supervisor));
-        Self { environment, supervisor, cache, fetcher, versions: Arc::default(), memo: Arc::default() }
+        Self { environment, supervisor, cache, fetcher, abilities: Arc::default(), memo: Arc::default() }
     }
 
     /// A renderer that opens files through `cache`, and shares the remote bases and the renders of this one.
     pub fn with_cache(&self, cache: &'a DecryptCache) -> Self {
-        let (fetcher, versions) = (Arc::clone(&self.fetcher), Arc::clone(&self.versions));
-        Self { cache, fetcher, versions, memo: Arc::clone(&self.memo), ..*self }
+        let (fetcher, abilities) = (Arc::clone(&self.fetcher), Arc::clone(&self.abilities));
+        Self { cache, fetcher, abilities, memo: Arc::clone(&self.memo), ..*self }
     }
 
     /// What `unsops build` prints for `target`.
@@ -118,7 +118,7 @@ impl<'a> Renderer<'a> {
 
     fn render_in_batches(&self, trees: &[&Tree], options: &Options, progress: &Progress) -> Vec<Rendered> {
         progress.expect(trees.len());
-        let batches = batch::batches(trees, options.mode);
+        let batches = batch::batches(trees);
         let rendered = parallel::map(&batches, parallel::cores(), |positions| {
             let members: Vec<&Tree> = positions.iter().map(|position| trees[*position]).collect();
             let rendered = self.render_batch(&members, options);
@@ -230,10 +230,15 @@ impl Pass<'_> {
     fn render(&self, tree: &Tree, configs: &ListedConfigs) -> Result<Finished> {
         mirror::check_permission(tree, &tree.functions, &self.options.flags)?;
         let opted_out = self.with_job(tree, &Goal::Output, opt_out::probe)?;
-        let mut goal =
-            if self.options.mode == Mode::Redacted { Goal::OutputAfterLastStep } else { Goal::Output };
+        let mut goal = Goal::Output;
         let mut finished = self.run(tree, configs, &opted_out, &goal)?;
-        if !goal.has_last_step() && self.holds_ciphertext(tree, &finished, configs)? {
+        let needs_last_step = if self.options.mode == Mode::Redacted {
+            let annotated = redacted::annotated(&finished.output.stdout, &finished.opened);
+            annotated.map(|annotated| finished.output.stdout = annotated).is_none()
+        } else {
+            self.holds_ciphertext(tree, &finished, configs)?
+        };
+        if needs_last_step {
             goal = Goal::OutputAfterLastStep;
             finished = self.run(tree, configs, &opted_out, &goal)?;
         }
@@ -337,7 +342,7 @@ impl Pass<'_> {
     }
 
     fn with_job<T>(&self, tree: &Tree, goal: &Goal, work: impl FnOnce(&Job<'_>) -> T) -> T {
-        let Renderer { environment, supervisor, versions, .. } = self.renderer;
+        let Renderer { environment, supervisor, abilities, .. } = self.renderer;
         let render_folder = |folder: &Path, loader: &Loader, mac: Option<Mac>| {
             let options = Options { mac: self.options.mac.or(mac), ..self.options.clone() };
             Pass { options: &options, ..*self }.render_folder(folder, loader)
@@ -345,7 +350,7 @@ impl Pass<'_> {
         work(&Job {
             environment,
             supervisor,
-            versions,
+            abilities,
             tree,
             options: self.options,
             goal,

@@ -53,10 +53,10 @@ pub fn kustomize(job: &Job<'_>, encrypted: &EncryptedFiles, configs: &ListedConf
     let plan = Plan::new(job, encrypted, mirror.tree(), top)?;
     let mut server = Server::new(job, &mirror, plan, encrypted, job.opener_for(configs.mac()))?;
     let (channel, keep_open) = Channel::create(mirror.folder())?;
-    // kustomize starts first, and waits at each pipe. So it does its own work while unsops asks for its version
+    // kustomize starts first, and waits at each pipe. So it does its own work while unsops probes its schema
     // and decrypts the files.
     let child = start(job, &kustomize, &mirror, &mirror.tree().path(&job.tree.top().folder), &channel)?;
-    server.plan.choose_schema(|| job.versions.is_tested(&kustomize, job.supervisor));
+    server.plan.choose_schema(|| job.abilities.has_known_schema(&kustomize, job.supervisor));
     let ((), from_configs) = Report::both(server.decrypt_files(), configs.open(job.opener, job.options.mac))?;
     server.opened.extend(from_configs);
 

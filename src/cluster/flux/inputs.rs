@@ -54,6 +54,13 @@ impl<'a> InputFinder<'a> {
                 || !output.secret_expressions.is_empty()
                 || !placeholders_below(&spec).is_empty();
             inputs.settings.extend([(SPEC, spec.digest()), (VARIABLES, output.variables)]);
+            if build.is_some_and(|build| build.put_off().is_some()) {
+                // Only a build tells which variables are used, and what Flux would fail on. Until then, all of it counts.
+                let post_build = self.reconciler.outputs.post_builds.get(member.name());
+                let strictness = Node::string(format!("{:?}", post_build.map(|done| done.strictness)));
+                let all = Node::list([kustomization.node.clone(), strictness]);
+                inputs.settings.extend([(SPEC, all.digest()), (VARIABLES, self.digest(&objects_read))]);
+            }
             inputs.settings.extend(member.location().map(|location| (SOURCE, location.digest())));
             let expressions = output.secret_expressions.iter();
             inputs.secret_expressions =

@@ -79,6 +79,7 @@ impl Gatherer<'_> {
                 // These faults are judged last, since a root can patch its own spec so that they go away.
                 match messages.iter().any(|message| message.severity == Severity::Error) {
                     true => Status::Failed,
+                    false if built.put_off.is_some() => Status::Ready,
                     false => Status::Rendered(output.applied.objects.clone()),
                 }
             }

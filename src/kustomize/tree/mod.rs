@@ -10,6 +10,7 @@ mod function;
 mod implicit;
 mod inputs;
 mod model;
+mod outline;
 mod plain_secrets;
 mod remote;
 mod source_ignore;
@@ -26,6 +27,7 @@ pub use fields::{
 pub use function::{Function, Listing};
 pub use inputs::parse_settings;
 pub use model::{Decryption, Layer, Start, Tree};
+pub use outline::Outline;
 pub use remote::{Repository, is_remote, without_credentials};
 pub use source_ignore::SourceIgnore;
 pub use sources::{FileId, Origin, Role, SourceFile};

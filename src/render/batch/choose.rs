@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{lent, order};
+use super::lent;
 use crate::base::parallel;
 use crate::krm::{Resource, resources_in};
-use crate::kustomize::plaintext;
 use crate::kustomize::tree::{Layer, Role, Tree};
+use crate::kustomize::{order, plaintext};
 use crate::render::{opt_out, small_schema};
-use crate::sops::Mode;
 use crate::yaml::Node;
 
 /// kustomize's time grows with the square of the number of resources, so a larger batch or tree would gain nothing.
@@ -43,10 +42,8 @@ const LOCAL_FIELDS: [&str; 22] = [
 ];
 
 /// Divides the positions of `trees` into batches. A tree that must be built alone is a batch of one.
-pub fn batches(trees: &[&Tree], mode: Mode) -> Vec<Vec<usize>> {
-    // A redacted render ends with a step of ours, which needs to know the tree.
-    let may_share = trees.len() > 1 && mode != Mode::Redacted;
-    let verdicts = parallel::map(trees, parallel::cores(), |tree| may_share && can_share(tree));
+pub fn batches(trees: &[&Tree]) -> Vec<Vec<usize>> {
+    let verdicts = parallel::map(trees, parallel::cores(), |tree| trees.len() > 1 && can_share(tree));
     let (sharing, alone): (Vec<usize>, Vec<usize>) =
         (0..trees.len()).partition(|&position| verdicts[position]);
     let mut batches: Vec<Vec<usize>> = alone.into_iter().map(|position| vec![position]).collect();

@@ -8,7 +8,6 @@
 
 mod choose;
 mod lent;
-mod order;
 mod run;
 
 pub use choose::batches;

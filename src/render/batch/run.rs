@@ -4,20 +4,21 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::choose::is_confined;
-use super::{lent, order};
+use super::lent;
 use crate::base::diagnostic::Result;
+use crate::base::parallel;
 use crate::base::secret::SecretBytes;
 use crate::base::warnings::Warnings;
 use crate::krm::Resource;
 use crate::kustomize::patch::SMALL_SCHEMA;
-use crate::kustomize::scan;
 use crate::kustomize::tree::{EncryptedFiles, Tree};
+use crate::kustomize::{order, scan};
 use crate::process::{Channel, Pipes};
 use crate::render::callback::Reply;
 use crate::render::job::{Job, Rendered};
 use crate::render::mirror::{Mirror, Plan, Top};
-use crate::render::{run, small_schema};
-use crate::sops::Opener;
+use crate::render::{redacted, run, small_schema};
+use crate::sops::{Mode, Opener};
 use crate::yaml::{self, Layout, Node};
 
 /// Renders each of `trees` with the settings of `job`. None means that they must be built one by one.
@@ -49,10 +50,13 @@ pub fn run(job: &Job<'_>, trees: &[&Tree]) -> Option<Vec<Rendered>> {
         let of_tree = own.as_ref().map_or(of_tree, |own| own.expose());
         // The cache has these files by now, so this decrypts nothing.
         let opened = job.opener.open_all(&EncryptedFiles::find(job.tree).ok()?.all()).ok()?;
-        let output = match order::is_default_for(job.tree) {
+        let mut output = match order::is_default_for(job.tree) {
             true => order::sorted(of_tree, &resources)?,
             false => of_tree.as_bytes().into(),
         };
+        if job.options.mode == Mode::Redacted {
+            output = redacted::annotated(&output, &opened)?;
+        }
         rendered.push(Rendered::new(output, job.tree, &opened, job.opener.warnings));
     }
     rest.is_empty().then_some(rendered)
@@ -71,10 +75,15 @@ fn keeps_to_its_namespace(resources: &[Node], namespace: &str) -> bool {
     resources.iter().all(|resource| is_confined(resource) && resource.id().namespace == namespace)
 }
 
-/// What kustomize prints for all of `jobs`, if it is a version that the tests compare and it succeeds.
+/// What kustomize prints for all of `jobs`, if it passes the probes and succeeds.
 fn build(common: &Job<'_>, jobs: &[Job<'_>]) -> Result<Option<SecretBytes>> {
-    let kustomize = common.kustomize()?;
-    if !common.versions.is_tested(&kustomize, common.supervisor) {
+    let (kustomize, Job { abilities, supervisor, .. }) = (common.kustomize()?, common);
+    let is_sorted_by_us = jobs.iter().any(|job| order::is_default_for(job.tree));
+    let (has_known_schema, has_known_order) = parallel::join(
+        || abilities.has_known_schema(&kustomize, supervisor),
+        || !is_sorted_by_us || abilities.has_known_order(&kustomize, supervisor),
+    );
+    if !has_known_schema || !has_known_order {
         return Ok(None);
     }
     let mirror = Mirror::new(common.supervisor)?;

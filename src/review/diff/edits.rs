@@ -1,6 +1,6 @@
 //! Tells how the inputs of a part differ between two revisions: not at all, only in comments, or in what they say.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,6 +41,11 @@ impl<'a> Edits<'a> {
 
     pub(super) fn exist(&self) -> bool {
         !self.touched.is_empty()
+    }
+
+    /// The folders in which a file may have been edited, added or removed.
+    pub fn folders(&self) -> HashSet<PathBuf> {
+        self.touched.iter().filter_map(|file| file.parent()).map(Path::to_owned).collect()
     }
 
     pub fn touch_a_chart(&self) -> bool {

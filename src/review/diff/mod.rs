@@ -19,6 +19,7 @@ mod masked;
 mod model;
 mod notes;
 mod origins;
+mod put_off;
 mod readers;
 mod resources;
 mod warnings;
@@ -26,6 +27,7 @@ mod warnings;
 pub use edits::Edits;
 pub use files::pair_files;
 pub use model::{Diff, GapIn, ListedGap};
+pub use put_off::due_units;
 pub use readers::parts_with_readers;
 pub use warnings::drop_old_warnings;
 

@@ -71,6 +71,8 @@ pub struct Keyring {
     /// The kinds of key that `SOPS_DECRYPTION_ORDER` lists, by their [`KeyKind::list_name`].
     decryption_order: Vec<String>,
     concurrency: usize,
+    /// Whether `SOPS_KEYSERVICE` is set, so that sops may have keys which are not here.
+    has_key_service: bool,
     /// The result for each [`KeyGroups::digest`], so that files with the same data key unwrap it once.
     data_keys: OnceMap<[u8; DIGEST_BYTES], Result<DataKey>>,
 }
@@ -111,6 +113,7 @@ impl Keyring {
             services: service::Services::new(environment, supervisor),
             decryption_order: order.split(',').map(|name| name.trim().to_owned()).collect(),
             concurrency: concurrency(environment),
+            has_key_service: environment.var_os("SOPS_KEYSERVICE").is_some(),
             data_keys: OnceMap::default(),
         }
     }
@@ -215,6 +218,9 @@ impl Keyring {
         }
         if failed.iter().any(|failed| failed.candidate.key.kind == KeyKind::Age) {
             lines.push(format!("age keys were sought in: {}", self.age.searched_locations()));
+        }
+        if self.has_key_service {
+            lines.push("SOPS_KEYSERVICE is set and ignored: unsops asks no key service of sops".to_owned());
         }
         // A service that fails may only be down, and new recipients are no answer to that.
         let fix = if failed.iter().all(|failed| failed.candidate.key.kind.is_local()) {

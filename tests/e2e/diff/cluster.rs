@@ -48,10 +48,15 @@ fn a_changed_variable_reaches_its_users() {
 fn equal_inputs_are_rendered_once() {
     let sandbox = committed_cluster();
     let real = find_tool("kustomize").unwrap();
-    sandbox.program("kustomize", &format!("basename \"$2\" >> $HOME/runs; exec {} \"$@\"", real.display()));
+    sandbox.program(
+        "kustomize",
+        &format!("[[ $2 = */probe ]] || basename \"$2\" >> $HOME/runs; exec {} \"$@\"", real.display()),
+    );
     let rendered = || sandbox.sh("sort ~/runs | xargs; rm ~/runs").ok();
 
     assert_eq!(changes(&sandbox, "--flux cluster --redact"), NONE);
+    assert_eq!(rendered(), "apps cluster settings\n");
+    assert_eq!(changes(&sandbox, "--flux cluster --redact --exit-code"), NONE);
     assert_eq!(rendered(), "apps blog cluster settings shop\n");
     // The twin builds only what has a secret, and does that once for both revisions.
     sandbox.write("shop/b.yaml", config_map("new", "{}"));
@@ -59,7 +64,7 @@ fn equal_inputs_are_rendered_once() {
         headings(&sandbox, "--flux cluster --redact"),
         ["ConfigMap shop-prod/new (Kustomization flux-system/shop): added"]
     );
-    assert_eq!(rendered(), "apps blog cluster settings settings shop shop\n");
+    assert_eq!(rendered(), "apps cluster settings settings shop shop\n");
 }
 
 fn a_parent_can_add_remove_and_patch_children() {

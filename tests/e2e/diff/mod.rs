@@ -4,6 +4,7 @@ mod cluster;
 mod formats;
 mod gaps;
 mod keyless;
+mod leaves;
 mod report;
 mod resources;
 mod revisions;
@@ -18,6 +19,7 @@ pub fn tests() -> Vec<libtest_mimic::Trial> {
         formats::tests,
         gaps::tests,
         keyless::tests,
+        leaves::tests,
         report::tests,
         resources::tests,
         revisions::tests,

@@ -2,13 +2,13 @@
 
 use super::judge::agreed;
 use super::{DECRYPTION, checkout, kustomization, secret};
-use crate::support::{Outcome, Sandbox, VALUES_ONLY, find_tool};
+use crate::support::{FAIL_PROBES, KUSTOMIZES, Outcome, Sandbox, VALUES_ONLY, find_tool};
 
 tests! {
-    small_kustomizations_share_runs_of_kustomize: ["flux", "kustomize", "kubectl", "sops"],
-    kustomizations_without_a_namespace_share_runs_too: ["kustomize", "kubectl"],
-    no_name_reference_reaches_another_kustomization: ["kustomize", "kubectl"],
-    what_would_upset_a_batch_changes_no_output_or_message: ["kustomize", "kubectl"],
+    small_kustomizations_share_runs_of_kustomize: ["flux", "kustomize", "kubectl", "kustomize-5.4", "sops"],
+    kustomizations_without_a_namespace_share_runs_too: ["kustomize", "kubectl", "kustomize-5.4"],
+    no_name_reference_reaches_another_kustomization: ["kustomize", "kubectl", "kustomize-5.4"],
+    what_would_upset_a_batch_changes_no_output_or_message: ["kustomize", "kubectl", "kustomize-5.4"],
 }
 
 /// With at most eight threads, the first two of this many are in one batch.
@@ -34,33 +34,28 @@ fn write_app(sandbox: &Sandbox, app: &str, resources: &str, fields: &str) {
     sandbox.write(format!("{app}/kustomization.yaml"), format!("resources: [all.yaml]\n{fields}\n"));
 }
 
-/// Renders the cluster, and counts the builds. `version` is the shell command that answers for kustomize's version.
-fn render(sandbox: &Sandbox, build: &str, version: &str) -> (Outcome, usize) {
+/// Renders the cluster, and counts the builds. The script for kustomize runs `first`, and then `build`.
+fn render(sandbox: &Sandbox, flags: &str, first: &str, build: &str) -> (Outcome, usize) {
     let log = sandbox.outside("builds");
     sandbox.write(&log, "");
-    let script = format!(
-        "[[ $1 = version ]] && {{ {version}; exit; }}\necho >> {}; shift; exec {build} \"$@\"",
-        log.display()
-    );
+    let script =
+        format!("{first}\n[[ $2 = */probe ]] || echo >> {}; shift; exec {build} \"$@\"", log.display());
     sandbox.program("kustomize", &script);
-    (sandbox.sh("unsops flux --keep-going --verbose root.yaml"), sandbox.read(&log).len())
+    (sandbox.sh(&format!("unsops flux --keep-going --verbose {flags} root.yaml")), sandbox.read(&log).len())
 }
 
-/// Checks each tested version against itself under an unknown version, which gets no batches. Returns the builds.
-#[track_caller]
 fn builds_if_same_as_alone(sandbox: &Sandbox) -> usize {
-    let [kustomize, kubectl] =
-        ["kustomize", "kubectl"].map(|name| find_tool(name).unwrap().display().to_string());
+    builds_with("", sandbox)
+}
+
+/// Checks each kustomize against itself with probes that fail, so that it gets no batches. Returns the builds.
+#[track_caller]
+fn builds_with(flags: &str, sandbox: &Sandbox) -> usize {
     let mut most = 0;
-    for (build, version) in [
-        (format!("{kustomize} build"), format!("{kustomize} version")),
-        (
-            format!("{kubectl} kustomize"),
-            format!("{kubectl} version --client | sed -n 's/Kustomize Version: //p'"),
-        ),
-    ] {
-        let (alone, builds_alone) = render(sandbox, &build, "echo v9.9.9");
-        let (batched, builds) = render(sandbox, &build, &version);
+    for (program, subcommand) in KUSTOMIZES {
+        let build = format!("{} {subcommand}", find_tool(program).unwrap().display());
+        let (alone, builds_alone) = render(sandbox, flags, FAIL_PROBES, &build);
+        let (batched, builds) = render(sandbox, flags, "", &build);
         assert!(builds_alone >= APPS && alone.stdout.contains("namespace: app15"), "{}", alone.stderr);
         assert_eq!(
             (alone.status, alone.stdout, alone.stderr),
@@ -94,6 +89,11 @@ fn small_kustomizations_share_runs_of_kustomize() {
     );
     assert_eq!(agreed(&sandbox, "root.yaml").len(), APPS + 3);
     assert!(builds_if_same_as_alone(&sandbox) <= APPS / 2);
+
+    sandbox.encrypt("app05/a.env", "A=pw-a", "");
+    write_app(&sandbox, "app05", POD, "namespace: app05\nsecretGenerator: [{name: db, envs: [a.env]}]");
+    assert!(builds_with("--redact", &sandbox) <= APPS / 2);
+    assert_eq!(sandbox.sh("unsops flux --redact root.yaml").ok().matches("unsops/redacted").count(), 2);
 }
 
 fn kustomizations_without_a_namespace_share_runs_too() {

@@ -183,7 +183,10 @@ fn a_name_renders_only_what_it_needs() {
     );
 
     let real = crate::support::find_tool("kustomize").unwrap();
-    sandbox.program("kustomize", &format!("echo \"$1\" >> $HOME/runs; exec {} \"$@\"", real.display()));
+    sandbox.program(
+        "kustomize",
+        &format!("[[ $2 = */probe ]] || echo \"$1\" >> $HOME/runs; exec {} \"$@\"", real.display()),
+    );
     sandbox.encrypt("blog/theirs.yaml", secret("theirs", "{a: pw-a}"), "--age $AGE_STRANGER");
     assert_eq!(rendered(&sandbox, "cluster --name shop"), [all[5].clone()]);
     assert_eq!(sandbox.read("../home/runs").matches("build").count(), 4);

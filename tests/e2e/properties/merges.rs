@@ -4,12 +4,14 @@ use serde_json::{Value, json};
 
 use super::workloads::Generator;
 use super::{one_in, rounds};
-use crate::support::{BINARY, FUNCTION, Outcome, Sandbox, diff, find_tool, function_config};
+use crate::support::{
+    BINARY, FAIL_PROBES, FUNCTION, KUSTOMIZES, Outcome, Sandbox, diff, find_tool, function_config,
+};
 
 tests! {
     our_patches_give_what_kustomizes_give: ["kustomize"],
     we_join_lists_in_the_same_kinds_as_kustomize: ["kustomize"],
-    the_small_schema_merges_as_the_built_in_one: ["kustomize", "kubectl"],
+    the_small_schema_merges_as_the_built_in_one: ["kustomize", "kubectl", "kustomize-5.4"],
     a_schema_of_the_tree_or_another_kustomize_gets_no_small_schema: ["kustomize"],
     a_type_named_in_a_comment_is_honoured_however_it_is_encrypted: ["kustomize", "sops"],
     a_patch_changes_nothing_that_a_function_sees_or_kustomize_rejects: ["kustomize"],
@@ -196,17 +198,18 @@ fn the_small_schema_merges_as_the_built_in_one() {
     let sandbox = Sandbox::new();
     let (resources, patches) = write_examples(&sandbox, &example_of_each_kind());
     sandbox.write("kustomization.yaml", resources + &patches);
-    for (program, subcommand) in [("kustomize", "build"), ("kubectl", "kustomize")] {
+    for (program, subcommand) in KUSTOMIZES {
         let real = find_tool(program).unwrap().display().to_string();
         let expected = sandbox.sh(&format!("{real} {subcommand} .")).ok();
         let build_with = |script: String| {
-            sandbox.write(format!("{program}-only/{program}"), format!("#!/bin/sh\n{script}"));
+            let name = program.trim_end_matches("-5.4");
+            sandbox.write(format!("{program}-only/{name}"), format!("#!/bin/sh\n{script}"));
             sandbox.sh(&format!("chmod +x {program}-only/*; PATH=$PWD/{program}-only {BINARY} build ."))
         };
         let built = build_with(format!("exec {real} \"$@\"")).ok();
         assert!(built == expected, "{}", diff(&expected, &built));
         let spoiled = build_with(format!("{SPOIL_SMALL_SCHEMA}\nexec {real} \"$@\""));
-        assert_ne!(spoiled.status, Some(0), "this test needs a {program} that `TESTED_VERSIONS` lists");
+        assert_ne!(spoiled.status, Some(0), "{program} has not got the small schema");
     }
 }
 
@@ -223,7 +226,7 @@ fn a_schema_of_the_tree_or_another_kustomize_gets_no_small_schema() {
     assert_eq!(sandbox.sh("unsops build top").ok(), expected);
 
     let real = find_tool("kustomize").unwrap().display().to_string();
-    let script = format!("test $1 = version && exec echo v9.0.0\n{SPOIL_SMALL_SCHEMA}\nexec {real} \"$@\"");
+    let script = format!("{FAIL_PROBES}\n{SPOIL_SMALL_SCHEMA}\nexec {real} \"$@\"");
     sandbox.program("kustomize", &script);
     assert_eq!(sandbox.sh("unsops build .").ok(), built_in);
 }

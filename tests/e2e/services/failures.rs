@@ -45,7 +45,17 @@ fn throttling_and_server_errors_are_retried() {
         "UNSOPS_TIMEOUT",
         "try again later",
     ]);
-    assert!(!said.contains("updatekeys"), "{said}");
+    assert!(!said.contains("updatekeys") && !said.contains("SOPS_KEYSERVICE"), "{said}");
+    sandbox
+        .sh(&format!("UNSOPS_TIMEOUT=0.1 SOPS_KEYSERVICE=unix:///a {DECRYPT}"))
+        .refused(&["SOPS_KEYSERVICE is set and ignored"]);
+    for wrong in ["30s", "0", "-1", "inf", "1e9"] {
+        let outcome = sandbox.sh(&format!("UNSOPS_TIMEOUT={wrong} {DECRYPT}"));
+        assert!(
+            outcome.status == Some(2) && outcome.stderr.contains("UNSOPS_TIMEOUT must be"),
+            "{outcome:?}"
+        );
+    }
 }
 
 fn retry_after_pauses_every_call() {

@@ -20,6 +20,11 @@ pub const PLUGIN_CONFIG: &str = "apiVersion: unsops/v1\nkind: Decrypt\nmetadata:
 /// Follows a config under `transformers`.
 pub const GUARD: &str = "---\napiVersion: builtin\nkind: PatchTransformer\nmetadata:\n  name: decrypt-guard\n\
     patch: \"{kind: UnsopsDidNotRun, metadata: {name: pass --enable-exec}, $patch: delete}\"\n";
+/// Each kustomize that gets the small schema and batches in a test, with the command by which it builds.
+pub const KUSTOMIZES: [(&str, &str); 3] =
+    [("kustomize", "build"), ("kubectl", "kustomize"), ("kustomize-5.4", "build")];
+/// A line for a script that stands in for kustomize. After it, unsops takes that for one with another schema.
+pub const FAIL_PROBES: &str = "case $2 in */probe) exit 1; esac";
 /// These two stand in a list of tools for what cannot be installed, so they are never required.
 pub const LINUX: &str = "(Linux)";
 pub const ROOT: &str = "(root)";

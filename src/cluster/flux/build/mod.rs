@@ -2,6 +2,7 @@
 
 pub mod generator;
 pub mod incompatibilities;
+pub mod leaf;
 
 mod embedded;
 mod undecryptable;
@@ -9,6 +10,7 @@ mod undecryptable;
 use std::sync::Arc;
 
 use self::generator::Generator;
+use self::leaf::Leaf;
 use super::fault;
 use super::job::Job;
 use super::sources::Sources;
@@ -38,6 +40,7 @@ pub struct Build {
     pub files: Files,
 }
 
+#[derive(Default)]
 pub struct Built {
     /// What kustomize printed. Flux substitutes in this very text.
     pub text: SecretString,
@@ -48,28 +51,41 @@ pub struct Built {
     /// The names of the files of which redaction left out something, such as a Secret whose name is encrypted.
     pub left_out: Vec<String>,
     pub has_opened_a_file: bool,
+    /// This is set if the build has been put off. Its text is empty then.
+    pub put_off: Option<Leaf>,
 }
 
 /// A Kustomization, and where its source is.
 pub type Wanted<'a> = (&'a Arc<Kustomization>, &'a Location);
 
 /// Builds each of `wanted`. They go to the renderer together, so that it can save runs of kustomize.
-pub fn run_all(wanted: &[Wanted<'_>], sources: &Sources<'_>, job: Job<'_>) -> Vec<Arc<Build>> {
+///
+/// A leaf is not built if it `may_wait`, which is asked with the files that it reads.
+pub fn run_all(
+    wanted: &[Wanted<'_>],
+    may_wait: impl Fn(&Name, &Files) -> bool + Sync,
+    sources: &Sources<'_>,
+    job: Job<'_>,
+) -> Vec<Arc<Build>> {
     let walks = parallel::map(wanted, parallel::cores(), |(kustomization, location)| {
         let (loader, warnings) = (job.run.loader.recording(), Warnings::verbose());
         let walked = sources
             .artifact(location)
             .and_then(|artifact| walk(kustomization, artifact, &loader, job, &warnings));
-        (walked, loader, warnings)
+        let tree = walked.as_ref().ok().map(|walked| &walked.tree);
+        let files = files_of_build(&loader, tree);
+        let put_off = tree.filter(|_| may_wait(&kustomization.name, &files)).and_then(Leaf::of);
+        (walked, put_off, files, warnings)
     });
-    let trees: Vec<&Tree> = walks.iter().flat_map(|(walked, ..)| walked).map(|walked| &walked.tree).collect();
+    let due = walks.iter().filter(|(_, put_off, ..)| put_off.is_none());
+    let trees: Vec<&Tree> = due.flat_map(|(walked, ..)| walked).map(|walked| &walked.tree).collect();
     let mut renders =
         job.run.renderer.render_all(&trees, &job.render_options(), job.run.progress).into_iter();
     let mut builds = Vec::new();
-    for (&(kustomization, location), (walked, loader, warnings)) in wanted.iter().zip(walks) {
-        let files = files_of_build(&loader, walked.as_ref().ok().map(|walked| &walked.tree));
-        let output = walked.and_then(|walked| {
-            finish(&walked, renders.next().ok_or_else(Report::default)?, job.run.opener(&warnings))
+    for (&(kustomization, location), (walked, put_off, files, warnings)) in wanted.iter().zip(walks) {
+        let output = walked.and_then(|walked| match put_off {
+            Some(_) => Ok(Built { put_off, ..Built::default() }),
+            None => finish(&walked, renders.next().ok_or_else(Report::default)?, job.run.opener(&warnings)),
         });
         let (kustomization, location) = (Arc::clone(kustomization), location.clone());
         builds.push(Arc::new(Build { kustomization, location, output, warnings: warnings.report(), files }));
@@ -80,6 +96,11 @@ pub fn run_all(wanted: &[Wanted<'_>], sources: &Sources<'_>, job: Job<'_>) -> Ve
 impl Build {
     pub fn name(&self) -> &Name {
         &self.kustomization.name
+    }
+
+    /// The leaf, if its build has been put off.
+    pub fn put_off(&self) -> Option<&Leaf> {
+        self.output.as_ref().ok()?.put_off.as_ref()
     }
 
     pub fn is_for(&self, kustomization: &Kustomization, location: &Location) -> bool {
@@ -126,7 +147,14 @@ fn finish(Walked { artifact, tree }: &Walked, rendered: Rendered, opener: Opener
     if tree.decryption == (Decryption::AsFlux { has_provider: false }) {
         encrypted_files.extend(incompatibilities::files_in(&text, &rendered.opened, tree));
     }
-    Ok(Built { text, encrypted_files, incompatibilities, left_out: rendered.left_out, has_opened_a_file })
+    Ok(Built {
+        text,
+        encrypted_files,
+        incompatibilities,
+        left_out: rendered.left_out,
+        has_opened_a_file,
+        put_off: None,
+    })
 }
 
 /// Refuses the files that are on this machine, but that Flux would not find.

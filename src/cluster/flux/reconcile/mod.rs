@@ -11,6 +11,7 @@ pub mod supplied;
 pub mod waiting;
 
 mod following;
+mod leaves;
 mod selection;
 
 use std::collections::{HashMap, HashSet};
@@ -126,6 +127,7 @@ impl<'a> Reconciler<'a> {
             let has_changed = self.run_operator(&hierarchy)?
                 || self.run_round(&hierarchy)
                 || self.widen_selection(&hierarchy)
+                || self.build_needed_leaves(&hierarchy)
                 || self.fetch_sources(&hierarchy)
                 || self.follow_releases(&hierarchy)?
                 || self.give_up_optional_objects(&hierarchy)
@@ -237,7 +239,8 @@ impl<'a> Reconciler<'a> {
         let unbuilt = due.filter(|member| self.current_build(member).is_none());
         let wanted: Vec<_> =
             unbuilt.filter_map(|member| Some((&member.kustomization, member.location()?))).collect();
-        for build in build::run_all(&wanted, &self.revision.sources, self.job) {
+        let may_wait = |name: &Name, files: &Files| self.selection.may_put_off(name, files);
+        for build in build::run_all(&wanted, may_wait, &self.revision.sources, self.job) {
             self.builds.insert(build.name().clone(), build);
         }
     }

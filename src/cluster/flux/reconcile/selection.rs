@@ -11,7 +11,7 @@ use crate::cluster::flux::sources::locator::Absence;
 use crate::cluster::flux::spec::installation::GATES_FLAG;
 use crate::cluster::flux::spec::kustomization::KIND;
 use crate::cluster::flux::spec::reference::Need;
-use crate::cluster::{Name, NamePattern, Reference, Selection};
+use crate::cluster::{Files, Name, NamePattern, Reference, Selection};
 
 #[derive(Clone)]
 pub struct Chosen {
@@ -37,12 +37,28 @@ impl Chosen {
     pub fn is_named(&self, name: &Name) -> bool {
         match &self.selection {
             Selection::Only(names) => names.contains(name),
+            Selection::ForReview { .. } => true,
             Selection::Matching(patterns) => patterns.is_empty() || self.patterns_for(name).next().is_some(),
         }
     }
 
     pub fn includes(&self, name: &Name) -> bool {
         self.is_named(name) || self.added.contains(name)
+    }
+
+    /// Whether this Kustomization, which reads `files`, may go unbuilt if it is a leaf.
+    pub fn may_put_off(&self, name: &Name, files: &Files) -> bool {
+        let Selection::ForReview { edited_folders, due } = &self.selection else { return false };
+        // Only its objects tell which chart a release has, and so whether that has changed.
+        !self.runs_helm
+            && !due.contains(name)
+            && !files.keys().filter_map(|file| file.parent()).any(|folder| edited_folders.contains(folder))
+    }
+
+    pub fn make_due(&mut self, name: Name) {
+        if let Selection::ForReview { due, .. } = &mut self.selection {
+            due.insert(name);
+        }
     }
 
     /// Returns whether there was anything to add.
@@ -68,7 +84,7 @@ impl Chosen {
     pub fn lacks_a_name(&self, hierarchy: &Hierarchy) -> bool {
         match &self.selection {
             Selection::Only(names) => names.iter().any(|name| hierarchy.position(name).is_none()),
-            Selection::Matching(_) => !self.unmatched(hierarchy).is_empty(),
+            Selection::Matching(_) | Selection::ForReview { .. } => !self.unmatched(hierarchy).is_empty(),
         }
     }
 

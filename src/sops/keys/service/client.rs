@@ -20,8 +20,6 @@ use crate::base::http::{Tls, causes, client_for, is_metadata_service, read_body,
 use crate::base::parallel::OnceMap;
 use crate::sops::keys::Failure;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_TIMEOUT: Duration = Duration::from_secs(86_400);
 /// Outside a cloud, nothing answers at the metadata address, so a connection would hang until the timeout.
 const METADATA_CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 pub const RETRIES_AFTER_ERRORS: u32 = 4;
@@ -42,7 +40,11 @@ impl Client {
         environment: &Environment,
         connect: impl Fn(&Url) -> Result<ClientBuilder, Failure> + Send + Sync + 'static,
     ) -> Self {
-        Self { timeout: timeout(environment), connect: Box::new(connect), origins: OnceMap::default() }
+        Self {
+            timeout: environment.timeout().unwrap_or_default(),
+            connect: Box::new(connect),
+            origins: OnceMap::default(),
+        }
     }
 
     pub fn with_tls(environment: &Environment, tls: Tls) -> Self {
@@ -113,12 +115,6 @@ pub const MALFORMED_REQUEST: &str = "its address or the credential cannot go int
 pub fn with_json_body(request: request::Builder, body: &Value) -> Result<Request<Vec<u8>>, Failure> {
     let request = request.header("content-type", "application/json");
     request.body(body.to_string().into_bytes()).map_err(|_| MALFORMED_REQUEST.to_owned())
-}
-
-pub fn timeout(environment: &Environment) -> Duration {
-    let seconds = environment.var("UNSOPS_TIMEOUT").and_then(|text| text.parse().ok());
-    let configured = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    configured.filter(|timeout| *timeout <= MAX_TIMEOUT).unwrap_or(DEFAULT_TIMEOUT)
 }
 
 /// Says what happened to a request that got no reply, after the name of the host.

@@ -97,7 +97,7 @@ fn token(fields: &Value, environment: &Environment) -> Result<SecretString, Fail
         }
     };
     block_on(async {
-        tokio::time::timeout(client::timeout(environment), fetch).await.map_err(|_| TIMED_OUT)?
+        tokio::time::timeout(environment.timeout().unwrap_or_default(), fetch).await.map_err(|_| TIMED_OUT)?
     })
 }
 

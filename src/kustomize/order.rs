@@ -1,8 +1,8 @@
-//! Sorts one tree's part of a batch into the order that kustomize prints by default, which it calls `legacy`.
+//! Sorts resources into the order that kustomize prints by default, which it calls `legacy`.
 
+use super::tree::Tree;
 use crate::base::secret::SecretBytes;
 use crate::krm::Resource;
-use crate::kustomize::tree::Tree;
 use crate::yaml::{self, Node};
 
 /// These kinds come first, in this order.
@@ -51,4 +51,33 @@ pub fn sorted(output: &str, resources: &[Node]) -> Option<SecretBytes> {
     });
     let sorted: Vec<&str> = documents.into_iter().map(|(_, text)| *text).collect();
     (texts.len() == resources.len()).then(|| sorted.join("---\n").into_bytes().into())
+}
+
+/// Resources of each kind that a batch may hold and that has a rank, and some for each further rule, in no order.
+pub fn sample() -> String {
+    let ranked = [
+        "v1 Service a",
+        "policy/v1 PodDisruptionBudget a",
+        "batch/v1 CronJob a",
+        "apps/v1 StatefulSet a",
+        "apps/v1 Deployment a",
+        "v1 PersistentVolumeClaim a",
+        "v1 Secret a",
+        "v1 ConfigMap a",
+        "rbac.authorization.k8s.io/v1 Role a",
+        "v1 ServiceAccount a",
+    ];
+    let others = [
+        "v1 Pod b",
+        "v1 Pod a",
+        "z.example/v2 A a",
+        "z.example/v1 B a",
+        "batch/v1 Job a",
+        "apps/v1 DaemonSet a",
+    ];
+    let resource = |words: &str| {
+        let words: Vec<&str> = words.split(' ').collect();
+        format!("---\napiVersion: {}\nkind: {}\nmetadata: {{name: {}}}\n", words[0], words[1], words[2])
+    };
+    others.into_iter().chain(ranked).map(resource).collect()
 }
