@@ -3,7 +3,8 @@
 //! A file that is only copied into such a folder is an empty *stub* there. The [`Loader`](super::loader::Loader) reads,
 //! names and records its origin instead, so that messages and diffs speak of the repository's own files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -13,7 +14,7 @@ use super::parallel::lock;
 const COMPOSED: &str = "@artifact";
 
 #[derive(Debug, Default)]
-pub struct Mounts(Mutex<HashMap<PathBuf, Mount>>);
+pub struct Mounts(Mutex<BTreeMap<PathBuf, Mount>>);
 
 #[derive(Debug)]
 pub enum Mount {
@@ -75,7 +76,8 @@ impl Mounts {
 
     fn find<T>(&self, path: &Path, read: impl FnOnce(&Path, &Mount) -> Option<T>) -> Option<T> {
         let mounts = lock(&self.0);
-        let (root, mount) = path.ancestors().find_map(|folder| mounts.get_key_value(folder))?;
-        read(root, mount)
+        // No mount lies in another, so only the last one that sorts before `path` can hold it.
+        let (root, mount) = mounts.range::<Path, _>((Bound::Unbounded, Bound::Included(path))).next_back()?;
+        read(root, mount).filter(|_| path.starts_with(root))
     }
 }

@@ -45,6 +45,12 @@ pub fn map<T: Sync, R: Send>(items: &[T], threads: usize, work: impl Fn(&T) -> R
     done.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Calls `work` on both items, side by side.
+pub fn map_pair<T: Send, R: Send>(items: [T; 2], work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let slots = items.map(|item| Mutex::new(Some(item)));
+    map(&slots, 2, |slot| lock(slot).take().map(&work)).into_iter().flatten().collect()
+}
+
 /// Runs two jobs side by side, or in turn if the system has no thread to spare.
 pub fn join<A, B: Send>(first: impl FnOnce() -> A, second: impl Fn() -> B + Sync) -> (A, B) {
     thread::scope(|scope| {

@@ -107,7 +107,7 @@ impl<'a> Run<'a> {
 pub enum Selection {
     /// What `--name` says. An empty list stands for all units.
     Matching(Vec<NamePattern>),
-    /// Those of these units that exist.
+    /// Those of these units that exist. An earlier render has shown that they need no other.
     Only(HashSet<Name>),
     /// All units. A front end may leave one [`Status::Ready`] if nothing else depends on its objects, it is not `due`, and
     /// it reads no file in the `edited_folders`.

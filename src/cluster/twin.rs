@@ -43,7 +43,7 @@ impl Twin {
         let run = Run {
             cache,
             renderer: &real.run.renderer.with_cache(cache),
-            mode: if real.run.mode == Mode::Plaintext { Mode::Twin } else { real.run.mode },
+            mode: real.run.mode.for_twin(),
             is_twin: true,
             // Only a diff and an output file hide a Secret whose file is plain. A message may quote it.
             hides_plain_secrets: extent != TwinExtent::Messages,

@@ -29,10 +29,11 @@ pub fn run<F: FrontEnd>(
     context: &Context,
 ) -> Result<Diff> {
     let (repository, paths) = locate(paths, context)?;
-    let commit = repository.merge_base(base)?;
-    let (old, new) =
-        parallel::join(|| Export::of_commit(&repository, &commit), || Export::of_working_tree(&repository));
-    let (mut old, mut new) = Report::both(old, new)?;
+    let export_base = || {
+        repository.merge_base(base).and_then(|commit| Ok((Export::of_commit(&repository, &commit)?, commit)))
+    };
+    let (old, new) = parallel::join(export_base, || Export::of_working_tree(&repository));
+    let ((mut old, commit), mut new) = Report::both(old, new)?;
     old.tracked.extend(new.tracked.iter().cloned());
     let variation = (context.mode == Mode::Redacted).then(|| Variation::OfRevisions {
         current_tokens: Arc::new(std::mem::take(&mut new.tokens)),
@@ -62,6 +63,10 @@ pub fn run<F: FrontEnd>(
     let (details, warnings): (Vec<_>, Vec<_>) =
         diff.warnings.into_iter().partition(|warning| warning.code == Code::Detail);
     context.warnings.add(Report::from_iter(details));
+    // Each has a file for every file of the repository to remove.
+    drop(comparison);
+    drop(loaders);
+    parallel::map_pair(exports, drop);
     Ok(Diff { warnings: Report::from_iter(warnings), ..diff })
 }
 
@@ -85,7 +90,7 @@ impl<F: FrontEnd> Comparison<'_, F> {
         }
         // Each revision has a cache of its own, which tells the files that it has opened.
         let caches = [(); 2].map(|()| context.cache.fork(self.variation.clone()));
-        let renderers = caches.each_ref().map(|cache| self.renderer.with_cache(cache));
+        let renderers = caches.each_ref().map(|cache| self.renderer.with_cache(cache).expecting_twin());
         let runs = [0, 1].map(|side| Run {
             loader: edits.loaders[side],
             cache: &caches[side],
@@ -129,9 +134,10 @@ impl<F: FrontEnd> Comparison<'_, F> {
             new.has_decrypted_input = edits.decrypted_file([&old.cluster, &new.cluster], &opened).is_some();
         }
         let is_verbose = context.warnings.is_verbose();
-        Ok([old, new].map(|render| {
-            render.map(|render| render.finish(TwinExtent::Comparison, skips, is_verbose)).unwrap_or_default()
-        }))
+        let mut outcomes = parallel::map_pair([old, new], |render| {
+            Some(render?.finish(TwinExtent::Comparison, skips, is_verbose))
+        });
+        Ok([0, 1].map(|side| outcomes[side].take().unwrap_or_default()))
     }
 
     /// Renders the units of both revisions, and leaves selected only those that have to be compared.

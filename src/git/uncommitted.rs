@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::program::{Git, records};
 use super::repository::{Entry, Kind, Repository};
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Report, Result};
+use crate::base::parallel;
 use crate::base::secret::SecretBytes;
 
 const CANNOT_READ: &str = "git cannot tell what it would commit";
@@ -44,15 +45,20 @@ impl Repository {
                 .run(&[&["ls-files", "-z"], flags].concat(), b"")?
                 .or_refuse(CANNOT_READ, CHECK_STATUS)
         };
-        let edited = list(&["--modified", "--others", "--exclude-standard"])?;
+        let list_edited = || {
+            let edited = list(&["--modified", "--others", "--exclude-standard"])?;
+            Ok((self.filtered(&edited)?, edited))
+        };
+        let (edited, index) = parallel::join(list_edited, || self.entries_in(&list(&["--stage"])?));
+        let ((filtered, edited), index) = Report::both(edited, index)?;
         let mut paths: HashSet<PathBuf> =
             records(&edited).map(|path| OsStr::from_bytes(path).into()).collect();
         let mut staged = BTreeMap::new();
-        for entry in self.entries_in(&list(&["--stage"])?)? {
+        for entry in index {
             // The index lists a file with a merge conflict several times.
             paths.extend(staged.insert(entry.path.clone(), entry).map(|earlier| earlier.path));
         }
-        let (filtered, mut uncommitted) = (self.filtered(&edited)?, Vec::new());
+        let mut uncommitted = Vec::new();
         for path in paths {
             let entry = staged.remove(&path);
             let Ok(metadata) = fs::symlink_metadata(self.top.join(&path)) else { continue };

@@ -29,6 +29,11 @@ impl Abilities {
         self.schemas.get_or_init(kustomize.program.clone(), probe)
     }
 
+    /// Whether a probe has already shown that it has another.
+    pub fn lacks_known_schema(&self, kustomize: &Kustomize) -> bool {
+        self.schemas.get(&kustomize.program) == Some(false)
+    }
+
     /// Whether it sorts resources by default as [`order::sorted`] does.
     pub fn has_known_order(&self, kustomize: &Kustomize, supervisor: &Supervisor) -> bool {
         let probe = || {

@@ -2,21 +2,25 @@
 //!
 //! Two revisions of a repository have most of their trees in common, and so do two clusters, or a render and its twin.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use sha2::{Digest, Sha256};
 
 use super::config::ListedConfigs;
 use super::job::Rendered;
 use super::options::Options;
-use crate::base::parallel::lock;
+use crate::base::parallel::{OnceMap, lock};
 use crate::kustomize::tree::{Origin, Tree};
 use crate::sops::{DecryptCache, Mode};
 
 #[derive(Default)]
-pub struct Memo(Mutex<HashMap<Key, Rendered>>);
+pub struct Memo {
+    renders: Mutex<HashMap<Key, Rendered>>,
+    /// A thread holds the lock for some inputs while it renders them.
+    locks: OnceMap<[u8; 32], Arc<Mutex<()>>>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -75,8 +79,18 @@ impl Key {
 }
 
 impl Memo {
+    /// Runs `work` while no other thread does so for the inputs of any of `keys`. That one then finds the render done.
+    pub fn exclusively<T>(&self, keys: &[Option<Key>], work: impl FnOnce() -> T) -> T {
+        // All threads lock in the same order, so none waits for another that waits for it.
+        let inputs: BTreeSet<[u8; 32]> = keys.iter().flatten().map(|key| key.inputs).collect();
+        let locks: Vec<_> =
+            inputs.into_iter().map(|inputs| self.locks.get_or_init(inputs, Arc::default)).collect();
+        let _held: Vec<_> = locks.iter().map(|mutex| lock(mutex)).collect();
+        work()
+    }
+
     pub fn get(&self, key: Key) -> Option<Rendered> {
-        let renders = lock(&self.0);
+        let renders = lock(&self.renders);
         renders.get(&key).or_else(|| renders.get(&Key { valid_for: ValidFor::AnyRender, ..key })).cloned()
     }
 
@@ -84,7 +98,7 @@ impl Memo {
         // A twin must make its own random values, or they would pass for public.
         let serves_twin = rendered.has_opened_nothing && is_repeatable(tree);
         let key = if serves_twin { Key { valid_for: ValidFor::AnyRender, ..key } } else { key };
-        lock(&self.0).insert(key, rendered.clone());
+        lock(&self.renders).insert(key, rendered.clone());
     }
 }
 

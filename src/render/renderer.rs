@@ -7,7 +7,7 @@ use super::abilities::Abilities;
 use super::config::{ListedConfigs, Resources};
 use super::fetch::Fetcher;
 use super::job::{Goal, Job, Position, Rendered};
-use super::memo::{Key, Memo};
+use super::memo::{Key, Memo, is_repeatable};
 use super::options::Options;
 use super::run::{self, Finished};
 use super::substitute::{Stream, substitute};
@@ -25,7 +25,7 @@ use crate::kustomize::tree::{
     Depth, EncryptedFiles, Repository, Resolver, Start, Tree, Walker, without_credentials,
 };
 use crate::process::Supervisor;
-use crate::sops::{DecryptCache, Mac, Mode, Opener};
+use crate::sops::{DecryptCache, Mac, Mode, Opener, mentions_token};
 use crate::yaml::{self, MAX_DEPTH, Node};
 
 /// Renders any number of trees, from any number of threads. It prints nothing.
@@ -38,18 +38,32 @@ pub struct Renderer<'a> {
     fetcher: Arc<Fetcher<'a>>,
     abilities: Arc<Abilities>,
     memo: Arc<Memo>,
+    expects_twin: bool,
 }
 
 impl<'a> Renderer<'a> {
     pub fn new(environment: &'a Environment, supervisor: &'a Supervisor, cache: &'a DecryptCache) -> Self {
         let fetcher = Arc::new(Fetcher::new(environment, supervisor));
-        Self { environment, supervisor, cache, fetcher, abilities: Arc::default(), memo: Arc::default() }
+        Self {
+            environment,
+            supervisor,
+            cache,
+            fetcher,
+            abilities: Arc::default(),
+            memo: Arc::default(),
+            expects_twin: false,
+        }
     }
 
     /// A renderer that opens files through `cache`, and shares the remote bases and the renders of this one.
     pub fn with_cache(&self, cache: &'a DecryptCache) -> Self {
         let (fetcher, abilities) = (Arc::clone(&self.fetcher), Arc::clone(&self.abilities));
-        Self { cache, fetcher, abilities, memo: Arc::clone(&self.memo), ..*self }
+        Self { cache, fetcher, abilities, memo: Arc::clone(&self.memo), expects_twin: false, ..*self }
+    }
+
+    /// A renderer that uses an idle core to render a tree's twin beforehand, so that a later call finds it done.
+    pub fn expecting_twin(self) -> Self {
+        Self { expects_twin: true, ..self }
     }
 
     /// What `unsops build` prints for `target`.
@@ -91,6 +105,16 @@ impl<'a> Renderer<'a> {
     /// again. If there are several trees, kustomize's own warnings may be missing.
     pub fn render_all(&self, trees: &[&Tree], options: &Options, progress: &Progress) -> Vec<Rendered> {
         let keys = parallel::map(trees, parallel::cores(), |tree| Key::of(tree, options, self.cache));
+        self.memo.exclusively(&keys, || self.render_unless_known(trees, &keys, options, progress))
+    }
+
+    fn render_unless_known(
+        &self,
+        trees: &[&Tree],
+        keys: &[Option<Key>],
+        options: &Options,
+        progress: &Progress,
+    ) -> Vec<Rendered> {
         // A render with a token that is being followed is unlike any other of the same tree.
         let is_usual = |tree: &Tree, rendered: &Rendered| {
             let knows_its_files = rendered.output.is_ok() && !tree.has_secret_settings();
@@ -106,14 +130,29 @@ impl<'a> Renderer<'a> {
         }
         let due: Vec<usize> = (0..trees.len()).filter(|position| renders[*position].is_none()).collect();
         let due_trees: Vec<&Tree> = due.iter().map(|position| trees[*position]).collect();
-        for (position, rendered) in due.into_iter().zip(self.render_in_batches(&due_trees, options, progress))
-        {
+        let render = || self.render_in_batches(&due_trees, options, progress);
+        let fresh = match due_trees[..] {
+            [tree] if self.expects_twin => parallel::join(render, || self.remember_twin(tree, options)).0,
+            _ => render(),
+        };
+        for (position, rendered) in due.into_iter().zip(fresh) {
             if let Some(key) = keys[position].filter(|_| is_usual(trees[position], &rendered)) {
                 self.memo.add(key, trees[position], &rendered);
             }
             renders[position] = Some(rendered);
         }
         renders.into_iter().flatten().collect()
+    }
+
+    fn remember_twin(&self, tree: &Tree, options: &Options) {
+        // A tree without ciphertext is its own twin. One with secret settings has their plaintext from its walk.
+        let has_ciphertext = tree.files.all().iter().any(|file| mentions_token(&file.bytes));
+        if has_ciphertext && !tree.has_secret_settings() && is_repeatable(tree) {
+            let (cache, options) =
+                (self.cache.for_twin(), Options { mode: options.mode.for_twin(), ..options.clone() });
+            let keys = [Key::of(tree, &options, &cache)];
+            self.with_cache(&cache).render_unless_known(&[tree], &keys, &options, &Progress::default());
+        }
     }
 
     fn render_in_batches(&self, trees: &[&Tree], options: &Options, progress: &Progress) -> Vec<Rendered> {

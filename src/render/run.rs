@@ -6,11 +6,12 @@ use std::{io, thread};
 
 use super::config::ListedConfigs;
 use super::job::{Goal, Job};
-use super::mirror::{self, Mirror, Plan, Top};
+use super::mirror::{self, Mirror, Plan, Schema};
 use super::options::Kustomize;
 use super::server::Server;
 use super::small_schema;
 use crate::base::diagnostic::{Code, Diagnostic, Report, Result};
+use crate::base::parallel;
 use crate::kustomize::tree::EncryptedFiles;
 use crate::process::{Channel, Child, KeepOpen, Message, Output};
 use crate::sops::Decrypted;
@@ -48,15 +49,30 @@ pub fn kustomize(job: &Job<'_>, encrypted: &EncryptedFiles, configs: &ListedConf
     if let Some(export) = job.tree.loader.export().filter(|_| job.tree.has_other_functions()) {
         export.write_deferred()?;
     }
+    let build = |schema| build(job, &kustomize, schema, encrypted, configs);
+    if small_schema::is_wanted_for(job.tree) && !job.abilities.lacks_known_schema(&kustomize) {
+        // The probe takes half as long as a small build, and nearly always passes. So the build does not wait for it.
+        let probe = || job.abilities.has_known_schema(&kustomize, job.supervisor);
+        if let (finished, true) = parallel::join(|| build(Schema::Small), probe) {
+            return finished;
+        }
+    }
+    build(Schema::AsWritten)
+}
+
+fn build(
+    job: &Job<'_>,
+    kustomize: &Kustomize,
+    schema: Schema,
+    encrypted: &EncryptedFiles,
+    configs: &ListedConfigs,
+) -> Result<Finished> {
     let mirror = Mirror::new(job.supervisor)?;
-    let top = if small_schema::is_wanted_for(job.tree) { Top::AwaitsSchema } else { Top::Ready };
-    let plan = Plan::new(job, encrypted, mirror.tree(), top)?;
+    let plan = Plan::new(job, encrypted, mirror.tree(), schema)?;
     let mut server = Server::new(job, &mirror, plan, encrypted, job.opener_for(configs.mac()))?;
     let (channel, keep_open) = Channel::create(mirror.folder())?;
-    // kustomize starts first, and waits at each pipe. So it does its own work while unsops probes its schema
-    // and decrypts the files.
-    let child = start(job, &kustomize, &mirror, &mirror.tree().path(&job.tree.top().folder), &channel)?;
-    server.plan.choose_schema(|| job.abilities.has_known_schema(&kustomize, job.supervisor));
+    // kustomize starts first, and waits at each pipe. So it does its own work while unsops decrypts the files.
+    let child = start(job, kustomize, &mirror, &mirror.tree().path(&job.tree.top().folder), &channel)?;
     let ((), from_configs) = Report::both(server.decrypt_files(), configs.open(job.opener, job.options.mac))?;
     server.opened.extend(from_configs);
 

@@ -31,7 +31,7 @@ pub struct Server<'a> {
     encrypted: &'a EncryptedFiles,
     /// Opens the tree's own files, as opposed to those of its configs.
     opener: Opener<'a>,
-    pub plan: Plan<'a>,
+    plan: Plan<'a>,
     pipes: Pipes,
     /// The contents of the pipes in remote bases. kustomize makes a new clone each time it needs one.
     remote_pipes: Vec<(PathBuf, SecretBytes)>,

@@ -32,6 +32,13 @@ pub enum Mode {
     Twin,
 }
 
+impl Mode {
+    /// The mode of the twin of a render in this one.
+    pub fn for_twin(self) -> Self {
+        if self == Self::Plaintext { Self::Twin } else { self }
+    }
+}
+
 /// The keys, and the files that have been opened. All jobs of a process share it, so each file is decrypted once.
 pub struct DecryptCache {
     keyring: Arc<Keyring>,

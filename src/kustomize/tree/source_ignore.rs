@@ -4,6 +4,8 @@
 //! works inside a folder that is left out.
 
 use std::path::{Path, PathBuf};
+use std::slice;
+use std::sync::{Arc, LazyLock};
 
 use ignore::WalkBuilder;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -19,9 +21,19 @@ const DEFAULTS: &str =
     .gitlab-ci.yml .travis.yml .drone.yml .goreleaser.yml appveyor.yml cloudbuild.yaml codeship-services.yml
     codeship-steps.yml";
 
-/// Each item is one pattern.
+/// A line of an ignore file, with the folder that it applies to.
+type Pattern = (PathBuf, String);
+
 #[derive(Debug, Default)]
-pub struct SourceIgnore(Vec<Gitignore>);
+pub struct SourceIgnore(Vec<Run>);
+
+/// Patterns that follow one another, apply to one folder, and all have a `!` or all have none.
+#[derive(Debug)]
+struct Run {
+    folder: PathBuf,
+    /// This takes paths from the folder on.
+    matcher: Arc<Gitignore>,
+}
 
 impl SourceIgnore {
     /// Every ignore file in or below `root`, the outermost first.
@@ -43,12 +55,29 @@ impl SourceIgnore {
     /// The patterns of the source at `root`: those of its ignore `files`, followed by the lines of its spec's `ignore`.
     pub fn of_source(root: &Path, files: &[PathBuf], ignore: &str, loader: &Loader) -> Result<Self> {
         let mut written = read_all(files, loader)?;
-        written.extend(compile(root, ignore.lines()));
+        written.extend(patterns(root, ignore.lines()));
+        let written = compile(&written);
         // Any pattern of the user's turns all of the defaults off.
         if written.is_empty() {
-            written = compile(root, DEFAULTS.split_whitespace());
+            return Ok(Self::of_defaults(root));
         }
-        Ok(Self([compile(root, GIT_FILES.split_whitespace()), written].concat()))
+        Ok(Self(compile(&patterns(root, GIT_FILES.split_whitespace())).into_iter().chain(written).collect()))
+    }
+
+    /// What Flux leaves out of the source at `root`, if that has no patterns.
+    pub fn of_defaults(root: &Path) -> Self {
+        // A cluster may have an artifact for each app, and compiling takes longer than to put one together.
+        static RUNS: LazyLock<Vec<Run>> = LazyLock::new(|| {
+            compile(&patterns(
+                Path::new(""),
+                [GIT_FILES, DEFAULTS].into_iter().flat_map(str::split_whitespace),
+            ))
+        });
+        Self(
+            RUNS.iter()
+                .map(|run| Run { folder: root.to_owned(), matcher: Arc::clone(&run.matcher) })
+                .collect(),
+        )
     }
 
     /// The patterns for a `folder` that the user has named, of which no source is known. The defaults always count.
@@ -57,39 +86,63 @@ impl SourceIgnore {
         let mut files: Vec<PathBuf> = above.filter(|file| loader.may_read(file) && file.exists()).collect();
         files.reverse();
         files.extend(Self::files_below(folder, loader));
-        let mut patterns = [compile(folder, DEFAULTS.split_whitespace()), read_all(&files, loader)?].concat();
+        let mut all = [patterns(folder, DEFAULTS.split_whitespace()), read_all(&files, loader)?].concat();
         // The user wants this folder, even if the source leaves it out.
-        patterns.retain(|pattern| {
-            pattern.path().starts_with(folder) || pattern.matched_path_or_any_parents(folder, true).is_none()
+        all.retain(|pattern| {
+            pattern.0.starts_with(folder)
+                || compile(slice::from_ref(pattern)).iter().all(|run| !run.matches(folder, true))
         });
-        Ok(Self(patterns))
+        Ok(Self(compile(&all)))
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
         let is_folder = path.is_dir();
-        let patterns = self.0.iter().rev().filter(|pattern| path.starts_with(pattern.path()));
-        let mut verdicts = patterns.map(|pattern| pattern.matched_path_or_any_parents(path, is_folder));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+        self.0.iter().rfind(|run| run.matches(path, is_folder)).is_some_and(Run::leaves_out)
     }
 
     /// Whether all that lies below `folder` is sure to be left out.
     pub fn ignores_all_in(&self, folder: &Path) -> bool {
-        self.0.iter().all(|pattern| pattern.num_whitelists() == 0) && self.ignores(folder)
+        self.0.iter().all(Run::leaves_out) && self.ignores(folder)
     }
 }
 
-fn read_all(files: &[PathBuf], loader: &Loader) -> Result<Vec<Gitignore>> {
-    let mut patterns = Vec::new();
+impl Run {
+    fn matches(&self, path: &Path, is_folder: bool) -> bool {
+        let inside = path.strip_prefix(&self.folder);
+        inside.is_ok_and(|inside| !self.matcher.matched_path_or_any_parents(inside, is_folder).is_none())
+    }
+
+    fn leaves_out(&self) -> bool {
+        self.matcher.num_whitelists() == 0
+    }
+}
+
+fn read_all(files: &[PathBuf], loader: &Loader) -> Result<Vec<Pattern>> {
+    let mut all = Vec::new();
     for file in files {
         let bytes = loader.read(&loader.resolve(file)?)?;
         let text = files::text(&bytes).map_err(|faults| faults.in_file(&loader.name(file)))?;
-        patterns.extend(compile(file.parent().unwrap_or(file), text.lines()));
+        all.extend(patterns(file.parent().unwrap_or(file), text.lines()));
     }
-    Ok(patterns)
+    Ok(all)
 }
 
-/// Like git, this skips a pattern that is not valid.
-fn compile<'a>(folder: &Path, lines: impl Iterator<Item = &'a str>) -> Vec<Gitignore> {
-    let pattern = |line| GitignoreBuilder::new(folder).add_line(None, line).ok()?.build().ok();
-    lines.filter_map(pattern).filter(|pattern| !pattern.is_empty()).collect()
+fn patterns<'a>(folder: &Path, lines: impl Iterator<Item = &'a str>) -> Vec<Pattern> {
+    lines.map(|line| (folder.to_owned(), line.to_owned())).collect()
+}
+
+fn compile(patterns: &[Pattern]) -> Vec<Run> {
+    let runs = patterns.chunk_by(|first, second| {
+        first.0 == second.0 && first.1.starts_with('!') == second.1.starts_with('!')
+    });
+    let compiled = |run: &[Pattern]| {
+        let mut builder = GitignoreBuilder::new(".");
+        for (_, line) in run {
+            // Like git, this skips a pattern that is not valid.
+            let _ = builder.add_line(None, line);
+        }
+        let matcher = builder.build().ok().filter(|matcher| !matcher.is_empty())?;
+        Some(Run { folder: run.first()?.0.clone(), matcher: Arc::new(matcher) })
+    };
+    runs.filter_map(compiled).collect()
 }

@@ -16,7 +16,7 @@ use crate::kustomize::{order, scan};
 use crate::process::{Channel, Pipes};
 use crate::render::callback::Reply;
 use crate::render::job::{Job, Rendered};
-use crate::render::mirror::{Mirror, Plan, Top};
+use crate::render::mirror::{Mirror, Plan, Schema};
 use crate::render::{redacted, run, small_schema};
 use crate::sops::{Mode, Opener};
 use crate::yaml::{self, Layout, Node};
@@ -127,7 +127,7 @@ fn write_kustomization(folder: &Path, kustomization: &Node) -> io::Result<()> {
 fn mirror_tree(job: &Job<'_>, mirror: &Mirror, name: &str, pipes: &Pipes) -> Result<PathBuf> {
     let (placement, encrypted) = (mirror.placement(name), EncryptedFiles::find(job.tree)?);
     // The batch's own kustomization loads the small schema for all its trees.
-    let mut plan = Plan::new(job, &encrypted, &placement, Top::Ready)?;
+    let mut plan = Plan::new(job, &encrypted, &placement, Schema::AsWritten)?;
     mirror.folder().change(|| plan.write_to(&placement, |_| true))?;
     for (path, content) in plan.take_ready(&job.opener.open_all(&encrypted.all())?, job.opener.warnings)? {
         pipes.serve(placement.path(&path), content);

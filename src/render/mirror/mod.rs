@@ -11,6 +11,6 @@ mod rewrite;
 mod stand_in;
 
 pub use folder::{Mirror, Placement};
-pub use plan::{Plan, Top};
+pub use plan::{Plan, Schema};
 pub use plugins::{check_configs, check_permission, is_last_step};
 pub use programs::{DECRYPT_PLUGIN, KSOPS_PLUGIN, helm_link, plugin_home, set_up_programs};

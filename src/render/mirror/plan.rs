@@ -20,13 +20,11 @@ use crate::render::small_schema;
 use crate::sops::Decrypted;
 use crate::yaml::{self, Layout, Node};
 
-/// When kustomize can read the tree's top kustomization.
+/// Which schema the tree's top kustomization loads.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Top {
-    /// As soon as it could read any other kustomization.
-    Ready,
-    /// Only after [`Plan::choose_schema`]. Until then it waits at a pipe.
-    AwaitsSchema,
+pub enum Schema {
+    AsWritten,
+    Small,
 }
 
 /// Each path in a plan is the one in the repository, not the one in the mirror.
@@ -39,8 +37,6 @@ pub struct Plan<'a> {
     waiting: Vec<(PathBuf, Content)>,
     /// The path of each stand-in, and the file that it stands for.
     stand_ins: Vec<(PathBuf, FileId)>,
-    /// The top kustomization, for as long as it is not known which schema it gets.
-    top: Option<Vec<Node>>,
 }
 
 impl<'a> Plan<'a> {
@@ -48,7 +44,7 @@ impl<'a> Plan<'a> {
         job: &Job<'a>,
         encrypted: &'a EncryptedFiles,
         placement: &Placement,
-        top: Top,
+        schema: Schema,
     ) -> Result<Self> {
         let tree = job.tree;
         let mut plan = Self {
@@ -58,16 +54,18 @@ impl<'a> Plan<'a> {
             pipes: Vec::new(),
             waiting: Vec::new(),
             stand_ins: Vec::new(),
-            top: None,
         };
         let mut rewriter = Rewriter::new(job, encrypted, placement);
         for file in tree.files.all() {
             let is_only_for_helm =
                 file.roles.iter().all(|role| matches!(role, Role::Chart | Role::HelmValues));
             let rewritten = rewriter.rewrite(file)?;
-            if top == Top::AwaitsSchema && file.id == tree.top().file {
-                plan.top = Some(rewritten.unwrap_or_else(|| file.settings.clone()));
-                plan.pipes.push(file.path.clone());
+            if schema == Schema::Small && file.id == tree.top().file {
+                let mut documents = rewritten.unwrap_or_else(|| file.settings.clone());
+                if let Some(kustomization) = documents.iter_mut().find(|document| document.is_map()) {
+                    kustomization.set("openapi", small_schema::reference());
+                }
+                plan.waiting.insert(0, (file.path.clone(), text_of(&documents)));
                 plan.copies.push((tree.top().folder.join(small_schema::FILE_NAME), SMALL_SCHEMA.as_bytes()));
             } else if let Some(documents) = rewritten {
                 plan.waiting.push((file.path.clone(), text_of(&documents)));
@@ -89,17 +87,6 @@ impl<'a> Plan<'a> {
         }
         plan.pipes.extend(plan.waiting.iter().map(|(path, _)| path.clone()));
         Ok(plan)
-    }
-
-    /// Releases a top kustomization that awaits its schema. It loads the small one if `may_be_small` says so.
-    pub fn choose_schema(&mut self, may_be_small: impl FnOnce() -> bool) {
-        let Some(mut documents) = self.top.take() else { return };
-        if may_be_small()
-            && let Some(kustomization) = documents.iter_mut().find(|document| document.is_map())
-        {
-            kustomization.set("openapi", small_schema::reference());
-        }
-        self.waiting.insert(0, (self.tree.files[self.tree.top().file].path.clone(), text_of(&documents)));
     }
 
     /// Makes the folders, links, copies and pipes for the paths that `is_wanted` picks.

@@ -114,12 +114,16 @@ impl Chosen {
         if others.is_empty() {
             return Vec::new();
         }
-        let mut wanted: Vec<String> =
-            self.missing(hierarchy, outputs).iter().map(|need| need.reference.title()).collect();
+        let mut missing = self.missing(hierarchy, outputs);
+        // These names come with all that has given them an object, so an optional one is missing for good.
+        let knows_providers = matches!(self.selection, Selection::Only(_));
+        missing.retain(|need| !(knows_providers && need.is_optional));
+        let mut wanted: Vec<String> = missing.iter().map(|need| need.reference.title()).collect();
         let lacks_something = !wanted.is_empty() || !self.unmatched(hierarchy).is_empty();
         // A source's object is not required, but its address and its `ignore` count if it is there.
         let takes_part = |member: &&Member| {
-            self.includes(member.name()) || (lacks_something && member.location().is_none())
+            (self.includes(member.name()) && !knows_providers)
+                || (lacks_something && member.location().is_none())
         };
         let sources = hierarchy.members.iter().filter(takes_part).flat_map(|member| &member.source);
         let objects_read = sources.flat_map(|source| &source.objects_read);

@@ -70,8 +70,8 @@ impl Artifact {
     }
 
     /// Leaves out what Flux does by default, whatever the ignore files say.
-    pub fn with_default_patterns(self, loader: &Loader) -> Result<Self> {
-        Ok(Self { patterns: SourceIgnore::of_source(&self.root, &[], "", loader)?, ..self })
+    pub fn with_default_patterns(self) -> Self {
+        Self { patterns: SourceIgnore::of_defaults(&self.root), ..self }
     }
 
     /// The place that `path` names in the artifact. A `..` stops at the top.

@@ -191,14 +191,12 @@ impl Locator<'_> {
             generators.filter(|(_, object)| ArtifactGenerator::may_make(object, &artifact.name.name))
         {
             read.push(holder.clone());
-            let generator: ArtifactGenerator = fields::read_spec(object)?;
+            let generator = self.sources.generator(object)?;
             let searched = match generator.path_pattern() {
                 Some(pattern) => Some(self.follow(&generator.source_in(pattern, &holder.name)?.1, read)?),
                 None => None,
             };
-            let Some(copies) =
-                self.sources.plans(object, &generator, searched)?.get(&artifact.name.name).cloned()
-            else {
+            let Some(copies) = self.sources.plans(object, searched)?.get(&artifact.name.name).cloned() else {
                 continue;
             };
             let mut sources = BTreeMap::new();

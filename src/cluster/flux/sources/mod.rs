@@ -23,6 +23,7 @@ use self::generator::{ArtifactGenerator, Plans, split_alias};
 use self::location::Location;
 use self::remote::login_in;
 use self::trust::Trusted;
+use super::spec::fields;
 use super::spec::objects::Objects;
 use super::spec::reference::flux_system;
 use crate::base::diagnostic::Result;
@@ -33,7 +34,7 @@ use crate::cluster::remotes::{Fetched, RemoteSource, Remotes};
 use crate::cluster::{Name, NamePattern, Run};
 use crate::git::clone::LocalClone;
 use crate::sops::Mode;
-use crate::yaml::{Digest, Node};
+use crate::yaml::Node;
 
 pub struct Sources<'a> {
     run: Run<'a>,
@@ -46,7 +47,10 @@ pub struct Sources<'a> {
     is_offline: bool,
     /// git is asked only once this is needed.
     clone: OnceLock<LocalClone>,
-    plans: OnceMap<(Digest, Option<Location>), Result<Arc<Plans>>>,
+    /// A generator may list hundreds of artifacts, and each round looks for each of them. So it is read once. Its object
+    /// is known by its address, and is kept so that no other can get that.
+    generators: OnceMap<usize, (Arc<Node>, Result<Arc<ArtifactGenerator>>)>,
+    plans: OnceMap<(usize, Option<Location>), Result<Arc<Plans>>>,
     artifacts: OnceMap<Location, Result<Arc<Artifact>>>,
 }
 
@@ -61,8 +65,8 @@ impl<'a> Sources<'a> {
         let mapped = checkout::mapped_folders(mapped_folders, run.loader)?;
         let path = run.loader.resolve(run.path)?;
         let checkout = checkout::find(&path, last_match(&mapped, &flux_system()), run.loader.working_dir());
-        let (trusted, clone, plans, artifacts) = Default::default();
-        Ok(Self { run, checkout, trusted, mapped, remotes, is_offline, clone, plans, artifacts })
+        let (trusted, clone, generators, plans, artifacts) = Default::default();
+        Ok(Self { run, checkout, trusted, mapped, remotes, is_offline, clone, generators, plans, artifacts })
     }
 
     pub fn fetch(&self, remote: &RemoteSource, objects: &Objects) -> Result<Fetched> {
@@ -114,19 +118,20 @@ impl<'a> Sources<'a> {
                     let Some(source) = sources.get(split_alias(&copy.from)?.0) else { continue };
                     Copier::new(copy, &*self.artifact(source)?, loader)?.copy_into(&mut composition)?;
                 }
-                composition.write(loader, supervisor)?.with_default_patterns(loader)
+                Ok(composition.write(loader, supervisor)?.with_default_patterns())
             }
         }
     }
 
-    /// The artifacts of the `generator` that was read from `object`. `searched` is where its path pattern points.
-    fn plans(
-        &self,
-        object: &Node,
-        generator: &ArtifactGenerator,
-        searched: Option<Location>,
-    ) -> Result<Arc<Plans>> {
-        self.plans.get_or_init((object.digest(), searched.clone()), || {
+    fn generator(&self, object: &Arc<Node>) -> Result<Arc<ArtifactGenerator>> {
+        let read = || (Arc::clone(object), fields::read_spec(object).map(Arc::new));
+        self.generators.get_or_init(Arc::as_ptr(object).addr(), read).1
+    }
+
+    /// The artifacts of the generator `object`. `searched` is where its path pattern points.
+    fn plans(&self, object: &Arc<Node>, searched: Option<Location>) -> Result<Arc<Plans>> {
+        let generator = self.generator(object)?;
+        self.plans.get_or_init((Arc::as_ptr(object).addr(), searched.clone()), || {
             let artifact = searched.map(|location| self.artifact(&location)).transpose()?;
             generator.plans(artifact.as_deref(), self.run.loader).map(Arc::new)
         })
