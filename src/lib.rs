@@ -42,7 +42,7 @@ mod commands;
 
 mod cli;
 
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "_fuzzing"))]
 pub mod fuzzing;
 
 pub use crate::cli::main;

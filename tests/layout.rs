@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use regex::{Regex, regex};
 
 /// The folders of `src`, from the bottom up.
-const FOLDERS: [&str; 17] = [
+const FOLDERS: [&str; 18] = [
     "base",
     "process",
     "yaml",
@@ -25,6 +25,7 @@ const FOLDERS: [&str; 17] = [
     "review",
     "commands",
     "cli",
+    "fuzzing",
 ];
 
 fn src(path: &str) -> PathBuf {

@@ -7,6 +7,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: "1.95.0"
+
 jobs:
   build:
     strategy:
@@ -21,8 +24,8 @@ jobs:
       - uses: actions/checkout@v4
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y musl-tools
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target ${{ matrix.target }}
       - run: cargo install --locked cargo-dist@0.34.0
-      - run: rustup target add ${{ matrix.target }}
       - run: cargo run --locked --no-default-features -- man target/man
       - run: dist build --artifacts=local --target=${{ matrix.target }} --tag="$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4

@@ -60,3 +60,40 @@ pub fn may_be_given_to(path: &Path, resource: &Node) -> bool {
 fn namespace(resource: &Node) -> Option<&str> {
     (!scope::is_cluster_wide_for_kustomize(resource)).then(|| resource.id().namespace)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml;
+
+    #[test]
+    fn each_name_is_new_and_stays_in_its_folder() {
+        let mut names = Names::default();
+        for (stem, expected) in [
+            ("v1_Secret_db", "v1_secret_db.yaml"),
+            ("v1_secret_DB", "v1_secret_db_2.yaml"),
+            ("../../etc/a b", "_.._etc_a_b.yaml"),
+            ("--flag", "flag.yaml"),
+            ("Kustomization", "kustomization_2.yaml"),
+        ] {
+            assert_eq!(names.unique(stem, ".yaml"), expected);
+        }
+        assert!(names.unique(&"é".repeat(200), ".yaml").len() < 250);
+    }
+
+    #[test]
+    fn a_namespace_is_named_only_if_there_are_several() {
+        let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: r}}";
+        let secret = |namespace| {
+            format!("{{apiVersion: v1, kind: Secret, metadata: {{name: s, namespace: {namespace}}}}}")
+        };
+        for (other, expected) in [
+            (role.to_owned(), ["v1_secret_s", "rbac.authorization.k8s.io_v1_clusterrole_r"]),
+            (secret("b"), ["a_v1_secret_s", "b_v1_secret_s"]),
+        ] {
+            let resources = [secret("a"), other].map(|text| yaml::parse(&text).unwrap().remove(0));
+            let mut names = Names::for_resources(resources.iter());
+            assert_eq!(resources.each_ref().map(|resource| names.of(resource, "")), expected);
+        }
+    }
+}

@@ -75,3 +75,37 @@ fn leaves<'a>(document: &'a Node, secret: &SecretFields<'a>, rule: &Rule) -> Vec
 pub fn has_secret_identity(secret: &SecretFields<'_>) -> bool {
     IDENTITY.iter().any(|keys| secret.contains(&keys.iter().map(|key| Step::Key(key)).collect::<Vec<_>>()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml;
+
+    #[test]
+    fn the_rule_covers_each_secret_and_as_little_else_as_it_can() {
+        let values_only = Rule::of_keys(["data", "stringData"]);
+        for (text, expected) in [
+            ("{kind: Service, spec: {port: 80}}", None),
+            ("{kind: Secret, metadata: {name: a}, stringData: {a: pw}}", Some(&["data", "stringData"][..])),
+            ("{kind: ConfigMap, data: {a: pw, b: open}}", Some(&["a"])),
+            ("{kind: Ingress, spec: {class: a, rules: [{host: pw}, {host: pw}]}}", Some(&["rules"])),
+            (
+                "{kind: Pod, metadata: {name: a}, spec: {image: a, env: [{name: pw, value: open}]}}",
+                Some(&["env"]),
+            ),
+            (
+                "{kind: Secret, metadata: {name: a, labels: {b: pw, c: open}}, data: {a: open}}",
+                Some(&["b", "data"]),
+            ),
+        ] {
+            let (document, mut secret) = (&yaml::parse(text).unwrap()[0], SecretFields::new());
+            document
+                .visit(&mut |path, node| secret.extend((node.text() == Some("pw")).then(|| path.to_vec())));
+            let (chosen, expected) = (
+                choose(&[(document, secret)], &values_only),
+                expected.map(|keys| Rule::of_keys(keys.iter().copied())),
+            );
+            assert_eq!(chosen.as_ref().map(Rule::setting), expected.as_ref().map(Rule::setting), "{text}");
+        }
+    }
+}

@@ -175,7 +175,7 @@ impl Repository {
 
 impl Entry {
     /// Reads `MODE TYPE ID` or `MODE ID STAGE`, a tab and a path. A path that would lead out of its folder is not taken.
-    fn parse(record: &[u8]) -> Option<Self> {
+    pub fn parse(record: &[u8]) -> Option<Self> {
         let (fields, path) = record.split_at(memchr::memchr(b'\t', record)?);
         let fields: Vec<&str> = str::from_utf8(fields).ok()?.split_whitespace().collect();
         let ([mode, "blob" | "commit", id] | [mode, id, _]) = fields[..] else { return None };
@@ -198,7 +198,7 @@ impl Entry {
 }
 
 /// Splits off one answer of `git cat-file`: a line with the size, the content, and a line break.
-fn split_content(output: &[u8], size: u64) -> Option<(&[u8], &[u8])> {
+pub fn split_content(output: &[u8], size: u64) -> Option<(&[u8], &[u8])> {
     let rest = output.strip_prefix(format!("{size}\n").as_bytes())?;
     let (content, rest) = rest.split_at_checked(usize::try_from(size).ok()?)?;
     Some((content, rest.strip_prefix(b"\n")?))

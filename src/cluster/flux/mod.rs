@@ -23,6 +23,8 @@ mod spec;
 mod units;
 
 pub use job::{HelmOptions, Settings, Strictness};
+#[cfg(any(test, feature = "_fuzzing"))]
+pub use post_build::envsubst;
 
 use self::job::Job;
 use self::places::Places;

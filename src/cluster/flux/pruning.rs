@@ -50,3 +50,43 @@ pub fn why_kept(object: &Node, maker: Option<&str>) -> Option<&'static str> {
     };
     MARKS.into_iter().find(|(key, value, _)| has(key, value)).map(|(.., reason)| reason)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml;
+
+    #[test]
+    fn a_spec_tells_whether_objects_stay() {
+        // Each row says if a removed object stays, and if all stay when the Kustomization goes.
+        for (spec, expected) in [
+            ("{prune: true}", [false, false]),
+            ("{prune: false}", [true, true]),
+            ("{prune: true, suspend: true}", [true, true]),
+            ("{prune: true, deletionPolicy: Orphan}", [false, true]),
+            ("{prune: false, deletionPolicy: Delete}", [true, false]),
+            ("{prune: false, deletionPolicy: MirrorPrune}", [true, true]),
+        ] {
+            let pruning = of_spec(&yaml::parse(spec).unwrap()[0]);
+            assert_eq!(
+                [pruning.why_removed_objects_stay, pruning.why_objects_outlive_unit].map(|why| why.is_some()),
+                expected,
+                "{spec}"
+            );
+        }
+    }
+
+    #[test]
+    fn each_controller_heeds_only_its_own_marks() {
+        for (metadata, maker, stays) in [
+            ("labels: {kustomize.toolkit.fluxcd.io/prune: Disabled}", None, true),
+            ("annotations: {kustomize.toolkit.fluxcd.io/ssa: Ignore}", None, true),
+            ("annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}", Some(HELM_RELEASE), false),
+            ("annotations: {helm.sh/resource-policy: keep}", Some(HELM_RELEASE), true),
+            ("annotations: {helm.sh/resource-policy: keep}", None, false),
+        ] {
+            let object = yaml::parse(&format!("metadata: {{{metadata}}}")).unwrap().remove(0);
+            assert_eq!(why_kept(&object, maker).is_some(), stays, "{metadata}");
+        }
+    }
+}

@@ -39,3 +39,30 @@ fn ranges(lines: &[Line]) -> Vec<Range<usize>> {
     }
     ranges
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_share_a_hunk_while_their_contexts_touch() {
+        for (marks, expected) in [
+            ("....", "[]"),
+            ("....x....", "[0..8]"),
+            (".....x......x", "[2..13]"),
+            ("x.......x", "[0..4, 5..9]"),
+        ] {
+            let line = |mark| Line {
+                change: (mark == 'x').then_some(Change::Added),
+                text: String::new(),
+                field: None,
+                hides_something: false,
+            };
+            assert_eq!(
+                format!("{:?}", ranges(&marks.chars().map(line).collect::<Vec<_>>())),
+                expected,
+                "{marks}"
+            );
+        }
+    }
+}

@@ -59,3 +59,36 @@ fn without_version(image: &str) -> &str {
     let name = image.split('@').next().unwrap_or(image);
     name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::secrecy::object::Judge;
+    use crate::yaml;
+
+    #[test]
+    fn a_new_image_is_paired_with_the_one_that_it_replaces() {
+        let masked = |text: &str| {
+            let node = yaml::parse(text).unwrap().remove(0);
+            Masked::of(&Judge::default().split(&node, Some(&node)))
+        };
+        for (old, new, expected) in [
+            ("l: [{image: 'a:1'}, {image: 'b:1'}]", "l: [{image: 'b:1'}, {image: 'a:1'}]", ""),
+            ("l: [{image: 'a:1'}, {image: 'b:1'}]", "l: [{image: 'b:2'}, {image: 'a:2'}]", "a:1>a:2 b:1>b:2"),
+            (
+                "image: {registry: 'r:5000', repository: a}",
+                "image: {registry: 'r:5000', repository: a, tag: 2}",
+                "r:5000/a>r:5000/a:2",
+            ),
+            ("image: {pullPolicy: Always}", "image: a", ">a"),
+        ] {
+            let images = changed((Some(&masked(old)), Some(&masked(new))));
+            let mut words: Vec<String> = images
+                .into_iter()
+                .map(|image| format!("{}>{}", image.old.unwrap_or_default(), image.new))
+                .collect();
+            words.sort();
+            assert_eq!(words.join(" "), expected, "{new}");
+        }
+    }
+}

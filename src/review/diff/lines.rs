@@ -255,3 +255,44 @@ fn keys_of(value: Option<&Masked>) -> impl Iterator<Item = &String> {
 fn hidden_entries_of(value: &Masked) -> Option<&MaskedLine> {
     if let Shape::Map(_, hidden) = &value.shape { hidden.as_ref() } else { None }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::secrecy::object::Judge;
+    use crate::yaml;
+
+    /// In `text`, each word `pw-...` is a secret, and its twin has a placeholder there.
+    fn masked(text: &str) -> Masked {
+        let twin = regex::regex!(r"pw-\w+").replace_all(text, "redacted0123456789ab");
+        let [real, twin] = [text, &twin].map(|text| yaml::parse(text).unwrap().remove(0));
+        Masked::of(&Judge::default().split(&real, Some(&twin)))
+    }
+
+    #[test]
+    fn a_change_shows_all_that_is_public_and_no_secret() {
+        for (old, new, expected) in [
+            ("{a: 1, b: 1}", "{b: 1, a: 1}", ""),
+            ("{a: 1, b: 1}", "{a: '1', c: 1}", "-a: 1|-b: 1|+a: \"1\"|+c: 1"),
+            ("a: pw-one", "a: pw-two", "!a: <secret changed>"),
+            ("a: www.pw-one", "a: www.pw-two", "!a: www.<secret changed>"),
+            ("a: www.pw-one", "a: api.pw-one", "-a: www.<secret>|+a: api.<secret>"),
+            ("a: open", "a: pw-one", "-a: open|+a: <secret added>"),
+            ("l: [{name: a, v: 1}]", "l: [{name: b}, {name: a, v: 1}]", "+- name: b"),
+            ("m: {pw-one: 1}", "m: {pw-two: 1}", "!<secret keys>: <secret changed>"),
+            (r#"a: "x\npw-one\ny\n""#, r#"a: "x\npw-one\nz\n""#, "-y|+z"),
+        ] {
+            let lines = compare((Some(&masked(old)), Some(&masked(new))), &Reencrypted::None);
+            assert!(lines.iter().all(|line| !line.text.contains("pw-")), "{new}");
+            let changed = lines.iter().filter_map(|line| {
+                let sign = match line.change? {
+                    Change::Added => '+',
+                    Change::Removed => '-',
+                    _ => '!',
+                };
+                Some(format!("{sign}{}", line.text.trim_start()))
+            });
+            assert_eq!(changed.collect::<Vec<_>>().join("|"), expected, "{old} to {new}");
+        }
+    }
+}

@@ -109,3 +109,36 @@ pub fn entries_of(holder: &Node) -> impl Iterator<Item = (&str, &Node)> {
     let maps = ["data", "stringData", "binaryData"].into_iter().filter_map(|field| holder.get(field));
     maps.flat_map(Node::entries).map(|entry| (entry.key.text(), &entry.node))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml;
+
+    #[test]
+    fn an_object_reads_a_secret_or_mentions_it_only_where_it_can_reach_it() {
+        let secret = "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: a, annotations: {replicator.v1.mittwald.de/replicate-to: b}}}";
+        let mirror = "{apiVersion: v1, kind: Secret, metadata: {name: copy, namespace: c, annotations: {reflector.v1.k8s.emberstack.com/reflects: a/db}}}";
+        let env = |name: &str, key: &str| {
+            format!("containers: [{{env: [{{valueFrom: {{secretKeyRef: {{name: {name}, key: {key}}}}}}}]}}]")
+        };
+        // Each row says if the Pod reads the key `k`, and if it mentions the Secret.
+        for (namespace, spec, expected) in [
+            ("a", env("db", "k"), [true, false]),
+            ("a", env("db", "other"), [false, false]),
+            ("b", env("db", "k"), [true, false]),
+            ("c", env("db", "k"), [false, false]),
+            ("c", env("copy", "k"), [true, false]),
+            ("a", "args: [--secret=db]".to_owned(), [false, true]),
+            ("c", "args: [a/db]".to_owned(), [false, true]),
+            ("a", "containers: [{name: db, image: db}]".to_owned(), [false, false]),
+        ] {
+            let pod =
+                format!("{{kind: Pod, metadata: {{name: p, namespace: {namespace}}}, spec: {{{spec}}}}}");
+            let objects = [secret, mirror, &pod].map(|text| yaml::parse(text).unwrap().remove(0));
+            let readers = Readers::among(objects.iter().map(|object| ("", object)).collect());
+            let is_mention = readers.mentioning(0).iter().any(|(position, _)| *position == 2);
+            assert_eq!([!readers.reading(0, Some("k")).is_empty(), is_mention], expected, "{pod}");
+        }
+    }
+}

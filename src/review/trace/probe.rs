@@ -140,3 +140,27 @@ fn differences<'a>(
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml;
+
+    #[test]
+    fn each_field_that_a_probe_changes_is_found() {
+        for (usual, varied, expected) in [
+            ("{a: 1, l: [x, y]}", "{l: [x, y], a: 1}", ""),
+            ("{a: 1, l: [x, y]}", "{a: 2, l: [x, z]}", "a l[1]"),
+            ("{l: [x]}", "{l: [x, y]}", "l"),
+            ("{m: {a: 1}}", "{m: {b: 1}}", "m.a m.b"),
+            ("{name: db-t8676ch8ht}", "{name: db-g2h9cfb7km}", "name#"),
+        ] {
+            let ([usual, other], mut found) =
+                ([usual, varied].map(|text| yaml::parse(text).unwrap().remove(0)), Vec::new());
+            differences(&usual, Some(&other), &mut Vec::new(), &mut |path, effect| {
+                found.push(field_name(path) + if effect == Effect::HashSuffix { "#" } else { "" });
+            });
+            assert_eq!(found.join(" "), expected, "{varied}");
+        }
+    }
+}

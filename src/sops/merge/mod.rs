@@ -11,7 +11,7 @@ mod settings;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use self::documents::Merger;
+pub use self::documents::Merger;
 use super::comments::comments_in;
 use super::encrypt::{Comments, encrypt};
 use super::file::EncryptedFile;

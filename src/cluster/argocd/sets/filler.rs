@@ -108,3 +108,35 @@ fn replace_names(text: &str, values: &Node) -> Result<SecretString> {
     });
     Ok(replaced.into_owned().into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml;
+
+    #[test]
+    fn each_kind_of_template_has_its_own_rules_for_what_is_missing() {
+        let read = |text: &str| yaml::parse(text).unwrap().remove(0);
+        let parameters = Parameters::new(read("{a: one, b.c: flat, b: {c: nested}}"));
+        let strict = "{goTemplate: true, goTemplateOptions: [missingkey=error]}";
+        for (spec, template, expected) in [
+            (
+                "{}",
+                "{'{{a}}': ['{{ b.c }}', '{{other}}', 1], gone: null}",
+                Some("{one: [flat, '{{other}}', 1]}"),
+            ),
+            ("{}", "{a: '{{a}} {{a'}", None),
+            ("{goTemplate: true}", "{a: '{{ .b.c | upper }} {{ .other }}'}", Some("{a: NESTED <no value>}")),
+            (strict, "{a: '{{ .a }}'}", Some("{a: one}")),
+            (strict, "{a: '{{ .other }}'}", None),
+            (strict, "{a: '{{ unknown .a }}'}", None),
+        ] {
+            let filled = Filler::for_set(&read(spec)).unwrap().fill(&read(template), &parameters);
+            assert_eq!(
+                filled.ok().map(|filled| filled.digest()),
+                expected.map(|text| read(text).digest()),
+                "{template}"
+            );
+        }
+    }
+}

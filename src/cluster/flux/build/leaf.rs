@@ -55,3 +55,70 @@ impl Leaf {
 fn installs_flux(resource: &Node) -> bool {
     matches!(resource.kind(), "Namespace" | "Deployment") && kinds::is_read_by_others(resource)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::environment::Environment;
+    use crate::base::loader::Loader;
+    use crate::base::warnings::Warnings;
+    use crate::kustomize::tree::{Depth, Start, Walker};
+    use crate::process::Supervisor;
+    use crate::sops::keys::Keyring;
+    use crate::sops::{DecryptCache, Mac, Mode, Opener};
+
+    /// The objects of the leaf, and a `*` with each kind that may be renamed. `a.yaml` holds `object`.
+    fn describe(fields: &str, object: &str) -> Option<String> {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().canonicalize().unwrap();
+        std::fs::write(path.join("kustomization.yaml"), format!("resources: [a.yaml]\n{fields}")).unwrap();
+        std::fs::write(path.join("a.yaml"), object).unwrap();
+        let environment = Environment::default();
+        let cache =
+            DecryptCache::new(Keyring::new(&environment, &Supervisor::new(environment.clone(), None)));
+        let opener =
+            Opener { cache: &cache, mode: Mode::Redacted, mac: Mac::Check, warnings: &Warnings::default() };
+        let loader = Loader::new(path.clone(), None).unwrap();
+        let leaf =
+            Leaf::of(&Walker::local(&loader, opener, Depth::Everything).walk(Start::Target(path)).unwrap())?;
+        let objects = leaf.objects.iter().map(|(kind, name)| format!("{kind}/{name}"));
+        let mut words: Vec<String> =
+            objects.chain(leaf.renamed_kinds.iter().map(|kind| format!("{kind}/*"))).collect();
+        words.sort();
+        Some(words.join(" "))
+    }
+
+    #[test]
+    fn a_leaf_is_sure_of_its_kinds_and_knows_which_names_may_change() {
+        let secret = "{kind: Secret, metadata: {name: a}}";
+        let operation = |path: &str| {
+            format!("patches: [{{target: {{name: a}}, patch: '- {{op: replace, path: {path}, value: b}}'}}]")
+        };
+        for (fields, object, expected) in [
+            ("", secret, Some("Secret/a")),
+            ("configMapGenerator: [{name: b}]", secret, Some("ConfigMap/b Secret/a")),
+            ("namePrefix: b-", secret, Some("Secret/* Secret/a")),
+            (&operation("/data/kind"), secret, Some("Secret/a")),
+            (&operation("/metadata/name"), secret, Some("Secret/* Secret/a")),
+            ("", "{kind: Secret, metadata: {name: '${A}'}}", Some("Secret/${A} Secret/*")),
+            (
+                "",
+                "{kind: SealedSecret, metadata: {name: a}, spec: {}}",
+                Some("SealedSecret/a Secret/* Secret/a"),
+            ),
+            (&operation("/kind"), secret, None),
+            (&operation("\"\""), secret, None),
+            ("patches: [{patch: '{kind: B}', options: {allowKindChange: true}}]", secret, None),
+            ("replacements: [{source: {name: a}}]", secret, None),
+            ("", "{kind: '${A}', metadata: {name: a}}", None),
+            ("", "{kind: List, items: [{kind: Kustomization, metadata: {name: a}}]}", None),
+            (
+                "",
+                "{kind: Secret, metadata: {name: a, annotations: {replicator.v1.mittwald.de/replicate-to: b}}}",
+                None,
+            ),
+        ] {
+            assert_eq!(describe(fields, object).as_deref(), expected, "{fields} {object}");
+        }
+    }
+}

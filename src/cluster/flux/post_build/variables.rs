@@ -180,3 +180,35 @@ fn describe(fault: &Fault<'_>) -> Diagnostic {
             .fix("use shorter values, or fewer replacements"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_spec_outranks_later_inputs_and_those_outrank_earlier_ones() {
+        let read = |text: &str| yaml::parse(text).unwrap().remove(0);
+        let inputs = [
+            "{kind: ConfigMap, data: {A: first, B: first, C: first}}",
+            r#"{kind: Secret, stringData: {B: "sec\nond", C: second}}"#,
+        ];
+        let inputs = inputs.map(|input| Arc::new(read(input)));
+        let spec: PostBuildSpec =
+            yaml::deserialize_lenient(&read("{substitute: {C: spec, N: '80', BAD: 'a: b'}}")).unwrap();
+        for (text, strictness, expected) in [
+            ("a: ${A} ${B} ${C}", Strictness::Error, Ok("a: first second spec")),
+            ("a: ${N}\nb: '${N}'", Strictness::Error, Ok("{a: 80, b: '80'}")),
+            ("a: ${U:=none} $${U}", Strictness::Error, Ok("a: none ${U}")),
+            ("a: x${U}", Strictness::Warning, Ok("a: x")),
+            ("a: x${U}", Strictness::Error, Err("`U` is not set")),
+            ("a: ${A}\nb: ${BAD}", Strictness::Warning, Err("the value of `BAD`")),
+        ] {
+            let variables = Variables::of(&spec, inputs.iter(), strictness).unwrap().unwrap();
+            match (variables.substitute(text), expected) {
+                (Ok(found), Ok(expected)) => assert!(found.object.has_same_data(&read(expected)), "{text}"),
+                (Err(faults), Err(words)) => assert!(faults.to_string().contains(words), "{faults}"),
+                _ => panic!("{text}"),
+            }
+        }
+    }
+}

@@ -149,3 +149,27 @@ pub fn check(kind: &str, spec: &Node) -> Result<()> {
     });
     faults.collect::<Report>().without_repeats().or_ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_unknown_field_is_refused_and_by_its_path() {
+        for (kind, spec, unknown) in [
+            (
+                "Kustomization",
+                "{path: a, healthChecks: [{any: thing}], postBuild: {substitute: {A: b}}}",
+                None,
+            ),
+            ("Kustomization", "{targetNamepsace: a}", Some("spec.targetNamepsace")),
+            ("Kustomization", "{patches: [{patch: a, target: {nmae: b}}]}", Some("spec.patches.target.nmae")),
+            ("HelmRelease", "{values: {any: {thing: 1}}, upgrade: {force: true}}", None),
+            ("HelmRelease", "{chart: {spec: {tag: a}}}", Some("spec.chart.spec.tag")),
+            ("Deployment", "{any: thing}", None),
+        ] {
+            let said = check(kind, &yaml::parse(spec).unwrap()[0]).err().map(|faults| faults.to_string());
+            assert_eq!(said.as_ref().and_then(|said| said.split('`').nth(1)), unknown, "{spec}");
+        }
+    }
+}

@@ -73,3 +73,40 @@ fn is_strict_version(object: &Node) -> bool {
         (0..FIRST_STRICT.minor).flat_map(|minor| (0..20).map(move |patch| Version::new(2, minor, patch)));
     Range::parse(range).is_some_and(|range| !earlier.any(|version| range.contains(&version)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::yaml;
+
+    #[test]
+    fn an_unset_variable_is_an_error_only_where_the_installation_is_sure_to_say_so() {
+        let namespace = |version| {
+            format!("{{kind: Namespace, metadata: {{labels: {{app.kubernetes.io/version: {version}}}}}}}")
+        };
+        let instance = |spec| format!("{{kind: FluxInstance, spec: {{{spec}}}}}");
+        for (object, is_strict) in [
+            (namespace("v2.8.8"), false),
+            (namespace("v2.9.0"), true),
+            (instance("distribution: {version: 2.x}"), false),
+            (instance("distribution: {version: 2.9.x}"), true),
+            (
+                instance(
+                    "distribution: {version: 2.9.x}, patch: --feature-gates=StrictPostBuildSubstitutions=false",
+                ),
+                false,
+            ),
+            (
+                instance(
+                    "distribution: {version: 2.x}, patch: --feature-gates=StrictPostBuildSubstitutions=true",
+                ),
+                true,
+            ),
+        ] {
+            let mut objects = Objects::default();
+            objects.add(&yaml::parse(&object).unwrap().remove(0).into(), "", None);
+            assert_eq!(Installation::of("", &objects).is_strict(), is_strict, "{object}");
+            assert!(!Installation::of("other", &objects).is_strict());
+        }
+    }
+}

@@ -61,16 +61,17 @@ pub fn transform(items: Vec<Node>, walked: Option<Result<Tree>>, request: Reques
     let opened = Transformer { request, opener, items: &items }.open(walked);
     let (Opened { tree, sources, replayed }, config) = Report::both(opened, request.open(files, opener))?;
 
-    let whole_build = Some(&tree).filter(|tree| build.is_whole_build(tree));
+    let (is_whole_build, is_replayed) = (build.is_whole_build(&tree), replayed.is_some());
+    // Without a host, a second walk would find only what this one has.
+    let whole_build = Some(&tree).filter(|_| is_whole_build || (request.host().is_none() && !is_replayed));
     build.refuse_uncovered_files(whole_build)?;
     let no_config = Node::null();
     let site = Site {
         tree: &tree,
         folder: request.folder(),
         config: request.config.unwrap_or(&no_config),
-        is_whole_build: whole_build.is_some(),
+        is_whole_build,
     };
-    let is_replayed = replayed.is_some();
     let mut items = config.carry_out(Call {
         items: prepare(replayed.unwrap_or(items), &sources, opener),
         sources,

@@ -1,4 +1,4 @@
-//! Holds the targets that `cargo fuzz` runs. The unit tests run the same code on the inputs kept under `fuzz/inputs`.
+//! The targets for YAML, the files of sops, and what kustomize does with those.
 
 use std::sync::Arc;
 
@@ -18,21 +18,8 @@ use crate::render::config::Config;
 use crate::sops::{EncryptedFile, Mode, Syntax};
 use crate::yaml::{self, Layout, Node};
 
-/// Runs the target called `name`. It panics only on a fault of ours.
-pub fn run(name: &str, input: &[u8]) {
-    let text = String::from_utf8_lossy(input);
-    match name {
-        "yaml" => yaml_survives_being_written(&text),
-        "syntaxes" => each_syntax_reads_what_it_prints(&text),
-        "stream" => files_and_streams_are_redacted_or_refused(input),
-        "generators" => generators_read_any_dotenv(input),
-        "patches" => patches_and_their_targets(&text),
-        _ => panic!("no such target"),
-    }
-}
-
 /// The YAML parser, go-yaml's typing, and the emitter in both layouts.
-fn yaml_survives_being_written(text: &str) {
+pub fn yaml_survives_being_written(text: &str) {
     let mut documents = Syntax::Yaml.parse(text).unwrap_or_default();
     documents.push(Node::map([(text, Node::list([Node::string(text)]))]));
     for document in documents.iter().filter(|document| document.is_map()) {
@@ -48,7 +35,7 @@ fn yaml_survives_being_written(text: &str) {
 }
 
 /// The JSON, dotenv and INI parsers and printers, and the flat form of the metadata.
-fn each_syntax_reads_what_it_prints(text: &str) {
+pub fn each_syntax_reads_what_it_prints(text: &str) {
     for syntax in [Syntax::Json, Syntax::Dotenv, Syntax::Ini] {
         let _ = syntax.parse(syntax.print(&syntax.parse(text).unwrap_or_default()).expose());
     }
@@ -59,7 +46,7 @@ fn each_syntax_reads_what_it_prints(text: &str) {
 }
 
 /// Format detection, tokens, metadata, selection rules and substitution. No key is needed to reach them.
-fn files_and_streams_are_redacted_or_refused(input: &[u8]) {
+pub fn files_and_streams_are_redacted_or_refused(input: &[u8]) {
     let loader = Loader::new("/".into(), None).unwrap();
     let supervisor = Supervisor::new(Environment::default(), None);
     let context = Context::new(Environment::default(), supervisor, loader, Mode::Redacted, None);
@@ -98,7 +85,7 @@ impl Inputs for FixedInputs<'_> {
 }
 
 /// kustomize's and KSOPS's dialects of dotenv.
-fn generators_read_any_dotenv(input: &[u8]) {
+pub fn generators_read_any_dotenv(input: &[u8]) {
     let fields = yaml::parse("{name: a, envs: [a], files: [b], binaryFiles: [c]}").unwrap().remove(0);
     let generator: Generator = yaml::deserialize_lenient(&fields).unwrap();
     let secret_from: SecretFrom = yaml::deserialize_lenient(&fields).unwrap();
@@ -115,7 +102,7 @@ fn generators_read_any_dotenv(input: &[u8]) {
 }
 
 /// Configs, label selectors, Go's patterns, strategic merge and JSON6902.
-fn patches_and_their_targets(text: &str) {
+pub fn patches_and_their_targets(text: &str) {
     let line = text.lines().next().unwrap_or_default();
     go_regex::compile(&line.chars().take(40).collect::<String>());
     let _ = Selector::new(&Target { label_selector: line.to_owned(), ..Target::default() });
@@ -126,26 +113,5 @@ fn patches_and_their_targets(text: &str) {
     for target in [None, Some(Selector::default())] {
         let patch = Patch { documents: patches.to_vec(), target, options: PatchOptions::default() };
         let _ = patch.apply(&mut [&mut resource.clone()], &mut NameIndex::of([resource]));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-    use std::path::Path;
-
-    #[test]
-    fn the_kept_inputs_pass() {
-        let targets =
-            fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/inputs")).unwrap().flatten();
-        let mut count = 0;
-        for target in targets {
-            for input in fs::read_dir(target.path()).unwrap().flatten() {
-                println!("{}", input.path().display());
-                super::run(target.file_name().to_str().unwrap(), &fs::read(input.path()).unwrap());
-                count += 1;
-            }
-        }
-        assert!(count >= 5);
     }
 }
