@@ -30,7 +30,7 @@ pub struct DiffArguments {
     /// How to print the difference
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Exit with 3 if there is a difference, and never with 0 if there is a gap
+    /// Exit with 3 if there is a difference, and never with 0 if there is a gap; builds unchanged parts too
     #[arg(long)]
     exit_code: bool,
     #[command(flatten)]

@@ -109,9 +109,9 @@ pub enum Selection {
     Matching(Vec<NamePattern>),
     /// Those of these units that exist. An earlier render has shown that they need no other.
     Only(HashSet<Name>),
-    /// All units. A front end may leave one [`Status::Ready`] if nothing else depends on its objects, it is not `due`, and
-    /// it reads no file in the `edited_folders`.
-    ForReview { edited_folders: Arc<HashSet<PathBuf>>, due: HashSet<Name> },
+    /// All units. A front end may put one off if nothing else depends on its objects, it reads no file in the
+    /// `edited_folders`, and `must_build` does not name it.
+    ForReview { edited_folders: Arc<HashSet<PathBuf>>, must_build: HashSet<Name> },
 }
 
 impl Selection {

@@ -92,8 +92,10 @@ pub struct Maker {
 
 #[derive(Default)]
 pub enum Status {
-    /// It has all its inputs, and Helm or kustomize has not run.
+    /// A release has all its inputs, and Helm has not run.
     Ready,
+    /// A unit has all its inputs, and a review has not needed its objects so far.
+    PutOff,
     Rendered(Vec<Arc<Node>>),
     /// The source, which is named here, has no local copy.
     Skipped(String),
@@ -196,9 +198,8 @@ impl Unit {
         self.name.as_ref()?.set_kind
     }
 
-    /// Whether a review has put off its build.
     pub fn is_put_off(&self) -> bool {
-        matches!(self.own.status, Status::Ready)
+        matches!(self.own.status, Status::PutOff)
     }
 
     pub fn has_gap(&self) -> bool {

@@ -20,12 +20,12 @@ use crate::sops::{Mode, Variation};
 
 /// Compares each of `paths`, which must lie in one repository. A fault of a render is a gap in the diff.
 ///
-/// Unless it `wants_all_gaps`, it builds only what the change may reach, and so misses an old fault in the rest.
+/// Unless it `builds_all`, it builds only what the change may reach, and so misses an old fault in the rest.
 pub fn run<F: FrontEnd>(
     request: &Request<F>,
     paths: &[PathBuf],
     base: &str,
-    wants_all_gaps: bool,
+    builds_all: bool,
     context: &Context,
 ) -> Result<Diff> {
     let (repository, paths) = locate(paths, context)?;
@@ -44,7 +44,7 @@ pub fn run<F: FrontEnd>(
     let edits = Edits::new(loaders.each_ref(), exports[0].touched(&exports[1]));
 
     let comparison =
-        Comparison { request, context, renderer: context.renderer(), variation, edits, wants_all_gaps };
+        Comparison { request, context, renderer: context.renderer(), variation, edits, builds_all };
     let mut diff =
         Diff { base: commit, unit_kind: F::UNIT, has_several_paths: paths.len() > 1, ..Diff::default() };
     let mut names = Vec::new();
@@ -63,7 +63,7 @@ pub fn run<F: FrontEnd>(
     let (details, warnings): (Vec<_>, Vec<_>) =
         diff.warnings.into_iter().partition(|warning| warning.code == Code::Detail);
     context.warnings.add(Report::from_iter(details));
-    // Each has a file for every file of the repository to remove.
+    // Deleting an export is slow, so both are deleted at once. Their other holders must go first.
     drop(comparison);
     drop(loaders);
     parallel::map_pair(exports, drop);
@@ -77,7 +77,7 @@ struct Comparison<'a, F> {
     renderer: Renderer<'a>,
     variation: Option<Variation>,
     edits: Edits<'a>,
-    wants_all_gaps: bool,
+    builds_all: bool,
 }
 
 impl<F: FrontEnd> Comparison<'_, F> {
@@ -100,24 +100,13 @@ impl<F: FrontEnd> Comparison<'_, F> {
         let (new_revision, old_revision) = (new_revision.transpose()?, old_revision.transpose()?);
         let revisions = [old_revision.as_ref(), new_revision.as_ref()];
 
-        let mut selection =
-            if names.is_empty() && !self.wants_all_gaps && revisions.iter().all(Option::is_some) {
-                Selection::ForReview { edited_folders: Arc::new(edits.folders()), due: HashSet::new() }
+        let selection = Selection::Matching(names.clone());
+        let [mut old, mut new] =
+            if names.is_empty() && !self.builds_all && revisions.iter().all(Option::is_some) {
+                self.start_with_needed_units(revisions, runs)?
             } else {
-                Selection::Matching(names.clone())
+                self.start(revisions, runs, &selection)?
             };
-        let [mut old, mut new] = loop {
-            let renders = self.start(revisions, runs, &selection)?;
-            let (Selection::ForReview { due, .. }, [Some(old), Some(new)]) = (&mut selection, &renders)
-            else {
-                break renders;
-            };
-            let further = diff::due_units(&old.cluster, &new.cluster);
-            if further.is_empty() {
-                break renders;
-            }
-            due.extend(further);
-        };
         old.iter_mut().chain(&mut new).for_each(Render::render_releases);
         if let (Some(old), Some(new)) = (&mut old, &mut new) {
             let mut with_readers = diff::parts_with_readers(&old.cluster, &new.cluster);
@@ -140,6 +129,31 @@ impl<F: FrontEnd> Comparison<'_, F> {
         Ok([0, 1].map(|side| outcomes[side].take().unwrap_or_default()))
     }
 
+    /// As [`Self::start`] for all units, but it builds only those that the comparison needs.
+    fn start_with_needed_units<'a, 'r>(
+        &'a self,
+        revisions: [Option<&'a F::Revision<'r>>; 2],
+        runs: [Run<'a>; 2],
+    ) -> Result<[Option<Render<'a, 'r, F>>; 2]> {
+        let (edited_folders, mut must_build) = (Arc::new(self.edits.folders()), HashSet::new());
+        // Each pass builds more units than the last, so this ends.
+        loop {
+            let selection = Selection::ForReview {
+                edited_folders: Arc::clone(&edited_folders),
+                must_build: must_build.clone(),
+            };
+            let renders = self.start(revisions, runs, &selection)?;
+            let further = match &renders {
+                [Some(old), Some(new)] => diff::units_to_build(&old.cluster, &new.cluster),
+                _ => Vec::new(),
+            };
+            if further.is_empty() {
+                return Ok(renders);
+            }
+            must_build.extend(further);
+        }
+    }
+
     /// Renders the units of both revisions, and leaves selected only those that have to be compared.
     fn start<'a, 'r>(
         &'a self,
@@ -159,9 +173,10 @@ impl<F: FrontEnd> Comparison<'_, F> {
         if let Some(revision) = new_revision {
             F::limit_logins(revision, old.as_ref().map(|old| &old.settled));
         }
+        // The change builds whatever the base has built, so that the two can be compared.
         let mut new_selection = selection.clone();
-        if let (Selection::ForReview { due, .. }, Some(old)) = (&mut new_selection, &old) {
-            due.extend(
+        if let (Selection::ForReview { must_build, .. }, Some(old)) = (&mut new_selection, &old) {
+            must_build.extend(
                 old.cluster
                     .units
                     .iter()

@@ -23,7 +23,7 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    /// Whether its built-in schema is the one that the small schema is made from.
+    /// Whether its built-in schema has the name of the one that the small schema is made from.
     pub fn has_known_schema(&self, kustomize: &Kustomize, supervisor: &Supervisor) -> bool {
         let probe = || build(&[("kustomization.yaml", SCHEMA_PROBE)], kustomize, supervisor).is_some();
         self.schemas.get_or_init(kustomize.program.clone(), probe)

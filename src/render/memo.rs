@@ -79,7 +79,7 @@ impl Key {
 }
 
 impl Memo {
-    /// Runs `work` while no other thread does so for the inputs of any of `keys`. That one then finds the render done.
+    /// Runs `work` while it holds a lock for each of `keys`. A thread that has had to wait finds its render in the memo.
     pub fn exclusively<T>(&self, keys: &[Option<Key>], work: impl FnOnce() -> T) -> T {
         // All threads lock in the same order, so none waits for another that waits for it.
         let inputs: BTreeSet<[u8; 32]> = keys.iter().flatten().map(|key| key.inputs).collect();

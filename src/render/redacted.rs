@@ -62,9 +62,10 @@ fn with_annotation(text: &str, metadata: &Node) -> Option<String> {
 fn place_of_key(key: &str, map: &Node, lines: &[&str], indent: usize) -> usize {
     let depth = |line: &str| line.find(|letter| !matches!(letter, ' ' | '\n')).unwrap_or(usize::MAX);
     let end = lines.iter().position(|line| depth(line) < indent).unwrap_or(lines.len());
-    // The items of a list are indented no further than its key.
+    // A list's items are indented no further than its key, and neither is the value of a very long key.
     let mut starts = (0..end).filter(|position| {
-        depth(lines[*position]) == indent && !lines[*position][indent..].starts_with("- ")
+        depth(lines[*position]) == indent
+            && !matches!(lines[*position].get(indent..indent + 2), Some("- " | ": "))
     });
     starts.nth(map.entries().iter().take_while(|entry| entry.key.text() < key).count()).unwrap_or(end)
 }
@@ -80,6 +81,7 @@ mod tests {
             "kind: A|metadata:|+  annotations:|@|  name: a|spec: {}",
             "metadata:|  annotations:|    a: b|@|  name: a",
             "metadata:|  annotations:|    a: long|      text|@|    z: b|  name: a",
+            "metadata:|  annotations:|    ? a|    : b|    c: d|@|  name: a",
             "metadata:|  aliases:|  - a|+  annotations:|@|  name: a",
             "data:|  metadata: a|metadata:|  annotations:|@|    z: b",
         ] {

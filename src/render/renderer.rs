@@ -61,7 +61,7 @@ impl<'a> Renderer<'a> {
         Self { cache, fetcher, abilities, memo: Arc::clone(&self.memo), expects_twin: false, ..*self }
     }
 
-    /// A renderer that uses an idle core to render a tree's twin beforehand, so that a later call finds it done.
+    /// A renderer that renders a tree's twin beside it, if that tree is the only one due. A later call finds that in the memo.
     pub fn expecting_twin(self) -> Self {
         Self { expects_twin: true, ..self }
     }
@@ -132,7 +132,7 @@ impl<'a> Renderer<'a> {
         let due_trees: Vec<&Tree> = due.iter().map(|position| trees[*position]).collect();
         let render = || self.render_in_batches(&due_trees, options, progress);
         let fresh = match due_trees[..] {
-            [tree] if self.expects_twin => parallel::join(render, || self.remember_twin(tree, options)).0,
+            [tree] if self.expects_twin => parallel::join(render, || self.render_twin_ahead(tree, options)).0,
             _ => render(),
         };
         for (position, rendered) in due.into_iter().zip(fresh) {
@@ -144,7 +144,7 @@ impl<'a> Renderer<'a> {
         renders.into_iter().flatten().collect()
     }
 
-    fn remember_twin(&self, tree: &Tree, options: &Options) {
+    fn render_twin_ahead(&self, tree: &Tree, options: &Options) {
         // A tree without ciphertext is its own twin. One with secret settings has their plaintext from its walk.
         let has_ciphertext = tree.files.all().iter().any(|file| mentions_token(&file.bytes));
         if has_ciphertext && !tree.has_secret_settings() && is_repeatable(tree) {

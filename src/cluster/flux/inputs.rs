@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::job::Strictness;
 use super::makers::Made;
 use super::reconcile::hierarchy::{Hierarchy, Member};
 use super::reconcile::{Reconciler, State};
@@ -53,13 +54,14 @@ impl<'a> InputFinder<'a> {
             inputs.uses_a_secret = self.opens_a_file(member)
                 || !output.secret_expressions.is_empty()
                 || !placeholders_below(&spec).is_empty();
-            inputs.settings.extend([(SPEC, spec.digest()), (VARIABLES, output.variables)]);
             if build.is_some_and(|build| build.put_off().is_some()) {
                 // Only a build tells which variables are used, and what Flux would fail on. Until then, all of it counts.
                 let post_build = self.reconciler.outputs.post_builds.get(member.name());
-                let strictness = Node::string(format!("{:?}", post_build.map(|done| done.strictness)));
-                let all = Node::list([kustomization.node.clone(), strictness]);
+                let is_strict = post_build.is_some_and(|done| done.strictness == Strictness::Error);
+                let all = Node::list([kustomization.node.clone(), Node::string(is_strict.to_string())]);
                 inputs.settings.extend([(SPEC, all.digest()), (VARIABLES, self.digest(&objects_read))]);
+            } else {
+                inputs.settings.extend([(SPEC, spec.digest()), (VARIABLES, output.variables)]);
             }
             inputs.settings.extend(member.location().map(|location| (SOURCE, location.digest())));
             let expressions = output.secret_expressions.iter();

@@ -79,7 +79,7 @@ impl Gatherer<'_> {
                 // These faults are judged last, since a root can patch its own spec so that they go away.
                 match messages.iter().any(|message| message.severity == Severity::Error) {
                     true => Status::Failed,
-                    false if built.put_off.is_some() => Status::Ready,
+                    false if built.put_off.is_some() => Status::PutOff,
                     false => Status::Rendered(output.applied.objects.clone()),
                 }
             }
@@ -89,7 +89,9 @@ impl Gatherer<'_> {
         let own = Part { made_by, cluster, is_selected, status, messages, inputs, ..Part::default() };
         let needs = reconciler.selection.needs(member, self.hierarchy, &reconciler.outputs);
         let of_source = member.source.iter().flat_map(|source| &source.objects_read);
-        let objects_read = needs.iter().map(|need| &need.reference).chain(of_source);
+        let originals: Vec<_> =
+            needs.iter().filter_map(|need| self.hierarchy.objects.original_of(&need.reference)).collect();
+        let objects_read = needs.iter().map(|need| &need.reference).chain(of_source).chain(&originals);
         let makers = member.makers.iter().filter(|_| !own.is_gap());
         let made = makers.filter_map(|placed| self.part(member, placed, finder));
         Some(Unit {

@@ -58,11 +58,11 @@ impl Outline {
             if mentions_token(&file.bytes) {
                 return None;
             }
-            // A kustomization may have been made up, and any other file has no `settings`.
+            // Flux may have generated a kustomization, and then only `settings` has it. A patch's file has to be parsed.
             let documents = if file.settings.is_empty() { parse()? } else { file.settings.clone() };
             for document in &documents {
                 self.add_generators(document);
-                self.check_edits(document)?;
+                self.add_edits(document)?;
             }
         }
         Some(())
@@ -82,25 +82,35 @@ impl Outline {
         }
     }
 
-    /// Returns `None` if anything in `node` may change a kind. A JSON6902 patch and a field spec both name their field
-    /// under `path`, and a strategic merge patch needs an option.
-    fn check_edits(&mut self, node: &Node) -> Option<()> {
+    /// Notes whether anything in `node` may change a name, and returns `None` if it may change a kind. A JSON6902 patch
+    /// and a field spec both name their field under `path`.
+    fn add_edits(&mut self, node: &Node) -> Option<()> {
         for (key, child) in node.keyed_children() {
             let is = |name: &str| key.is_some_and(|key| is_go_field(key, name));
-            let path = child.text().filter(|_| is("path")).map(|path| path.trim_start_matches('/'));
-            let is_operation = node.get("op").is_some();
-            if is("allowKindChange") || path == Some("kind") || (is_operation && path == Some("")) {
+            let mut path = child.text().filter(|_| is("path"));
+            if node.get("op").is_some() {
+                // An operation ignores what comes before the first slash, and without one it replaces the whole resource.
+                path = path.map(|path| path.split_once('/').map_or("kind", |(_, rest)| rest));
+            }
+            let path = path.map(|path| path.trim_start_matches('/'));
+            if path == Some("kind") || allows(key, "allowKindChange") {
                 return None;
             }
-            self.may_rename |= is("allowNameChange") || matches!(path, Some("metadata" | "metadata/name"));
+            self.may_rename |=
+                matches!(path, Some("metadata" | "metadata/name")) || allows(key, "allowNameChange");
             if let Some(inline) = child.text().filter(|_| is("patch")) {
                 plaintext::parse_manifests(inline.as_bytes())
                     .ok()?
                     .iter()
-                    .try_for_each(|patch| self.check_edits(patch))?;
+                    .try_for_each(|patch| self.add_edits(patch))?;
             }
-            self.check_edits(child)?;
+            self.add_edits(child)?;
         }
         Some(())
     }
+}
+
+/// Whether `key` lets a strategic merge patch make this `change`. kustomize takes it as an option, or as an annotation.
+fn allows(key: Option<&str>, change: &str) -> bool {
+    key.and_then(|key| key.rsplit('/').next()).is_some_and(|name| is_go_field(name, change))
 }

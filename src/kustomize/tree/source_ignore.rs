@@ -21,15 +21,18 @@ const DEFAULTS: &str =
     .gitlab-ci.yml .travis.yml .drone.yml .goreleaser.yml appveyor.yml cloudbuild.yaml codeship-services.yml
     codeship-steps.yml";
 
+/// The patterns of a group become one regular expression, whose size has a limit.
+const MAX_GROUP: usize = 100;
+
 /// A line of an ignore file, with the folder that it applies to.
 type Pattern = (PathBuf, String);
 
 #[derive(Debug, Default)]
-pub struct SourceIgnore(Vec<Run>);
+pub struct SourceIgnore(Vec<PatternGroup>);
 
 /// Patterns that follow one another, apply to one folder, and all have a `!` or all have none.
 #[derive(Debug)]
-struct Run {
+struct PatternGroup {
     folder: PathBuf,
     /// This takes paths from the folder on.
     matcher: Arc<Gitignore>,
@@ -67,15 +70,16 @@ impl SourceIgnore {
     /// What Flux leaves out of the source at `root`, if that has no patterns.
     pub fn of_defaults(root: &Path) -> Self {
         // A cluster may have an artifact for each app, and compiling takes longer than to put one together.
-        static RUNS: LazyLock<Vec<Run>> = LazyLock::new(|| {
+        static GROUPS: LazyLock<Vec<PatternGroup>> = LazyLock::new(|| {
             compile(&patterns(
                 Path::new(""),
                 [GIT_FILES, DEFAULTS].into_iter().flat_map(str::split_whitespace),
             ))
         });
         Self(
-            RUNS.iter()
-                .map(|run| Run { folder: root.to_owned(), matcher: Arc::clone(&run.matcher) })
+            GROUPS
+                .iter()
+                .map(|group| PatternGroup { folder: root.to_owned(), matcher: Arc::clone(&group.matcher) })
                 .collect(),
         )
     }
@@ -90,23 +94,23 @@ impl SourceIgnore {
         // The user wants this folder, even if the source leaves it out.
         all.retain(|pattern| {
             pattern.0.starts_with(folder)
-                || compile(slice::from_ref(pattern)).iter().all(|run| !run.matches(folder, true))
+                || compile(slice::from_ref(pattern)).iter().all(|group| !group.matches(folder, true))
         });
         Ok(Self(compile(&all)))
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
         let is_folder = path.is_dir();
-        self.0.iter().rfind(|run| run.matches(path, is_folder)).is_some_and(Run::leaves_out)
+        self.0.iter().rfind(|group| group.matches(path, is_folder)).is_some_and(PatternGroup::leaves_out)
     }
 
     /// Whether all that lies below `folder` is sure to be left out.
     pub fn ignores_all_in(&self, folder: &Path) -> bool {
-        self.0.iter().all(Run::leaves_out) && self.ignores(folder)
+        self.0.iter().all(PatternGroup::leaves_out) && self.ignores(folder)
     }
 }
 
-impl Run {
+impl PatternGroup {
     fn matches(&self, path: &Path, is_folder: bool) -> bool {
         let inside = path.strip_prefix(&self.folder);
         inside.is_ok_and(|inside| !self.matcher.matched_path_or_any_parents(inside, is_folder).is_none())
@@ -131,18 +135,18 @@ fn patterns<'a>(folder: &Path, lines: impl Iterator<Item = &'a str>) -> Vec<Patt
     lines.map(|line| (folder.to_owned(), line.to_owned())).collect()
 }
 
-fn compile(patterns: &[Pattern]) -> Vec<Run> {
-    let runs = patterns.chunk_by(|first, second| {
+fn compile(patterns: &[Pattern]) -> Vec<PatternGroup> {
+    let groups = patterns.chunk_by(|first, second| {
         first.0 == second.0 && first.1.starts_with('!') == second.1.starts_with('!')
     });
-    let compiled = |run: &[Pattern]| {
+    let compiled = |group: &[Pattern]| {
         let mut builder = GitignoreBuilder::new(".");
-        for (_, line) in run {
+        for (_, line) in group {
             // Like git, this skips a pattern that is not valid.
             let _ = builder.add_line(None, line);
         }
         let matcher = builder.build().ok().filter(|matcher| !matcher.is_empty())?;
-        Some(Run { folder: run.first()?.0.clone(), matcher: Arc::new(matcher) })
+        Some(PatternGroup { folder: group.first()?.0.clone(), matcher: Arc::new(matcher) })
     };
-    runs.filter_map(compiled).collect()
+    groups.flat_map(|group| group.chunks(MAX_GROUP)).filter_map(compiled).collect()
 }

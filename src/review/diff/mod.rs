@@ -27,7 +27,7 @@ mod warnings;
 pub use edits::Edits;
 pub use files::pair_files;
 pub use model::{Diff, GapIn, ListedGap};
-pub use put_off::due_units;
+pub use put_off::units_to_build;
 pub use readers::parts_with_readers;
 pub use warnings::drop_old_warnings;
 

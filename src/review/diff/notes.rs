@@ -63,11 +63,7 @@ pub fn if_removed<F: FrontEnd>(old: &Cluster, new: &Cluster) -> Vec<Option<Strin
     }
 
     // Kubernetes deletes all objects of a Namespace with it, whatever they ask for.
-    let current = new.parts().flat_map(|part| {
-        let namespaces = part.objects().iter().filter(|object| object.kind() == NAMESPACE);
-        namespaces.map(|object| (object.name(), &*part.cluster))
-    });
-    let current: HashSet<(&str, &str)> = current.collect();
+    let current = namespaces(new);
     let unprotected = objects.iter().filter(|(object, reason)| object.kind == NAMESPACE && reason.is_none());
     let deleted: HashSet<(&str, &str)> = unprotected
         .map(|(object, _)| (&*object.name.name, &*object.name.cluster))
@@ -80,4 +76,13 @@ pub fn if_removed<F: FrontEnd>(old: &Cluster, new: &Cluster) -> Vec<Option<Strin
         reason => Some(format!("it stays in the cluster because {reason}")),
     };
     objects.iter().map(note).collect()
+}
+
+/// The name of each Namespace, with that of its cluster.
+pub fn namespaces(cluster: &Cluster) -> HashSet<(&str, &str)> {
+    let all = cluster.parts().flat_map(|part| {
+        let namespaces = part.objects().iter().filter(|object| object.kind() == NAMESPACE);
+        namespaces.map(|object| (object.name(), &*part.cluster))
+    });
+    all.collect()
 }

@@ -55,7 +55,7 @@ impl<'a> Index<'a> {
 pub fn leave_out_unchanged(old: &mut Cluster, new: &mut Cluster, edits: &Edits<'_>) {
     let is_same = |old: &Part, new: &Part| {
         let has_same_result = match (&old.status, &new.status) {
-            (Status::Ready, Status::Ready) => true,
+            (Status::Ready, Status::Ready) | (Status::PutOff, Status::PutOff) => true,
             // The inputs do not tell all if a build runs somebody else's function.
             (Status::Rendered(old), Status::Rendered(new)) => generated::are_equal(old, new),
             _ => false,

@@ -1,11 +1,12 @@
 //! A Kustomization that is not built must hide nothing. `--exit-code` builds them all, and is the judge here.
 
-use super::commit;
+use super::{changes, commit};
 use crate::flux::{checkout, config_map, kustomization, secret, variables_from};
 use crate::trace::{deployment, reading};
 
 tests! {
     an_unchanged_kustomization_is_built_if_the_change_needs_it: ["kustomize"],
+    the_twin_gets_the_original_of_a_reflected_object: ["kustomize"],
 }
 
 fn an_unchanged_kustomization_is_built_if_the_change_needs_it() {
@@ -96,4 +97,24 @@ fn an_unchanged_kustomization_is_built_if_the_change_needs_it() {
             .map(|flag| sandbox.sh(&format!("unsops diff --flux root.yaml --no-remote-bases {flag}")).stdout);
         assert!(report == whole && report.contains(word), "{objects}\n{report}\n{whole}");
     }
+}
+
+fn the_twin_gets_the_original_of_a_reflected_object() {
+    let optional = "postBuild: {substituteFrom: [{kind: ConfigMap, name: copy, optional: true}]}";
+    let annotation = "annotations: {reflector.v1.k8s.emberstack.com/reflects: flux-system/vars}";
+    let sandbox = checkout(&[
+        (
+            "root.yaml",
+            &(kustomization("app", optional) + &kustomization("copy", "") + &kustomization("vars", "")),
+        ),
+        ("vars/a.yaml", &config_map("vars", "{A: open}")),
+        (
+            "copy/a.yaml",
+            &config_map("copy", "{}").replace("name: copy", &format!("name: copy, {annotation}")),
+        ),
+        ("app/a.yaml", &config_map("app", "{a: old}")),
+    ]);
+    commit(&sandbox);
+    sandbox.write("app/a.yaml", config_map("app", "{a: '${A:=none}'}"));
+    assert_eq!(changes(&sandbox, "--flux root.yaml")[1..], ["- a: old", "+ a: open"]);
 }

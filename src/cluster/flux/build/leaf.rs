@@ -2,7 +2,10 @@
 //!
 //! A review need not build a leaf whose inputs are unchanged, unless another Kustomization reads one of its objects.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
+
+use regex::bytes::regex;
 
 use crate::cluster::flux::spec::kinds::{
     self, ARTIFACT_GENERATOR, FLUX_INSTANCE, INPUT_PROVIDER, RESOURCE_SET,
@@ -25,15 +28,20 @@ pub struct Leaf {
 }
 
 impl Leaf {
-    pub fn of(tree: &Tree) -> Option<Self> {
+    /// `spec` is that of the Kustomization which builds `tree`.
+    pub fn of(tree: &Tree, spec: &Node) -> Option<Self> {
         // A reflector looks for its originals in every namespace.
         let is_reflected =
             tree.files.all().iter().any(|file| operators::REFLECTORS.iter().any(|name| file.mentions(name)));
         let Outline { resources, may_rename } = Outline::of(tree).filter(|_| !is_reflected)?;
+        let may_label_as_flux = LazyCell::new(|| may_label_as_flux(tree, spec));
         let mut leaf = Self { objects: HashSet::new(), renamed_kinds: HashSet::new() };
         for resource in &resources {
             let (kind, name) = (resource.kind(), resource.name());
-            if kind.contains('$') || FAR_REACHING.contains(&kind) || installs_flux(resource) {
+            if kind.contains('$')
+                || FAR_REACHING.contains(&kind)
+                || (matches!(kind, "Namespace" | "Deployment") && *may_label_as_flux)
+            {
                 return None;
             }
             if SECRET_MAKERS.contains(&kind) {
@@ -52,8 +60,11 @@ impl Leaf {
     }
 }
 
-fn installs_flux(resource: &Node) -> bool {
-    matches!(resource.kind(), "Namespace" | "Deployment") && kinds::is_read_by_others(resource)
+/// Flux's own Namespace and Deployments are known by a label, which a kustomization, a patch or a variable can set too.
+fn may_label_as_flux(tree: &Tree, spec: &Node) -> bool {
+    let label = regex!(r"(?s-u)part-of.{0,40}(flux\b|\$\{)");
+    spec.at(&["commonMetadata", "labels", "app.kubernetes.io/part-of"]).is_some()
+        || tree.files.all().iter().any(|file| label.is_match(&file.bytes))
 }
 
 #[cfg(test)]
@@ -79,8 +90,10 @@ mod tests {
         let opener =
             Opener { cache: &cache, mode: Mode::Redacted, mac: Mac::Check, warnings: &Warnings::default() };
         let loader = Loader::new(path.clone(), None).unwrap();
-        let leaf =
-            Leaf::of(&Walker::local(&loader, opener, Depth::Everything).walk(Start::Target(path)).unwrap())?;
+        let leaf = Leaf::of(
+            &Walker::local(&loader, opener, Depth::Everything).walk(Start::Target(path)).unwrap(),
+            &Node::null(),
+        )?;
         let objects = leaf.objects.iter().map(|(kind, name)| format!("{kind}/{name}"));
         let mut words: Vec<String> =
             objects.chain(leaf.renamed_kinds.iter().map(|kind| format!("{kind}/*"))).collect();
@@ -107,6 +120,22 @@ mod tests {
                 Some("SealedSecret/a Secret/* Secret/a"),
             ),
             (&operation("/kind"), secret, None),
+            (&operation("x/kind"), secret, None),
+            (
+                "patches: [{patch: 'metadata: {annotations: {internal.config.kubernetes.io/allowKindChange: enabled}}'}]",
+                secret,
+                None,
+            ),
+            (
+                "commonLabels: {app.kubernetes.io/part-of: shop}",
+                "{kind: Namespace, metadata: {name: a}}",
+                Some("Namespace/a"),
+            ),
+            (
+                "commonLabels: {app.kubernetes.io/part-of: flux}",
+                "{kind: Namespace, metadata: {name: a}}",
+                None,
+            ),
             (&operation("\"\""), secret, None),
             ("patches: [{patch: '{kind: B}', options: {allowKindChange: true}}]", secret, None),
             ("replacements: [{source: {name: a}}]", secret, None),

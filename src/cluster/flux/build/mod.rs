@@ -60,10 +60,10 @@ pub type Wanted<'a> = (&'a Arc<Kustomization>, &'a Location);
 
 /// Builds each of `wanted`. They go to the renderer together, so that it can save runs of kustomize.
 ///
-/// A leaf is not built if it `may_wait`, which is asked with the files that it reads.
+/// `may_put_off` says whether a leaf that reads some files can do without its build.
 pub fn run_all(
     wanted: &[Wanted<'_>],
-    may_wait: impl Fn(&Name, &Files) -> bool + Sync,
+    may_put_off: impl Fn(&Name, &Files) -> bool + Sync,
     sources: &Sources<'_>,
     job: Job<'_>,
 ) -> Vec<Arc<Build>> {
@@ -74,15 +74,19 @@ pub fn run_all(
             .and_then(|artifact| walk(kustomization, artifact, &loader, job, &warnings));
         let tree = walked.as_ref().ok().map(|walked| &walked.tree);
         let files = files_of_build(&loader, tree);
-        let put_off = tree.filter(|_| may_wait(&kustomization.name, &files)).and_then(Leaf::of);
-        (walked, put_off, files, warnings)
+        let put_off = tree
+            .filter(|_| may_put_off(&kustomization.name, &files))
+            .and_then(|tree| Leaf::of(tree, &kustomization.node));
+        Prepared { walked, put_off, files, warnings }
     });
-    let due = walks.iter().filter(|(_, put_off, ..)| put_off.is_none());
-    let trees: Vec<&Tree> = due.flat_map(|(walked, ..)| walked).map(|walked| &walked.tree).collect();
+    let due = walks.iter().filter(|prepared| prepared.put_off.is_none());
+    let trees: Vec<&Tree> = due.flat_map(|prepared| &prepared.walked).map(|walked| &walked.tree).collect();
     let mut renders =
         job.run.renderer.render_all(&trees, &job.render_options(), job.run.progress).into_iter();
     let mut builds = Vec::new();
-    for (&(kustomization, location), (walked, put_off, files, warnings)) in wanted.iter().zip(walks) {
+    for (&(kustomization, location), Prepared { walked, put_off, files, warnings }) in
+        wanted.iter().zip(walks)
+    {
         let output = walked.and_then(|walked| match put_off {
             Some(_) => Ok(Built { put_off, ..Built::default() }),
             None => finish(&walked, renders.next().ok_or_else(Report::default)?, job.run.opener(&warnings)),
@@ -106,6 +110,13 @@ impl Build {
     pub fn is_for(&self, kustomization: &Kustomization, location: &Location) -> bool {
         self.location == *location && self.kustomization.has_same_build(kustomization)
     }
+}
+
+struct Prepared {
+    walked: Result<Walked>,
+    put_off: Option<Leaf>,
+    files: Files,
+    warnings: Warnings,
 }
 
 /// A Kustomization that is ready for kustomize.

@@ -11,7 +11,7 @@ use crate::cluster::{Name, Reference};
 use crate::kustomize::generate::without_hash_suffix;
 
 impl Reconciler<'_> {
-    /// Makes some leaves due, the likeliest first. Returns whether there was any.
+    /// Has the next round build the leaves that are needed most surely. Returns whether there was any.
     pub(super) fn build_needed_leaves(&mut self, hierarchy: &Hierarchy) -> bool {
         let leaves: Vec<(&Name, &Leaf)> =
             self.builds.iter().filter_map(|(name, build)| Some((name, build.put_off()?))).collect();
@@ -34,18 +34,23 @@ impl Reconciler<'_> {
         let needs_all = missing.iter().any(|need| !need.is_optional)
             || members.iter().any(|member| matches!(member.absence(), Some(Absence::Unfetched(_))));
 
-        let tests: [&dyn Fn(&Leaf) -> bool; 3] = [
-            &|leaf| !leaf.objects.is_disjoint(&read),
-            &|leaf| leaf.renamed_kinds.iter().any(|kind| missing_kinds.contains(kind)),
-            &|_| needs_all,
-        ];
-        let passing = |test: &dyn Fn(&Leaf) -> bool| -> Vec<Name> {
-            leaves.iter().filter(|(_, leaf)| test(leaf)).map(|(name, _)| (*name).clone()).collect()
+        let passing = |test: &dyn Fn(&Leaf) -> bool| {
+            let names: Vec<Name> =
+                leaves.iter().filter(|(_, leaf)| test(leaf)).map(|(name, _)| (*name).clone()).collect();
+            Some(names).filter(|names| !names.is_empty())
         };
-        let Some(due) = tests.into_iter().map(passing).find(|names| !names.is_empty()) else { return false };
+        let holds_what_is_read = |leaf: &Leaf| !leaf.objects.is_disjoint(&read);
+        let may_hold_what_is_missing =
+            |leaf: &Leaf| leaf.renamed_kinds.iter().any(|kind| missing_kinds.contains(kind));
+        let Some(due) = passing(&holds_what_is_read)
+            .or_else(|| passing(&may_hold_what_is_missing))
+            .or_else(|| passing(&|_| needs_all))
+        else {
+            return false;
+        };
         for name in due {
             self.builds.remove(&name);
-            self.selection.make_due(name);
+            self.selection.insist_on(name);
         }
         true
     }

@@ -239,8 +239,8 @@ impl<'a> Reconciler<'a> {
         let unbuilt = due.filter(|member| self.current_build(member).is_none());
         let wanted: Vec<_> =
             unbuilt.filter_map(|member| Some((&member.kustomization, member.location()?))).collect();
-        let may_wait = |name: &Name, files: &Files| self.selection.may_put_off(name, files);
-        for build in build::run_all(&wanted, may_wait, &self.revision.sources, self.job) {
+        let may_put_off = |name: &Name, files: &Files| self.selection.may_put_off(name, files);
+        for build in build::run_all(&wanted, may_put_off, &self.revision.sources, self.job) {
             self.builds.insert(build.name().clone(), build);
         }
     }

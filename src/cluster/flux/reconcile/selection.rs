@@ -48,16 +48,16 @@ impl Chosen {
 
     /// Whether this Kustomization, which reads `files`, may go unbuilt if it is a leaf.
     pub fn may_put_off(&self, name: &Name, files: &Files) -> bool {
-        let Selection::ForReview { edited_folders, due } = &self.selection else { return false };
+        let Selection::ForReview { edited_folders, must_build } = &self.selection else { return false };
         // Only its objects tell which chart a release has, and so whether that has changed.
         !self.runs_helm
-            && !due.contains(name)
+            && !must_build.contains(name)
             && !files.keys().filter_map(|file| file.parent()).any(|folder| edited_folders.contains(folder))
     }
 
-    pub fn make_due(&mut self, name: Name) {
-        if let Selection::ForReview { due, .. } = &mut self.selection {
-            due.insert(name);
+    pub fn insist_on(&mut self, name: Name) {
+        if let Selection::ForReview { must_build, .. } = &mut self.selection {
+            must_build.insert(name);
         }
     }
 

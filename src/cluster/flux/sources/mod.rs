@@ -47,8 +47,8 @@ pub struct Sources<'a> {
     is_offline: bool,
     /// git is asked only once this is needed.
     clone: OnceLock<LocalClone>,
-    /// A generator may list hundreds of artifacts, and each round looks for each of them. So it is read once. Its object
-    /// is known by its address, and is kept so that no other can get that.
+    /// A generator may list hundreds of artifacts, and each round looks for each of them. So it is read once. The key is
+    /// the pointer to its object, and the object is kept so that no other gets that pointer.
     generators: OnceMap<usize, (Arc<Node>, Result<Arc<ArtifactGenerator>>)>,
     plans: OnceMap<(usize, Option<Location>), Result<Arc<Plans>>>,
     artifacts: OnceMap<Location, Result<Arc<Artifact>>>,

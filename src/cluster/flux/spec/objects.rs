@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::base::diagnostic::Diagnostic;
 use crate::base::wording::{all_named, named, wording};
 use crate::cluster::flux::fault;
-use crate::cluster::operators::Namespaces;
+use crate::cluster::operators::{Namespaces, reflected_from};
 use crate::cluster::{Name, Reference, cluster_suffix};
 use crate::krm::Resource;
 use crate::yaml::Node;
@@ -95,6 +95,12 @@ impl Objects {
                 .iter()
                 .map(|reference| self.get(reference).map_or_else(Node::null, |object| (**object).clone())),
         )
+    }
+
+    /// The object that a reflector fills this one from, if it does.
+    pub fn original_of(&self, copy: &Reference) -> Option<Reference> {
+        let (namespace, name) = reflected_from(&self.by_reference.get(copy)?.object)?;
+        Some(Reference::new(&copy.kind, Name::new(namespace, name, &copy.name.cluster)))
     }
 
     pub fn owner(&self, reference: &Reference) -> Option<&Name> {
