@@ -67,6 +67,13 @@ impl Mounts {
         })
     }
 
+    /// The top of the composed folder that holds `path`, and what messages call that.
+    pub fn composed_root(&self, path: &Path) -> Option<(PathBuf, &'static str)> {
+        self.find(path, |root, mount| {
+            matches!(mount, Mount::Composed(_)).then(|| (root.to_owned(), COMPOSED))
+        })
+    }
+
     fn origin(&self, path: &Path) -> Option<Origin> {
         self.find(path, |_, mount| match mount {
             Mount::Composed(files) => files.get(path).cloned(),

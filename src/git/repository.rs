@@ -188,7 +188,7 @@ impl Entry {
         let path = PathBuf::from(OsStr::from_bytes(&path[1..]));
         let is_plain =
             path.components().all(|step| matches!(step, Component::Normal(name) if name != ".git"));
-        is_plain.then(|| Self { path, kind, id: id.to_owned(), size: None })
+        (is_plain && path.file_name().is_some()).then(|| Self { path, kind, id: id.to_owned(), size: None })
     }
 
     /// Such a file is refused by its size alone, so nothing needs its content.

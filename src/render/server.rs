@@ -113,6 +113,8 @@ impl<'a> Server<'a> {
         renames.push((shown(&self.mirror.tree().mirrored), String::new()));
         renames.push((shown(self.mirror.folder().path()), "$TMPDIR".to_owned()));
         renames.extend(self.plan.stand_in_names());
+        let composed = self.job.tree.loader.mounts.composed_root(&self.job.tree.top().folder);
+        renames.extend(composed.map(|(root, name)| (shown(&root), name.to_owned())));
         renames.extend(self.job.tree.loader.export().map(|export| (shown(export.folder()), String::new())));
         renames
     }

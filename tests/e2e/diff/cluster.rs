@@ -55,7 +55,8 @@ fn equal_inputs_are_rendered_once() {
     let rendered = || sandbox.sh("sort ~/runs | xargs; rm ~/runs").ok();
 
     assert_eq!(changes(&sandbox, "--flux cluster --redact"), NONE);
-    assert_eq!(rendered(), "apps cluster settings\n");
+    // A lone tree with a secret gets its twin at once, on the other core.
+    assert_eq!(rendered(), "apps cluster settings settings\n");
     assert_eq!(changes(&sandbox, "--flux cluster --redact --exit-code"), NONE);
     assert_eq!(rendered(), "apps blog cluster settings shop\n");
     // The twin builds only what has a secret, and does that once for both revisions.

@@ -25,8 +25,11 @@ impl Reconciler<'_> {
             .collect();
         let sources =
             members.iter().flat_map(|member| &member.source).flat_map(|source| &source.objects_read);
+        let needed = || needs.iter().map(|need| &need.reference);
+        let originals: Vec<Reference> =
+            needed().filter_map(|copy| hierarchy.objects.original_of(copy)).collect();
         let read: HashSet<(String, String)> =
-            needs.iter().map(|need| &need.reference).chain(sources).flat_map(written_as).collect();
+            needed().chain(sources).chain(&originals).flat_map(written_as).collect();
         let missing: Vec<&Need> =
             needs.iter().filter(|need| hierarchy.objects.get(&need.reference).is_none()).collect();
         let missing_kinds: HashSet<&String> = missing.iter().map(|need| &need.reference.kind).collect();
