@@ -98,7 +98,9 @@ impl Outline {
             }
             self.may_rename |=
                 matches!(path, Some("metadata" | "metadata/name")) || allows(key, "allowNameChange");
-            if let Some(inline) = child.text().filter(|_| is("patch")) {
+            // An entry of `patchesStrategicMerge` is a patch's text, or the name of its file.
+            let entries = child.items().iter().filter(|_| is("patchesStrategicMerge"));
+            for inline in entries.chain(is("patch").then_some(child)).filter_map(Node::text) {
                 plaintext::parse_manifests(inline.as_bytes())
                     .ok()?
                     .iter()

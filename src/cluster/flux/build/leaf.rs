@@ -122,6 +122,11 @@ mod tests {
             (&operation("/kind"), secret, None),
             (&operation("x/kind"), secret, None),
             (
+                "patchesStrategicMerge:\n- |\n  metadata:\n    annotations: {internal.config.kubernetes.io/allowKindChange: enabled}\n",
+                secret,
+                None,
+            ),
+            (
                 "patches: [{patch: 'metadata: {annotations: {internal.config.kubernetes.io/allowKindChange: enabled}}'}]",
                 secret,
                 None,
